@@ -1,0 +1,142 @@
+package testservers
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+const (
+	startTimeout = 30 * time.Second
+	// Another process can take a free port before the server binds it.
+	portAttempts = 3
+)
+
+// RedisServer is a redis-server process that lives no longer than its test.
+// Its methods are for the test's own goroutine.
+type RedisServer struct {
+	URL  string // redis://127.0.0.1:port
+	Addr string // 127.0.0.1:port
+
+	t       testing.TB
+	program string
+	dir     string
+	port    int
+	args    []string
+	cmd     *exec.Cmd // nil while stopped
+	frozen  bool
+}
+
+// Redis starts an empty server on a free loopback port and returns once it
+// accepts connections. args go on its command line, as in "--maxmemory", "1mb".
+// A missing redis-server is treated as [Program] says.
+func Redis(t testing.TB, args ...string) *RedisServer {
+	t.Helper()
+	s := &RedisServer{t: t, program: Program(t, "redis-server"), dir: t.TempDir(), args: args}
+	var err error
+	for range portAttempts {
+		s.port = freePort(t)
+		if err = s.launch(); err == nil {
+			break
+		}
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(s.Stop)
+	s.Addr = "127.0.0.1:" + strconv.Itoa(s.port)
+	s.URL = "redis://" + s.Addr
+	return s
+}
+
+// Stop kills the server, as a crash would. A stopped server stays stopped.
+func (s *RedisServer) Stop() {
+	if s.cmd == nil {
+		return
+	}
+	_ = s.cmd.Process.Kill() // fails only if it has exited already
+	_ = s.cmd.Wait()         // reports the kill
+	s.cmd, s.frozen = nil, false
+}
+
+// Start brings the server back on the same port, empty, stopping it first if it runs.
+func (s *RedisServer) Start() {
+	s.t.Helper()
+	s.Stop()
+	if err := s.launch(); err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+// Freeze suspends the server: connections stay open and nothing is answered.
+func (s *RedisServer) Freeze() {
+	s.t.Helper()
+	if s.frozen {
+		return
+	}
+	s.signal(syscall.SIGSTOP)
+	s.frozen = true
+	// Signals arrive asynchronously, so a command sent at once might still be served.
+	var status syscall.WaitStatus
+	if _, err := syscall.Wait4(s.cmd.Process.Pid, &status, syscall.WUNTRACED, nil); err != nil {
+		s.t.Fatalf("wait for redis-server to freeze: %v", err)
+	}
+}
+
+// Thaw resumes a frozen server with its data intact.
+func (s *RedisServer) Thaw() {
+	s.t.Helper()
+	s.signal(syscall.SIGCONT)
+	s.frozen = false
+}
+
+func (s *RedisServer) signal(sig syscall.Signal) {
+	s.t.Helper()
+	if s.cmd == nil {
+		s.t.Fatal("redis-server is stopped")
+	}
+	if err := s.cmd.Process.Signal(sig); err != nil {
+		s.t.Fatalf("signal redis-server: %v", err)
+	}
+}
+
+func (s *RedisServer) launch() error {
+	args := []string{"--bind", "127.0.0.1", "--port", strconv.Itoa(s.port), "--save", "", "--dir", s.dir}
+	cmd := exec.Command(s.program, append(args, s.args...)...)
+	log, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	cmd.Stderr = cmd.Stdout
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	s.cmd = cmd
+	deadline := time.AfterFunc(startTimeout, func() { _ = cmd.Process.Kill() })
+	defer deadline.Stop()
+	if err := awaitReady(log); err != nil {
+		s.Stop()
+		return fmt.Errorf("redis-server did not start: %w", err)
+	}
+	go func() { _, _ = io.Copy(io.Discard, log) }() // a full pipe would block the server
+	return nil
+}
+
+// awaitReady trusts the server's own log, since whatever answers on the port may be another test's.
+func awaitReady(log io.Reader) error {
+	var seen strings.Builder
+	for lines := bufio.NewScanner(log); lines.Scan(); {
+		if strings.Contains(lines.Text(), "Ready to accept connections") {
+			return nil
+		}
+		seen.WriteString("\n" + lines.Text())
+	}
+	return errors.New(seen.String())
+}
