@@ -1,0 +1,22 @@
+FROM --platform=$BUILDPLATFORM golang:1.26 AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+ARG TARGETOS TARGETARCH
+RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
+    go build -trimpath -ldflags='-s -w' -o /image/usr/bin/gateway ./cmd/gateway
+# SQLite needs a temporary directory for large sorts.
+RUN install -d -m 1777 /image/tmp \
+    && install -d -m 700 -o 65532 -g 65532 /image/data \
+    && install -D -m 644 -t /image/etc/ssl/certs /etc/ssl/certs/ca-certificates.crt \
+    && install -m 644 LICENSE /image/
+
+FROM scratch
+COPY --from=build /image/ /
+USER 65532:65532
+ENV GATEWAY_DATA_DIR=/data
+VOLUME /data
+EXPOSE 8080
+ENTRYPOINT ["/usr/bin/gateway"]
+CMD ["serve", "--listen", "0.0.0.0:8080"]
