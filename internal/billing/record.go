@@ -1,0 +1,93 @@
+package billing
+
+import (
+	"time"
+
+	"drover/internal/chat"
+)
+
+// Record is the ledger's one entry for a request.
+type Record struct {
+	ID   string    `json:"id"`
+	Time time.Time `json:"time"`
+	Key  string    `json:"key"`
+	Team string    `json:"team,omitempty"`
+	User string    `json:"user,omitempty"`
+	Tags []string  `json:"tags,omitempty"`
+
+	API    chat.API `json:"api"`
+	Stream bool     `json:"stream"`
+	// Requested is the name that the client asked for, and Model the one that answered.
+	Requested string `json:"requested"`
+	Model     string `json:"model"`
+	Provider  string `json:"provider,omitempty"`
+	Tier      string `json:"tier,omitempty"`
+	// Prompt is the template's name and version, as name@version.
+	Prompt string `json:"prompt,omitempty"`
+
+	// Status is the HTTP status, or the one that a failed stream would have had.
+	// 499 means that the client hung up.
+	Status int `json:"status"`
+	// Code is the error's code.
+	Code     string `json:"code,omitempty"`
+	Attempts int    `json:"attempts"`
+
+	chat.Usage
+	Cost Cost `json:"cost_usd"`
+	// Baseline is what the answer would have cost on the route's baseline, with no caching.
+	Baseline Cost    `json:"baseline_cost_usd"`
+	Savings  Savings `json:"savings"`
+
+	Latency    Millis `json:"latency_ms"`
+	FirstToken Millis `json:"first_token_ms,omitempty"`
+	Steps      []Step `json:"steps"`
+
+	// The bodies are kept only under log.bodies.
+	RequestBody string `json:"request_body,omitempty"`
+	ReplyBody   string `json:"reply_body,omitempty"`
+}
+
+// Savings splits Baseline minus Cost by its cause. Each may be negative.
+type Savings struct {
+	Routing       Money `json:"routing_usd"`
+	PromptCache   Money `json:"prompt_cache_usd"`
+	ResponseCache Money `json:"response_cache_usd"`
+}
+
+// StepKind says what a step was.
+type StepKind string
+
+// The kinds of step.
+const (
+	RouteStep   StepKind = "route"
+	WaitStep    StepKind = "wait"
+	RetryStep   StepKind = "retry"
+	ModelStep   StepKind = "model"
+	ToolStep    StepKind = "tool"
+	CacheStep   StepKind = "cache_hit"
+	RepairStep  StepKind = "repair"
+	SummaryStep StepKind = "summary"
+)
+
+// Step is one thing that the gateway did for a request.
+type Step struct {
+	Kind StepKind `json:"type"`
+	// Start counts from the request's arrival.
+	Start    Millis `json:"start_ms"`
+	Duration Millis `json:"duration_ms"`
+
+	Model    string `json:"model,omitempty"`
+	Provider string `json:"provider,omitempty"`
+	Tool     string `json:"tool,omitempty"`
+	Status   int    `json:"status,omitempty"`
+	// Detail is a route's reason, a wait's cause or a failure's message.
+	Detail string `json:"detail,omitempty"`
+
+	// Usage and Cost are set on steps that called a model.
+	*chat.Usage
+	Cost Cost `json:"cost_usd,omitzero"`
+
+	// Arguments and Result appear in a trace, and in the ledger only under log.bodies.
+	Arguments string `json:"arguments,omitempty"`
+	Result    string `json:"result,omitempty"`
+}

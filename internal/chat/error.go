@@ -1,0 +1,115 @@
+package chat
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+)
+
+// Class says what can be done about a failure.
+type Class uint8
+
+// The classes of failure.
+const (
+	// Final goes back to the client: the request itself is at fault, or nothing is left to try.
+	Final Class = iota
+	// Transient may pass, so the call is tried again.
+	Transient
+	// Account is a refusal of the gateway's own key, credit or quota.
+	Account
+	// Retired means that the provider does not serve the model.
+	Retired
+	// Unsupported means that this target cannot carry the request, though another might.
+	Unsupported
+)
+
+// The codes that clients rely on.
+const (
+	CodeContextLength = "context_length_exceeded"
+	CodeExceedsLimit  = "request_exceeds_limit"
+	CodeInvalidKey    = "invalid_api_key"
+	CodeNotAllowed    = "not_allowed"
+	CodeModelNotFound = "model_not_found"
+	CodeTooLarge      = "request_too_large"
+	CodeInvalidJSON   = "invalid_json"
+	CodeRateLimit     = "rate_limit_exceeded"
+	CodeNoQuota       = "insufficient_quota"
+	CodeUpstream      = "upstream_error"
+	CodeUnsupported   = "unsupported_parameter"
+	CodeUnavailable   = "service_unavailable"
+	CodeInternal      = "internal_error"
+)
+
+// Error is a failure that any dialect can render.
+type Error struct {
+	Class   Class
+	Status  int
+	Code    string
+	Param   string
+	Message string
+	// RetryAfter is the least time to wait before trying again.
+	RetryAfter time.Duration
+	// Tokens and Window are the sizes behind CodeContextLength, where they are known.
+	Tokens, Window int
+
+	// aboutParam makes Param the subject of Message.
+	aboutParam bool
+}
+
+func (e *Error) Error() string {
+	if e.aboutParam && e.Param != "" {
+		return e.Param + " " + e.Message
+	}
+	return e.Message
+}
+
+// Errorf makes a final error.
+func Errorf(status int, code, format string, args ...any) *Error {
+	return &Error{Status: status, Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Invalid makes a 400 about one field. The message continues the field's name,
+// as in "must be a string".
+func Invalid(param, format string, args ...any) *Error {
+	e := Errorf(http.StatusBadRequest, "invalid_value", format, args...)
+	e.Param, e.aboutParam = param, true
+	return e
+}
+
+// Cannot is like Invalid, for a valid field that one target cannot carry.
+func Cannot(param, format string, args ...any) *Error {
+	e := Invalid(param, format, args...)
+	e.Class, e.Code = Unsupported, CodeUnsupported
+	return e
+}
+
+// Broken makes the transient error for an upstream reply that cannot be used.
+func Broken(format string, args ...any) *Error {
+	e := Errorf(http.StatusBadGateway, CodeUpstream, format, args...)
+	e.Class = Transient
+	return e
+}
+
+// Within places the error's field inside another, so that paths are built only
+// for requests that fail. e may be nil.
+func (e *Error) Within(format string, args ...any) *Error {
+	if e == nil {
+		return nil
+	}
+	outer := fmt.Sprintf(format, args...)
+	if e.Param != "" && e.Param[0] != '[' {
+		outer += "."
+	}
+	e.Param = outer + e.Param
+	return e
+}
+
+// AsError returns the Error in err. Any other error becomes a 500 that gives
+// nothing away.
+func AsError(err error) *Error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e
+	}
+	return Errorf(http.StatusInternalServerError, CodeInternal, "the gateway failed; its log has the cause")
+}

@@ -1,0 +1,48 @@
+package chat
+
+// An exact count costs sixty times as much as forwarding the request, so tokens
+// are estimated before a call and settled to the provider's count after it.
+const (
+	bytesPerToken    = 4
+	tokensPerMessage = 4
+	tokensPerImage   = 1000
+	// A page of a PDF is about 50 KB of base64 and 1,500 tokens.
+	documentBytesPerToken = 32
+)
+
+// EstimateTokens estimates the tokens in so many bytes of text.
+func EstimateTokens(size int) int { return (size + bytesPerToken - 1) / bytesPerToken }
+
+// EstimatePrompt estimates the request's input tokens.
+func (r *Request) EstimatePrompt() int {
+	size := len(r.Format.Schema.Raw())
+	for i := range r.Tools {
+		t := &r.Tools[i]
+		size += len(t.Name) + len(t.Description) + len(t.Parameters.Raw())
+	}
+	return EstimateTokens(size) + EstimateMessages(r.Messages)
+}
+
+// EstimateMessages estimates the tokens of some messages.
+func EstimateMessages(messages []Message) (tokens int) {
+	for i := range messages {
+		tokens += tokensPerMessage + estimateParts(messages[i].Parts)
+	}
+	return tokens
+}
+
+func estimateParts(parts []Part) (tokens int) {
+	for i := range parts {
+		switch p := &parts[i]; p.Kind {
+		case ImagePart:
+			tokens += tokensPerImage
+		case DocumentPart:
+			tokens += max(tokensPerImage, len(p.Media.Base64)/documentBytesPerToken)
+		case OpaquePart:
+			tokens += len(p.Seal.Data.Raw()) / documentBytesPerToken
+		default:
+			tokens += EstimateTokens(len(p.Name)+len(p.Text)+len(p.Object.Raw())) + estimateParts(p.Content)
+		}
+	}
+	return tokens
+}

@@ -1,0 +1,118 @@
+// Package chat is the vocabulary that every client dialect and every provider
+// is written against: requests, reply events, usage and classified errors.
+package chat
+
+import (
+	"net/http"
+
+	"drover/internal/rawjson"
+)
+
+// API names a wire format, as spoken by a client or by an upstream.
+type API string
+
+// The wire formats.
+const (
+	Completions API = "chat"
+	Messages    API = "messages"
+	Responses   API = "responses"
+	Gemini      API = "gemini"
+	Embeddings  API = "embeddings"
+)
+
+// Request is a client's request in any dialect. Stages that change it work on a
+// copy and never write into its slices, since a retry starts from the original.
+//
+// Each piece keeps its Source, the client's own JSON. An upstream that speaks
+// the client's API gets those bytes; whatever has no Source is written afresh.
+type Request struct {
+	API    API
+	Source rawjson.Value
+	// Query and Header go along only to an upstream of the same API.
+	Query  string
+	Header http.Header
+
+	Model  string
+	Stream bool
+	// User is the end user that the body names.
+	User string
+
+	Messages []Message
+	Tools    []Tool
+	Choice   ToolChoice
+	// Parallel is true or false if the client allowed or forbade parallel calls.
+	Parallel rawjson.Value
+	Format   Format
+
+	// MaxTokens caps each reply, reasoning included. Zero is no cap.
+	MaxTokens int
+	// Choices is the number of replies asked for, if more than one.
+	Choices int
+	// The sampling settings stay raw, so that 0 differs from absent.
+	Temperature, TopP, TopK, Seed, PresencePenalty, FrequencyPenalty rawjson.Value
+
+	Stop      []rawjson.Text
+	Reasoning Reasoning
+
+	// Native lists the client's fields that only its own API can carry.
+	Native []NativeField
+}
+
+// NativeField is a request field that has no translation.
+type NativeField struct {
+	Name string
+	// Essential marks a field whose loss would change the request's meaning.
+	// Another API refuses such a request, and drops any other field with a note.
+	Essential bool
+}
+
+// Reasoning is what the client asked of the model's thinking.
+type Reasoning struct {
+	// Effort is one of Efforts, or empty if the client named none.
+	Effort string
+	// Budget is a number of thinking tokens, if the client gave one.
+	Budget int
+	// Enabled is set when the client turned thinking on, with or without an amount.
+	Enabled bool
+}
+
+// Efforts lists the reasoning efforts, from least to most.
+var Efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
+
+// FormatKind says what a reply's text must be.
+type FormatKind uint8
+
+// The reply formats.
+const (
+	FormatText FormatKind = iota
+	FormatJSON
+	FormatSchema
+)
+
+// Format asks for structured output.
+type Format struct {
+	Kind        FormatKind
+	Name        string
+	Description rawjson.Text
+	Schema      rawjson.Value
+	Strict      rawjson.Value
+}
+
+// Has reports whether any message holds a part of that kind, in a tool result too.
+func (r *Request) Has(kind PartKind) bool {
+	for i := range r.Messages {
+		if hasPart(r.Messages[i].Parts, kind) {
+			return true
+		}
+	}
+	return false
+}
+
+func hasPart(parts []Part, kind PartKind) bool {
+	for i := range parts {
+		if parts[i].Kind == kind || hasPart(parts[i].Content, kind) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,124 @@
+package chat
+
+import (
+	"fmt"
+
+	"drover/internal/rawjson"
+)
+
+// Bounds on the tools of one request, well above what agents send.
+const (
+	MaxTools      = 2048
+	MaxSchemaSize = 1 << 20
+)
+
+// ToolKind says how a tool is called.
+type ToolKind uint8
+
+// The kinds of tool.
+const (
+	// FunctionTool takes a JSON object.
+	FunctionTool ToolKind = iota
+	// CustomTool takes free text. Between dialects it travels as a function
+	// with the parameters CustomParameters.
+	CustomTool
+	// NativeTool is run or defined by the client's own provider, and has no translation.
+	NativeTool
+)
+
+// CustomParameters is the schema that wraps a custom tool's text.
+var CustomParameters = rawjson.MustParse(`{"type":"object","properties":{"input":{"type":"string"}},"required":["input"]}`)
+
+// NoParameters stands in where an API demands a schema and the tool has none.
+var NoParameters = rawjson.MustParse(`{"type":"object","properties":{}}`)
+
+// Tool is a tool that the model is offered.
+type Tool struct {
+	Kind        ToolKind
+	Name        string
+	Description rawjson.Text
+	Parameters  rawjson.Value
+	Strict      rawjson.Value
+	// Source is the client's own definition. The gateway's tools have none.
+	Source rawjson.Value
+}
+
+// ChoiceMode says whether the model must call a tool.
+type ChoiceMode uint8
+
+// The modes of a tool choice.
+const (
+	ChoiceUnset ChoiceMode = iota
+	ChoiceAuto
+	ChoiceNone
+	ChoiceRequired
+	ChoiceNamed
+)
+
+// ToolChoice is the client's tool_choice.
+type ToolChoice struct {
+	Mode ChoiceMode
+	Name string
+	// Source is the client's own JSON. Whoever changes the choice clears it.
+	Source rawjson.Value
+}
+
+// Forced reports whether the model must call a tool.
+func (c ToolChoice) Forced() bool { return c.Mode == ChoiceRequired || c.Mode == ChoiceNamed }
+
+// Tool returns the offered tool of that name, or nil.
+func (r *Request) Tool(name string) *Tool {
+	for i := range r.Tools {
+		if r.Tools[i].Name == name {
+			return &r.Tools[i]
+		}
+	}
+	return nil
+}
+
+// AddTool checks a definition and offers it. An error's Param is "name" or
+// schemaField, for the dialect to place with Within.
+func (r *Request) AddTool(t Tool, schemaField string) *Error {
+	switch {
+	case len(r.Tools) >= MaxTools:
+		return Invalid("", "is one too many: a request may have %d tools", MaxTools)
+	case t.Kind == NativeTool:
+	case t.Name == "":
+		return Invalid("name", "must be a string that is not empty")
+	case r.Tool(t.Name) != nil:
+		return Invalid("name", "repeats the tool name %q", t.Name)
+	default:
+		if fault := objectSchemaFault(t.Parameters); fault != "" {
+			return Invalid(schemaField, "%s", fault)
+		}
+	}
+	r.Tools = append(r.Tools, t)
+	return nil
+}
+
+func objectSchemaFault(schema rawjson.Value) string {
+	kind, properties, required := schema.Get("type"), schema.Get("properties"), schema.Get("required")
+	switch {
+	case !schema.IsSet():
+	case schema.Kind() != rawjson.Object:
+		return fmt.Sprintf("must be a JSON Schema object, not %s", schema.Kind())
+	case len(schema.Raw()) > MaxSchemaSize:
+		return fmt.Sprintf("is larger than %d bytes", MaxSchemaSize)
+	case kind.IsSet() && !allowsObject(kind):
+		return fmt.Sprintf(`must have the type "object", not %.40s`, kind.Raw())
+	case properties.IsSet() && properties.Kind() != rawjson.Object:
+		return fmt.Sprintf("must have an object as its properties, not %s", properties.Kind())
+	case required.IsSet() && required.Kind() != rawjson.Array:
+		return fmt.Sprintf("must have an array of names as required, not %s", required.Kind())
+	}
+	return ""
+}
+
+func allowsObject(kind rawjson.Value) bool {
+	for _, one := range kind.Items() {
+		if one.Is("object") {
+			return true
+		}
+	}
+	return kind.Is("object")
+}

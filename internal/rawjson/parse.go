@@ -1,0 +1,142 @@
+// Package rawjson reads JSON without copying it. One validating pass indexes a
+// document, and its values stay slices of the original bytes. That keeps key
+// order, big integers and unknown fields, and makes long histories cheap.
+package rawjson
+
+import (
+	"fmt"
+	"math"
+)
+
+const (
+	// MaxDepth is the deepest nesting that a document may have.
+	MaxDepth = 256
+	// MaxValues bounds a document's index, which takes 12 bytes a key or value.
+	MaxValues = 1 << 23
+)
+
+// SyntaxError says why and where a text is not acceptable JSON.
+type SyntaxError struct {
+	Offset int
+	Cause  string
+}
+
+func (e *SyntaxError) Error() string { return fmt.Sprintf("%s at byte %d", e.Cause, e.Offset) }
+
+// node is one key or value. Nodes lie in document order, so a container's
+// children are the nodes between it and its next.
+type node struct {
+	start, end uint32
+	next       uint32
+}
+
+// Document is a reusable index. Parsing again invalidates its earlier values.
+type Document struct {
+	data  []byte
+	nodes []node
+}
+
+// Parse validates and indexes data, which must not change while values are in use.
+func Parse(data []byte) (Value, error) {
+	d := &Document{nodes: make([]node, 0, min(len(data)/16+8, 4096))}
+	return d.Parse(data)
+}
+
+// MustParse parses JSON that the program itself wrote.
+func MustParse(text string) Value {
+	v, err := Parse([]byte(text))
+	if err != nil {
+		panic(fmt.Sprintf("rawjson: %v in %.80s", err, text))
+	}
+	return v
+}
+
+// Parse is like the function Parse, but reuses d's memory.
+func (d *Document) Parse(data []byte) (Value, error) {
+	d.data, d.nodes = data, d.nodes[:0]
+	if len(data) > math.MaxInt32 {
+		return Value{}, &SyntaxError{0, "document over 2 GiB"}
+	}
+	end, err := d.value(skipSpace(data, 0), 0)
+	if err != nil {
+		return Value{}, err
+	}
+	if end = skipSpace(data, end); end < len(data) {
+		return Value{}, &SyntaxError{end, "text after the end of the JSON value"}
+	}
+	return Value{doc: d}, nil
+}
+
+// value indexes the value that starts at i, and returns where it ends.
+func (d *Document) value(i, depth int) (end int, err *SyntaxError) {
+	data, self := d.data, len(d.nodes)
+	if self >= MaxValues {
+		return 0, &SyntaxError{i, fmt.Sprintf("more than %d values", MaxValues)}
+	}
+	d.nodes = append(d.nodes, node{start: uint32(i)})
+	switch c := byteAt(data, i); {
+	case c == '"':
+		end, err = scanString(data, i)
+	case c == '{' || c == '[':
+		end, err = d.container(i, depth+1)
+	case c == '-' || isDigit(c):
+		end, err = scanNumber(data, i)
+	default:
+		end, err = scanWord(data, i)
+	}
+	d.nodes[self].end, d.nodes[self].next = uint32(end), uint32(len(d.nodes))
+	return end, err
+}
+
+func (d *Document) container(i, depth int) (end int, err *SyntaxError) {
+	if depth > MaxDepth {
+		return 0, &SyntaxError{i, fmt.Sprintf("nesting deeper than %d", MaxDepth)}
+	}
+	data := d.data
+	closer := data[i] + 2 // In ASCII, ] and } each come two after their opener.
+	if i = skipSpace(data, i+1); byteAt(data, i) == closer {
+		return i + 1, nil
+	}
+	for {
+		if closer == '}' {
+			if i, err = d.key(i); err != nil {
+				return 0, err
+			}
+		}
+		if i, err = d.value(i, depth); err != nil {
+			return 0, err
+		}
+		switch i = skipSpace(data, i); byteAt(data, i) {
+		case ',':
+			i = skipSpace(data, i+1)
+		case closer:
+			return i + 1, nil
+		default:
+			return 0, expected(data, i, "a comma or "+string(rune(closer)))
+		}
+	}
+}
+
+// key indexes a member's name, and returns where its value starts.
+func (d *Document) key(i int) (int, *SyntaxError) {
+	data := d.data
+	if byteAt(data, i) != '"' {
+		return 0, expected(data, i, "a quoted key")
+	}
+	end, err := scanString(data, i)
+	if err != nil {
+		return 0, err
+	}
+	d.nodes = append(d.nodes, node{uint32(i), uint32(end), uint32(len(d.nodes) + 1)})
+	if end = skipSpace(data, end); byteAt(data, end) != ':' {
+		return 0, expected(data, end, "a colon")
+	}
+	return skipSpace(data, end+1), nil
+}
+
+func expected(data []byte, i int, what string) *SyntaxError {
+	if i >= len(data) {
+		return &SyntaxError{len(data), "expected " + what + ", but the text ends"}
+	}
+	return &SyntaxError{i, fmt.Sprintf("expected %s, found %q", what, data[i:i+1])}
+}

@@ -1,0 +1,193 @@
+package rawjson
+
+import (
+	"bytes"
+	"iter"
+	"math"
+	"strconv"
+)
+
+// Kind is the type of a JSON value.
+type Kind uint8
+
+// The kinds of value. Absent is the kind of a member that is not there.
+const (
+	Absent Kind = iota
+	Null
+	Bool
+	Number
+	String
+	Array
+	Object
+)
+
+var kindNames = [...]string{"nothing", "null", "a boolean", "a number", "a string", "an array", "an object"}
+
+// String names the kind as an error message would.
+func (k Kind) String() string { return kindNames[k] }
+
+// Value is a place in a parsed document. The zero Value is absent. Every method
+// accepts every kind and answers with a zero value, so look-ups can be chained.
+type Value struct {
+	doc *Document
+	at  uint32
+}
+
+// Kind returns v's type.
+func (v Value) Kind() Kind {
+	if v.doc == nil {
+		return Absent
+	}
+	switch v.doc.data[v.doc.nodes[v.at].start] {
+	case '"':
+		return String
+	case '{':
+		return Object
+	case '[':
+		return Array
+	case 't', 'f':
+		return Bool
+	case 'n':
+		return Null
+	}
+	return Number
+}
+
+// Exists reports whether v is there at all, if only as null.
+func (v Value) Exists() bool { return v.doc != nil }
+
+// IsSet reports whether v is there and not null.
+func (v Value) IsSet() bool { return v.Kind() > Null }
+
+// Raw returns v's own bytes.
+func (v Value) Raw() []byte {
+	if v.doc == nil {
+		return nil
+	}
+	n := v.doc.nodes[v.at]
+	return v.doc.data[n.start:n.end:n.end]
+}
+
+// Clone returns a copy of v that outlives its document.
+func (v Value) Clone() Value {
+	if v.doc == nil {
+		return v
+	}
+	root := v.doc.nodes[v.at]
+	nodes := make([]node, root.next-v.at)
+	for i, n := range v.doc.nodes[v.at:root.next] {
+		nodes[i] = node{n.start - root.start, n.end - root.start, n.next - v.at}
+	}
+	return Value{doc: &Document{data: bytes.Clone(v.Raw()), nodes: nodes}}
+}
+
+// Get returns an object's first member of that name.
+func (v Value) Get(name string) Value {
+	for key, member := range v.Members() {
+		if key.Is(name) {
+			return member
+		}
+	}
+	return Value{}
+}
+
+// Or returns v if it is set, and otherwise other.
+func (v Value) Or(other Value) Value {
+	if v.IsSet() {
+		return v
+	}
+	return other
+}
+
+// Members yields an object's keys and values in order.
+func (v Value) Members() iter.Seq2[Text, Value] {
+	return func(yield func(Text, Value) bool) {
+		if v.Kind() != Object {
+			return
+		}
+		data, nodes := v.doc.data, v.doc.nodes
+		for at := v.at + 1; at < nodes[v.at].next; at = nodes[at+1].next {
+			if !yield(data[nodes[at].start+1:nodes[at].end-1], Value{v.doc, at + 1}) {
+				return
+			}
+		}
+	}
+}
+
+// Items yields an array's elements in order.
+func (v Value) Items() iter.Seq2[int, Value] {
+	return func(yield func(int, Value) bool) {
+		if v.Kind() != Array {
+			return
+		}
+		nodes := v.doc.nodes
+		for i, at := 0, v.at+1; at < nodes[v.at].next; i, at = i+1, nodes[at].next {
+			if !yield(i, Value{v.doc, at}) {
+				return
+			}
+		}
+	}
+}
+
+// Index returns an array's element i.
+func (v Value) Index(i int) Value {
+	for at, item := range v.Items() {
+		if at == i {
+			return item
+		}
+	}
+	return Value{}
+}
+
+// Len counts an array's elements.
+func (v Value) Len() (n int) {
+	for range v.Items() {
+		n++
+	}
+	return n
+}
+
+// Text returns a string's contents, still escaped and not copied.
+func (v Value) Text() Text {
+	if v.Kind() != String {
+		return nil
+	}
+	raw := v.Raw()
+	return raw[1 : len(raw)-1 : len(raw)-1]
+}
+
+// String returns a decoded copy of a string's contents.
+func (v Value) String() string { return v.Text().String() }
+
+// Is reports whether v is the string s.
+func (v Value) Is(s string) bool { return v.Kind() == String && v.Text().Is(s) }
+
+// Bool reports whether v is true.
+func (v Value) Bool() bool { return v.Kind() == Bool && v.Raw()[0] == 't' }
+
+// Float returns a number's nearest float64.
+func (v Value) Float() float64 {
+	if v.Kind() != Number {
+		return 0
+	}
+	f, _ := strconv.ParseFloat(string(v.Raw()), 64) // Out of range gives an infinity, which is nearest.
+	return f
+}
+
+// Int returns a number's whole part, held within 32 bits so that sums and
+// products of counts from outside cannot overflow.
+func (v Value) Int() int { return int(max(math.MinInt32, min(v.Float(), math.MaxInt32))) }
+
+// MarshalJSON lets a Value sit in a struct that encoding/json writes.
+func (v Value) MarshalJSON() ([]byte, error) {
+	if v.doc == nil {
+		return []byte("null"), nil
+	}
+	return v.Raw(), nil
+}
+
+// UnmarshalJSON lets a Value sit in a struct that encoding/json reads.
+func (v *Value) UnmarshalJSON(data []byte) (err error) {
+	*v, err = Parse(bytes.Clone(data))
+	return err
+}
