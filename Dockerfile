@@ -8,12 +8,13 @@ RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
     go build -trimpath -ldflags='-s -w' -o /image/usr/bin/gateway ./cmd/gateway
 # SQLite needs a temporary directory for large sorts.
 RUN install -d -m 1777 /image/tmp \
-    && install -d -m 700 -o 65532 -g 65532 /image/data \
+    && mkdir /data \
     && install -D -m 644 -t /image/etc/ssl/certs /etc/ssl/certs/ca-certificates.crt \
     && install -m 644 LICENSE /image/
 
 FROM scratch
 COPY --from=build /image/ /
+COPY --from=build --chown=65532:65532 /data /data
 USER 65532:65532
 ENV GATEWAY_DATA_DIR=/data
 VOLUME /data
