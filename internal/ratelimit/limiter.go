@@ -1,0 +1,84 @@
+// Package ratelimit admits model calls against request, token, concurrency and
+// money limits. A call reserves an estimate, and settles to its real use.
+package ratelimit
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"drover/internal/billing"
+)
+
+// Limiter queues callers in front of a store. It starts no lasting goroutine.
+type Limiter struct {
+	store   store
+	spent   SpentFunc
+	seeding singleflight.Group
+	tickets atomic.Uint64
+	queues  queues
+}
+
+// New returns a Limiter that keeps its state in memory.
+func New(spent SpentFunc) *Limiter { return newLimiter(newMemory(), spent) }
+
+func newLimiter(s store, spent SpentFunc) *Limiter {
+	return &Limiter{store: s, spent: spent, queues: queues{byScope: map[scopeID]*queue{}}}
+}
+
+// Admit takes the first claim that fits now, or else waits for whichever comes
+// free first. It fails with a *Refusal, ctx's error, or the ledger's.
+func (l *Limiter) Admit(ctx context.Context, claims []Claim) (*Hold, error) {
+	if len(claims) == 0 {
+		return nil, errors.New("no claim to admit")
+	}
+	w := newWaiter(l, claims)
+	defer w.leave()
+	for ctx.Err() == nil {
+		if hold, err := w.try(ctx); hold != nil || err != nil {
+			return hold, err
+		}
+		if !w.sleep(ctx) {
+			return nil, w.refuse(ctx)
+		}
+	}
+	return nil, ctx.Err()
+}
+
+// Pause admits nobody to s for d, as a provider's Retry-After asks. It never shortens a pause.
+func (l *Limiter) Pause(s Scope, d time.Duration) {
+	l.store.pause(&s, d)
+	l.queues.pause(s.id(), time.Now().Add(d))
+}
+
+// Hold is an admitted claim.
+type Hold struct {
+	// Index says which of the claims was taken.
+	Index int
+	// Granted is the money reserved. If it is below the claim's Full, the call's cap must be lowered to fit.
+	Granted billing.Money
+	// Waited is zero for a call that never queued.
+	Waited time.Duration
+	// WaitedFor is a kind and a cause, such as "key tokens". It holds no name, so it can be a metric's label.
+	WaitedFor string
+	Left      Remaining
+
+	queues  *queues
+	scopes  []Scope
+	lease   lease
+	settled atomic.Bool
+}
+
+// Settle frees the hold and charges what the call really used: the rest of the
+// reservation is refunded, and overuse is a debt. Only the first call counts.
+// It takes no context, so that a client's hang-up cannot leak a slot.
+func (h *Hold) Settle(tokens int, cost billing.Money) {
+	if h.settled.Swap(true) {
+		return
+	}
+	h.lease.settle(max(0, tokens), max(0, cost))
+	h.queues.freed(h.scopes)
+}

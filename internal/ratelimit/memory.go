@@ -1,0 +1,168 @@
+package ratelimit
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"time"
+
+	"drover/internal/billing"
+)
+
+const (
+	// Clients can invent end users and model names, so idle ones are soon forgotten,
+	// and sooner still once there are maxScopes.
+	idleLife        = 10 * time.Minute
+	crowdedIdleLife = time.Minute
+	maxScopes       = 50_000
+	// Keys and teams stay longer, so that their budgets outlast an outage of the ledger.
+	accountIdleLife = 7 * 24 * time.Hour
+	sweepEvery      = 10 * time.Second
+)
+
+// memory is the store of a single process.
+type memory struct {
+	mu     sync.Mutex
+	scopes map[scopeID]*counters
+	swept  time.Time
+}
+
+// counters is one scope's state.
+type counters struct {
+	requests, tokens  bucket
+	inFlight          int
+	admitted          minuteCount
+	pausedUntil, used time.Time
+	tally             tally
+	// reserved is kept without a budget too, in case one is added while calls run.
+	reserved billing.Money
+}
+
+func newMemory() *memory { return &memory{scopes: map[scopeID]*counters{}} }
+
+func (m *memory) admit(_ context.Context, claim *Claim) (verdict, error) {
+	v := verdict{levels: make([]level, len(claim.Scopes))}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	now := time.Now()
+	m.measure(now, claim.Scopes, v.levels)
+	granted, fits := claim.fits(v.levels)
+	if !fits {
+		return v, nil
+	}
+	for i := range claim.Scopes {
+		s := &claim.Scopes[i]
+		c := m.scopes[s.id()]
+		c.requests.take(now, 1)
+		c.tokens.take(now, s.share(claim.Tokens))
+		c.admitted.add(now)
+		c.inFlight++
+		c.reserved += granted
+	}
+	v.granted, v.lease = granted, &memoryLease{m, claim.Scopes, claim.Tokens, granted, now}
+	return v, nil
+}
+
+// memoryLease can count on its scopes' counters: none is evicted with a call in flight.
+type memoryLease struct {
+	memory  *memory
+	scopes  []Scope
+	tokens  int
+	granted billing.Money
+	made    time.Time
+}
+
+func (l *memoryLease) settle(tokens int, cost billing.Money) {
+	l.memory.mu.Lock()
+	defer l.memory.mu.Unlock()
+	now := time.Now()
+	for i := range l.scopes {
+		s := &l.scopes[i]
+		c := l.memory.scopes[s.id()]
+		c.tokens.take(now, tokens-s.share(l.tokens))
+		c.tally.charge(l.made, cost)
+		c.inFlight--
+		c.reserved -= l.granted
+		c.used = now
+	}
+}
+
+func (m *memory) read(_ context.Context, scopes []Scope) ([]level, error) {
+	levels := make([]level, len(scopes))
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.measure(time.Now(), scopes, levels)
+	return levels, nil
+}
+
+func (m *memory) seed(_ context.Context, s *Scope, since time.Time, spent billing.Money) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if t := &m.use(time.Now(), s).tally; !t.seeded && t.counts(s) && t.start.Equal(since) {
+		t.spent, t.seeded = t.spent+spent, true
+	}
+	return nil
+}
+
+func (m *memory) pause(s *Scope, d time.Duration) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	now := time.Now()
+	if c := m.use(now, s); now.Add(d).After(c.pausedUntil) {
+		c.pausedUntil = now.Add(d)
+	}
+}
+
+// measure brings the scopes' counters up to the time and to their limits, and fills in levels.
+func (m *memory) measure(now time.Time, scopes []Scope, levels []level) {
+	for i := range scopes {
+		s := &scopes[i]
+		c := m.use(now, s)
+		c.requests.resize(now, s.RPM)
+		c.tokens.resize(now, s.TPM)
+		c.tally.follow(now, s)
+		levels[i] = level{
+			requests:   c.requests.held(now),
+			tokens:     c.tokens.held(now),
+			inFlight:   c.inFlight,
+			lastMinute: c.admitted.at(now),
+			spent:      c.tally.spent,
+			reserved:   c.reserved,
+			unseeded:   s.Budget != nil && !c.tally.seeded,
+		}
+		if c.pausedUntil.After(now) {
+			levels[i].pausedFor = c.pausedUntil.Sub(now)
+		}
+	}
+}
+
+// use returns a scope's counters. Only a new scope makes the map grow, so that is when to sweep.
+func (m *memory) use(now time.Time, s *Scope) *counters {
+	c := m.scopes[s.id()]
+	if c == nil {
+		m.sweep(now)
+		c = new(counters)
+		m.scopes[s.id()] = c
+	}
+	c.used = now
+	return c
+}
+
+// sweep forgets idle scopes that hold nothing but what the ledger can give back.
+func (m *memory) sweep(now time.Time) {
+	if now.Sub(m.swept) < sweepEvery {
+		return
+	}
+	m.swept = now
+	life := idleLife
+	if len(m.scopes) >= maxScopes {
+		life = crowdedIdleLife
+	}
+	maps.DeleteFunc(m.scopes, func(id scopeID, c *counters) bool {
+		idle := now.Sub(c.used)
+		if idle < life || (id.kind == Key || id.kind == Team) && idle < accountIdleLife {
+			return false
+		}
+		return c.inFlight == 0 && !c.pausedUntil.After(now) && c.requests.full(now) && c.tokens.full(now)
+	})
+}

@@ -1,0 +1,240 @@
+package ratelimit
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// maxQueue is the length at which one scope's queue turns newcomers away.
+	maxQueue = 4096
+	// maxQueued is the same for all queues together.
+	maxQueued = 65536
+)
+
+// queues holds a queue for each scope that is keeping a claim waiting. A claim
+// stands in that one queue alone, so it holds up nobody on its other scopes.
+type queues struct {
+	mu      sync.Mutex
+	byScope map[scopeID]*queue
+	// queued lets admissions and settles skip the lock while nobody waits.
+	queued  atomic.Int64
+	settles atomic.Uint64
+}
+
+// queue is never empty, and is ordered by ticket.
+type queue struct {
+	id     scopeID
+	places []*place
+	// What the head last learned, for those behind it, who do not ask the store.
+	cause       Cause
+	pausedUntil time.Time
+}
+
+// follow puts p behind an earlier waiter on one of its scopes, and reports whether there is one.
+func (qs *queues) follow(p *place) bool {
+	if qs.queued.Load() == 0 {
+		return false
+	}
+	qs.mu.Lock()
+	defer qs.mu.Unlock()
+	var narrowest *Scope
+	var pausedUntil time.Time
+	for i := range p.claim.Scopes {
+		s := &p.claim.Scopes[i]
+		q := qs.byScope[s.id()]
+		if q == nil || q.places[0].waiter.ticket >= p.waiter.ticket {
+			continue
+		}
+		if narrowest == nil || s.Kind > narrowest.Kind {
+			narrowest, p.cause = s, q.cause
+		}
+		if q.pausedUntil.After(pausedUntil) {
+			pausedUntil = q.pausedUntil
+		}
+	}
+	if narrowest == nil {
+		return false
+	}
+	p.heldBy, p.due = narrowest, p.deadline()
+	qs.join(p, pausedUntil)
+	return true
+}
+
+// lead queues a claim that the store has just turned down. settles is the count from before it asked.
+func (qs *queues) lead(p *place, settles uint64) {
+	now := time.Now()
+	at, wait, pausedFor := p.findBlocker()
+	if p.due = now.Add(min(wait, recheck)); p.due.After(p.deadline()) {
+		p.due = p.deadline()
+	}
+	qs.mu.Lock()
+	defer qs.mu.Unlock()
+	before := p.queue
+	if qs.join(p, now.Add(pausedFor)); p.out {
+		return
+	}
+	p.queue.cause = p.cause
+	if at.pausedFor > 0 {
+		p.queue.pause(now.Add(at.pausedFor))
+	}
+	// A settle between the store's answer and the join found nobody to wake.
+	if p.queue != before && qs.settles.Load() != settles {
+		p.waiter.signal()
+	}
+}
+
+// findBlocker chooses the scope to queue on: the narrowest that is in the way,
+// where the claim holds up the fewest. It returns that scope's level and wait,
+// and the longest pause on any scope.
+func (p *place) findBlocker() (at *level, wait, pausedFor time.Duration) {
+	for i := range p.claim.Scopes {
+		s := &p.claim.Scopes[i]
+		pausedFor = max(pausedFor, p.levels[i].pausedFor)
+		o := p.claim.obstacle(s, &p.levels[i])
+		if o.cause == BudgetSpent || o.cause != "" && (at == nil || s.Kind > p.heldBy.Kind) {
+			p.heldBy, p.cause, at, wait = s, o.cause, &p.levels[i], o.wait
+		}
+		if o.cause == BudgetSpent {
+			break
+		}
+	}
+	return at, wait, pausedFor
+}
+
+// join moves p to the queue of the scope that holds it, or puts it out if it cannot wait.
+func (qs *queues) join(p *place, pausedUntil time.Time) {
+	id, deadline := p.heldBy.id(), p.deadline()
+	q := qs.byScope[id]
+	switch {
+	case p.cause == BudgetSpent, !time.Now().Before(deadline), pausedUntil.After(deadline):
+		qs.remove(p)
+		p.out = true
+	case p.queue == nil && (qs.queued.Load() >= maxQueued || q != nil && len(q.places) >= maxQueue):
+		p.cause, p.out = QueueFull, true
+	case q == nil || q != p.queue:
+		qs.remove(p)
+		qs.insert(p, id)
+	}
+}
+
+func (qs *queues) insert(p *place, id scopeID) {
+	if p.waiter.wake == nil {
+		p.waiter.wake = make(chan struct{}, 1)
+	}
+	if p.queue = qs.byScope[id]; p.queue == nil {
+		p.queue = &queue{id: id}
+		qs.byScope[id] = p.queue
+	}
+	p.queue.places = slices.Insert(p.queue.places, p.queue.ahead(p), p)
+	qs.queued.Add(1)
+}
+
+// remove takes p out of its queue, and wakes whoever that makes the head.
+func (qs *queues) remove(p *place) {
+	q := p.queue
+	if q == nil {
+		return
+	}
+	p.queue = nil
+	qs.queued.Add(-1)
+	i := slices.Index(q.places, p)
+	if q.places = slices.Delete(q.places, i, i+1); len(q.places) == 0 {
+		delete(qs.byScope, q.id)
+	} else if head := q.places[0].waiter; i == 0 && head != p.waiter {
+		head.signal()
+	}
+}
+
+func (qs *queues) leave(w *waiter) {
+	qs.mu.Lock()
+	defer qs.mu.Unlock()
+	for i := range w.places {
+		qs.remove(&w.places[i])
+	}
+}
+
+// freed wakes the heads that a settle may have made room for.
+func (qs *queues) freed(scopes []Scope) {
+	if qs.settles.Add(1); qs.queued.Load() == 0 {
+		return
+	}
+	qs.mu.Lock()
+	defer qs.mu.Unlock()
+	for i := range scopes {
+		if q := qs.byScope[scopes[i].id()]; q != nil {
+			q.places[0].waiter.signal()
+		}
+	}
+}
+
+func (qs *queues) pause(id scopeID, until time.Time) {
+	qs.mu.Lock()
+	defer qs.mu.Unlock()
+	if q := qs.byScope[id]; q != nil {
+		q.pause(until)
+	}
+}
+
+// pause wakes those whom the pause outlasts, so that they give up at once.
+func (q *queue) pause(until time.Time) {
+	if !until.After(q.pausedUntil) {
+		return
+	}
+	q.pausedUntil = until
+	for _, p := range q.places {
+		if until.After(p.deadline()) {
+			p.waiter.signal()
+		}
+	}
+}
+
+// ahead counts the places of those who came before p's waiter.
+func (q *queue) ahead(p *place) int {
+	n, _ := slices.BinarySearchFunc(q.places, p.waiter.ticket, func(other *place, ticket uint64) int {
+		return cmp.Compare(other.waiter.ticket, ticket)
+	})
+	return n
+}
+
+// repeats reports whether place i is a second claim of one waiter, who will take only one.
+func (q *queue) repeats(i int) bool { return i > 0 && q.places[i].waiter == q.places[i-1].waiter }
+
+func (qs *queues) waiting(id scopeID) (n int) {
+	qs.mu.Lock()
+	defer qs.mu.Unlock()
+	if q := qs.byScope[id]; q != nil {
+		for i := range q.places {
+			if !q.repeats(i) {
+				n++
+			}
+		}
+	}
+	return n
+}
+
+// behind returns p's obstacle on s once those ahead of it have had their turns.
+func (qs *queues) behind(p *place, s *Scope, at level) (o obstacle) {
+	qs.mu.Lock()
+	defer qs.mu.Unlock()
+	q := qs.byScope[s.id()]
+	if q == nil {
+		return o
+	}
+	now := time.Now()
+	for i, other := range q.places[:q.ahead(p)] {
+		turn, patience := other.claim.obstacle(s, &at), other.deadline().Sub(now)
+		o = o.orLonger(turn.cause, min(turn.wait, patience))
+		// One who will give up first takes nothing.
+		if turn.wait <= patience && !q.repeats(i) {
+			at.requests--
+			at.tokens -= float64(s.share(other.claim.Tokens))
+			at.inFlight++
+		}
+	}
+	own := p.claim.obstacle(s, &at)
+	return own.orLonger(o.cause, o.wait)
+}

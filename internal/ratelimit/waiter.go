@@ -1,0 +1,162 @@
+package ratelimit
+
+import (
+	"context"
+	"time"
+)
+
+// recheck is the longest that a queue's head goes without asking the store. A
+// settle wakes it sooner, but only one made through the same Limiter.
+const recheck = 100 * time.Millisecond
+
+// waiter is one call of Admit.
+type waiter struct {
+	limiter *Limiter
+	ticket  uint64
+	start   time.Time
+	places  []place
+	// wake is made on joining the first queue.
+	wake chan struct{}
+
+	// These ride along so that an admission allocates once for all three.
+	firstPlaces [2]place
+	hold        Hold
+}
+
+// place is where one of a waiter's claims stands.
+type place struct {
+	waiter *waiter
+	claim  *Claim
+	// queue is the one that the claim is in, if any. Only its waiter changes that.
+	queue *queue
+	// levels is the store's answer on the latest try, if it was asked.
+	levels []level
+	// due is when to try again unless woken.
+	due time.Time
+	// heldBy and cause say what last stood in the claim's way.
+	heldBy *Scope
+	cause  Cause
+	// out marks a claim that is no longer waited for.
+	out bool
+}
+
+func newWaiter(l *Limiter, claims []Claim) *waiter {
+	w := &waiter{limiter: l, ticket: l.tickets.Add(1), start: time.Now()}
+	w.places = w.firstPlaces[:0]
+	for i := range claims {
+		w.places = append(w.places, place{waiter: w, claim: &claims[i]})
+	}
+	return w
+}
+
+func (p *place) deadline() time.Time { return p.waiter.start.Add(p.claim.MaxWait) }
+
+// try asks for each claim whose turn it is, and leaves the others queued or out.
+func (w *waiter) try(ctx context.Context) (*Hold, error) {
+	queues := &w.limiter.queues
+	for i := range w.places {
+		p := &w.places[i]
+		if p.levels = nil; p.out || queues.follow(p) {
+			continue
+		}
+		settles := queues.settles.Load()
+		v, err := w.limiter.ask(ctx, p.claim)
+		if err != nil {
+			return nil, err
+		}
+		if v.lease != nil {
+			return w.admitted(i, v), nil
+		}
+		p.levels = v.levels
+		queues.lead(p, settles)
+	}
+	return nil, nil
+}
+
+func (w *waiter) admitted(index int, v verdict) *Hold {
+	p, h := &w.places[index], &w.hold
+	h.Index, h.Granted, h.Left = index, v.granted, remaining(p.claim.Scopes, v.levels, 1, p.claim.Tokens)
+	h.queues, h.scopes, h.lease = &w.limiter.queues, p.claim.Scopes, v.lease
+	if p.queue != nil {
+		h.Waited, h.WaitedFor = time.Since(w.start), p.heldBy.Kind.String()+" "+string(p.cause)
+	}
+	return h
+}
+
+// sleep waits until another try may go differently. It reports false if every claim is out.
+func (w *waiter) sleep(ctx context.Context) bool {
+	var due time.Time
+	for i := range w.places {
+		if p := &w.places[i]; !p.out && (due.IsZero() || p.due.Before(due)) {
+			due = p.due
+		}
+	}
+	if due.IsZero() {
+		return false
+	}
+	timer := time.NewTimer(time.Until(due))
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-w.wake:
+	case <-ctx.Done():
+	}
+	return true
+}
+
+func (w *waiter) signal() {
+	select {
+	case w.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (w *waiter) leave() {
+	if w.wake != nil {
+		w.limiter.queues.leave(w)
+	}
+}
+
+// refuse explains the claim that will fit soonest. A spent budget is the answer
+// only if it stops every claim, as it tells the client not to retry.
+func (w *waiter) refuse(ctx context.Context) (err error) {
+	var best *Refusal
+	for i := range w.places {
+		p := &w.places[i]
+		if p.levels == nil {
+			if p.levels, err = w.limiter.read(ctx, p.claim.Scopes); err != nil {
+				return err
+			}
+		}
+		r := p.refusal()
+		if best == nil || r.Cause != BudgetSpent && (best.Cause == BudgetSpent || r.Wait < best.Wait) {
+			best = r
+		}
+	}
+	return best
+}
+
+func (p *place) refusal() *Refusal {
+	scopes := p.claim.Scopes
+	r := &Refusal{Left: remaining(scopes, p.levels, 0, 0)}
+	for i := range scopes {
+		s := &scopes[i]
+		o := p.claim.obstacle(s, &p.levels[i])
+		if o.cause == BudgetSpent {
+			r.Cause, r.Scope, r.Wait = BudgetSpent, *s, 0
+			if _, end := s.Budget.Period.Span(time.Now()); !end.IsZero() {
+				r.Wait = time.Until(end)
+			}
+			return r
+		}
+		ahead := p.waiter.limiter.queues.behind(p, s, p.levels[i])
+		if o = o.orLonger(ahead.cause, ahead.wait); o.wait > r.Wait {
+			r.Cause, r.Scope, r.Wait = o.cause, *s, o.wait
+		}
+	}
+	// With no cause, the way cleared just after the claim's time ran out.
+	if r.Cause == "" || p.cause == QueueFull {
+		r.Cause, r.Scope, r.Wait = p.cause, *p.heldBy, max(r.Wait, time.Millisecond)
+	}
+	return r
+}
