@@ -1,0 +1,144 @@
+// Package ledger keeps one record of every request, and the totals that reports read.
+//
+// A record goes first to a spool file, which outlives the process, and from
+// there to SQL in batches. A file is deleted only after its batch is committed,
+// and a record that is there already is skipped, so each counts exactly once.
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"drover/internal/billing"
+	"drover/internal/database"
+)
+
+const (
+	moveEvery = 500 * time.Millisecond
+	// moveTimeout gives up on a database that has stopped answering.
+	moveTimeout = 30 * time.Second
+)
+
+// Ledger is safe for concurrent use.
+type Ledger struct {
+	db       *database.DB
+	log      *slog.Logger
+	spool    *spool
+	encoders sync.Pool
+
+	moving  *semaphore.Weighted
+	stop    context.CancelFunc
+	running sync.WaitGroup
+}
+
+// Open starts a ledger with its spool in dataDir. What an earlier run left
+// there is moved to db in the background.
+func Open(dataDir string, db *database.DB, log *slog.Logger) (*Ledger, error) {
+	spool, err := openSpool(filepath.Join(dataDir, "spool"))
+	if err != nil {
+		return nil, fmt.Errorf("open the ledger's spool: %w", err)
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	l := &Ledger{db: db, log: log, spool: spool, moving: semaphore.NewWeighted(1), stop: stop}
+	l.encoders.New = func() any { return new(encoder) }
+	l.running.Go(func() { l.run(ctx) })
+	return l, nil
+}
+
+// Append hands r to the operating system, and keeps no reference to it. After
+// an error the record waits in memory for the disk, so a crash would lose it.
+func (l *Ledger) Append(r *billing.Record) error {
+	e := l.encoders.Get().(*encoder)
+	defer l.encoders.Put(e)
+	return l.spool.append(e.encode(r))
+}
+
+// Ready says why records cannot be written, or is nil. It takes no lock, and
+// clears by itself once the cause has gone.
+func (l *Ledger) Ready() error { return l.spool.ready() }
+
+// Flush moves every record that was appended before it to the database.
+func (l *Ledger) Flush(ctx context.Context) error {
+	if err := l.moving.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer l.moving.Release(1)
+
+	held := l.spool.retry()
+	// Older files go first, or an outage would seal a small file on every try.
+	if err := l.moveSealed(ctx); err != nil {
+		return err
+	}
+	l.spool.seal()
+	if err := l.moveSealed(ctx); err != nil {
+		return err
+	}
+	// The database may have room where the spool has none.
+	entries, _ := decodeFrames(nil, held)
+	return l.store(ctx, entries)
+}
+
+// Close moves what it can before ctx ends. The next Open moves the rest.
+func (l *Ledger) Close(ctx context.Context) error {
+	l.stop()
+	l.running.Wait()
+	l.spool.close()
+	return l.Flush(ctx)
+}
+
+func (l *Ledger) run(ctx context.Context) {
+	ticker := time.NewTicker(moveEvery)
+	defer ticker.Stop()
+	for failing := false; ctx.Err() == nil; {
+		err := l.Flush(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			l.log.Error("the database is not taking the ledger's records; they wait in the spool", "error", err)
+		} else if err == nil && failing {
+			l.log.Info("the database is taking the ledger's records again")
+		}
+		failing = err != nil
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (l *Ledger) moveSealed(ctx context.Context) error {
+	for _, segment := range l.spool.waiting() {
+		if err := l.move(ctx, segment.path); err != nil {
+			return err
+		}
+		l.spool.dropOldest()
+	}
+	return nil
+}
+
+func (l *Ledger) move(ctx context.Context, path string) error {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		l.log.Error("a spool file was deleted before its records reached the database", "file", path)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	const typicalFrame = 1000
+	entries, damaged := decodeFrames(make([]entry, 0, len(data)/typicalFrame), data)
+	if err := l.store(ctx, entries); err != nil {
+		return err
+	}
+	if damaged {
+		l.log.Error("part of a spool file is damaged or from a newer gateway; the file is kept", "file", path+".damaged")
+		return os.Rename(path, path+".damaged")
+	}
+	return os.Remove(path)
+}

@@ -1,0 +1,49 @@
+-- +goose Up
+
+-- Ids sort by time, so the primary key also serves ranges of time.
+CREATE TABLE requests (
+    id     TEXT NOT NULL PRIMARY KEY,
+    status INTEGER NOT NULL,
+    labels TEXT NOT NULL, -- a line of name=value for each
+    record TEXT NOT NULL  -- JSON
+);
+
+-- Sums of requests, which stand without them. Each request is in every roll-up.
+-- Money is in nano-dollars, and durations in microseconds.
+CREATE TABLE totals (
+    rollup_id INTEGER NOT NULL,
+    start     BIGINT NOT NULL, -- of the hour or day, in Unix seconds
+    model     TEXT NOT NULL,
+    key_name  TEXT NOT NULL,
+    team      TEXT NOT NULL,
+    provider  TEXT NOT NULL,
+    tier      TEXT NOT NULL,
+    prompt    TEXT NOT NULL,
+    end_user  TEXT NOT NULL,
+    tag       TEXT NOT NULL,
+    repeated  INTEGER NOT NULL, -- 1 if these requests also stand under another tag
+
+    requests              BIGINT NOT NULL,
+    errors                BIGINT NOT NULL,
+    estimated             BIGINT NOT NULL,
+    unpriced              BIGINT NOT NULL,
+    without_baseline      BIGINT NOT NULL,
+    prompt_tokens         BIGINT NOT NULL,
+    cached_tokens         BIGINT NOT NULL,
+    cache_write_tokens    BIGINT NOT NULL,
+    completion_tokens     BIGINT NOT NULL,
+    reasoning_tokens      BIGINT NOT NULL,
+    cost                  BIGINT NOT NULL,
+    baseline_cost         BIGINT NOT NULL,
+    routing_saving        BIGINT NOT NULL,
+    prompt_cache_saving   BIGINT NOT NULL,
+    response_cache_saving BIGINT NOT NULL,
+    latency               BIGINT NOT NULL,
+    first_token           BIGINT NOT NULL,
+    first_token_requests  BIGINT NOT NULL,
+
+    PRIMARY KEY (rollup_id, start, model, key_name, team, provider, tier, prompt, end_user, tag, repeated)
+);
+
+-- Finds one end user's spend without reading everyone's.
+CREATE INDEX totals_by_user ON totals (rollup_id, end_user, start) WHERE rollup_id = 4;
