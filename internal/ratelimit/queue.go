@@ -149,12 +149,13 @@ func (qs *queues) remove(p *place) {
 	}
 }
 
-func (qs *queues) leave(w *waiter) {
+func (qs *queues) leave(p *place) {
+	if p.queue == nil {
+		return
+	}
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	for i := range w.places {
-		qs.remove(&w.places[i])
-	}
+	qs.remove(p)
 }
 
 // freed wakes the heads that a settle may have made room for.
@@ -214,27 +215,4 @@ func (qs *queues) waiting(id scopeID) (n int) {
 		}
 	}
 	return n
-}
-
-// behind returns p's obstacle on s once those ahead of it have had their turns.
-func (qs *queues) behind(p *place, s *Scope, at level) (o obstacle) {
-	qs.mu.Lock()
-	defer qs.mu.Unlock()
-	q := qs.byScope[s.id()]
-	if q == nil {
-		return o
-	}
-	now := time.Now()
-	for i, other := range q.places[:q.ahead(p)] {
-		turn, patience := other.claim.obstacle(s, &at), other.deadline().Sub(now)
-		o = o.orLonger(turn.cause, min(turn.wait, patience))
-		// One who will give up first takes nothing.
-		if turn.wait <= patience && !q.repeats(i) {
-			at.requests--
-			at.tokens -= float64(s.share(other.claim.Tokens))
-			at.inFlight++
-		}
-	}
-	own := p.claim.obstacle(s, &at)
-	return own.orLonger(o.cause, o.wait)
 }

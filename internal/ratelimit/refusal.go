@@ -1,6 +1,7 @@
 package ratelimit
 
 import (
+	"context"
 	"fmt"
 	"time"
 )
@@ -56,4 +57,71 @@ func (r *Refusal) Error() string {
 		state += "; try again in " + r.Wait.Round(time.Millisecond).String()
 	}
 	return fmt.Sprintf("%s %q %s", s.Kind, s.Name, state)
+}
+
+// refuse explains the claim that will fit soonest. A spent budget is the answer
+// only if it stops every claim, as it tells the client not to retry.
+func (w *waiter) refuse(ctx context.Context) (err error) {
+	var best *Refusal
+	for i := range w.places {
+		p := &w.places[i]
+		if p.levels == nil {
+			if p.levels, err = w.limiter.read(ctx, p.claim.Scopes); err != nil {
+				return err
+			}
+		}
+		r := p.refusal()
+		if best == nil || r.Cause != BudgetSpent && (best.Cause == BudgetSpent || r.Wait < best.Wait) {
+			best = r
+		}
+	}
+	return best
+}
+
+func (p *place) refusal() *Refusal {
+	scopes := p.claim.Scopes
+	r := &Refusal{Left: remaining(scopes, p.levels, 0, 0)}
+	for i := range scopes {
+		s := &scopes[i]
+		o := p.claim.obstacle(s, &p.levels[i])
+		if o.cause == BudgetSpent {
+			r.Cause, r.Scope, r.Wait = BudgetSpent, *s, 0
+			if _, end := s.Budget.Period.Span(time.Now()); !end.IsZero() {
+				r.Wait = time.Until(end)
+			}
+			return r
+		}
+		ahead := p.waiter.limiter.queues.behind(p, s, p.levels[i])
+		if o = o.orLonger(ahead.cause, ahead.wait); o.wait > r.Wait {
+			r.Cause, r.Scope, r.Wait = o.cause, *s, o.wait
+		}
+	}
+	// With no cause, the way cleared just after the claim's time ran out.
+	if r.Cause == "" || p.cause == QueueFull {
+		r.Cause, r.Scope, r.Wait = p.cause, *p.heldBy, max(r.Wait, time.Millisecond)
+	}
+	return r
+}
+
+// behind returns p's obstacle on s once those ahead of it have had their turns.
+func (qs *queues) behind(p *place, s *Scope, at level) (o obstacle) {
+	qs.mu.Lock()
+	defer qs.mu.Unlock()
+	q := qs.byScope[s.id()]
+	if q == nil {
+		return o
+	}
+	now := time.Now()
+	for i, other := range q.places[:q.ahead(p)] {
+		turn, patience := other.claim.obstacle(s, &at), other.deadline().Sub(now)
+		o = o.orLonger(turn.cause, min(turn.wait, patience))
+		// One who will give up first takes nothing.
+		if turn.wait <= patience && !q.repeats(i) {
+			at.requests--
+			at.tokens -= float64(s.share(other.claim.Tokens))
+			at.inFlight++
+		}
+	}
+	own := p.claim.obstacle(s, &at)
+	return own.orLonger(o.cause, o.wait)
 }

@@ -56,7 +56,15 @@ func (w *waiter) try(ctx context.Context) (*Hold, error) {
 	queues := &w.limiter.queues
 	for i := range w.places {
 		p := &w.places[i]
-		if p.levels = nil; p.out || queues.follow(p) {
+		if p.levels = nil; p.out {
+			continue
+		}
+		if arriving := p.queue == nil; queues.follow(p) {
+			if arriving && !p.out {
+				if err := p.giveUpIfHopeless(ctx); err != nil {
+					return nil, err
+				}
+			}
 			continue
 		}
 		settles := queues.settles.Load()
@@ -71,6 +79,25 @@ func (w *waiter) try(ctx context.Context) (*Hold, error) {
 		queues.lead(p, settles)
 	}
 	return nil, nil
+}
+
+// giveUpIfHopeless is the one look that a claim takes at the store before its
+// turn, so that it does not queue only to learn of a spent budget or a long pause.
+func (p *place) giveUpIfHopeless(ctx context.Context) error {
+	l := p.waiter.limiter
+	levels, err := l.read(ctx, p.claim.Scopes)
+	if err != nil {
+		return err
+	}
+	for i := range levels {
+		s, at := &p.claim.Scopes[i], &levels[i]
+		if p.claim.obstacle(s, at).cause == BudgetSpent || at.pausedFor > time.Until(p.deadline()) {
+			p.levels, p.out = levels, true
+			l.queues.leave(p)
+			break
+		}
+	}
+	return nil
 }
 
 func (w *waiter) admitted(index int, v verdict) *Hold {
@@ -112,51 +139,7 @@ func (w *waiter) signal() {
 }
 
 func (w *waiter) leave() {
-	if w.wake != nil {
-		w.limiter.queues.leave(w)
-	}
-}
-
-// refuse explains the claim that will fit soonest. A spent budget is the answer
-// only if it stops every claim, as it tells the client not to retry.
-func (w *waiter) refuse(ctx context.Context) (err error) {
-	var best *Refusal
 	for i := range w.places {
-		p := &w.places[i]
-		if p.levels == nil {
-			if p.levels, err = w.limiter.read(ctx, p.claim.Scopes); err != nil {
-				return err
-			}
-		}
-		r := p.refusal()
-		if best == nil || r.Cause != BudgetSpent && (best.Cause == BudgetSpent || r.Wait < best.Wait) {
-			best = r
-		}
+		w.limiter.queues.leave(&w.places[i])
 	}
-	return best
-}
-
-func (p *place) refusal() *Refusal {
-	scopes := p.claim.Scopes
-	r := &Refusal{Left: remaining(scopes, p.levels, 0, 0)}
-	for i := range scopes {
-		s := &scopes[i]
-		o := p.claim.obstacle(s, &p.levels[i])
-		if o.cause == BudgetSpent {
-			r.Cause, r.Scope, r.Wait = BudgetSpent, *s, 0
-			if _, end := s.Budget.Period.Span(time.Now()); !end.IsZero() {
-				r.Wait = time.Until(end)
-			}
-			return r
-		}
-		ahead := p.waiter.limiter.queues.behind(p, s, p.levels[i])
-		if o = o.orLonger(ahead.cause, ahead.wait); o.wait > r.Wait {
-			r.Cause, r.Scope, r.Wait = o.cause, *s, o.wait
-		}
-	}
-	// With no cause, the way cleared just after the claim's time ran out.
-	if r.Cause == "" || p.cause == QueueFull {
-		r.Cause, r.Scope, r.Wait = p.cause, *p.heldBy, max(r.Wait, time.Millisecond)
-	}
-	return r
 }
