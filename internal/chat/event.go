@@ -69,8 +69,6 @@ type Chunk struct {
 	Mended bool
 	// Closing marks the frames from the finish on. They wait for the ledger.
 	Closing bool
-	// More says that another frame is ready, so a flush can wait.
-	More bool
 }
 
 // Add appends an event. Empty text is no event.
@@ -99,6 +97,8 @@ func (c *Chunk) Clone() Chunk {
 // Sink receives a reply, chunk by chunk.
 type Sink interface {
 	Send(*Chunk) error
+	// Flush is called before each wait for the upstream, so frames that arrive together leave together.
+	Flush() error
 }
 
 // Ending is what is known once a request has been billed.

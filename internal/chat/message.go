@@ -6,6 +6,9 @@ import (
 	"drover/internal/rawjson"
 )
 
+// MaxMessages bounds the history of one request.
+const MaxMessages = 100_000
+
 // Role says who wrote a message. Tool results are parts of a user's message.
 type Role uint8
 

@@ -3,6 +3,7 @@
 package chat
 
 import (
+	"cmp"
 	"net/http"
 
 	"drover/internal/rawjson"
@@ -46,6 +47,8 @@ type Request struct {
 
 	// MaxTokens caps each reply, reasoning included. Zero is no cap.
 	MaxTokens int
+	// CapLowered says that the gateway set the cap, to stay inside a budget.
+	CapLowered bool
 	// Choices is the number of replies asked for, if more than one.
 	Choices int
 	// The sampling settings stay raw, so that 0 differs from absent.
@@ -96,6 +99,17 @@ type Format struct {
 	Description rawjson.Text
 	Schema      rawjson.Value
 	Strict      rawjson.Value
+	// Source is the client's own JSON. Whoever changes the format clears it.
+	Source rawjson.Value
+}
+
+// WriteMembers writes a schema format's members, as both of OpenAI's APIs name them.
+func (f *Format) WriteMembers(w *rawjson.Writer) {
+	w.Key("name").String(cmp.Or(f.Name, "response"))
+	if len(f.Description) > 0 {
+		w.Key("description").Text(f.Description)
+	}
+	w.Optional("schema", f.Schema).Optional("strict", f.Strict)
 }
 
 // Has reports whether any message holds a part of that kind, in a tool result too.

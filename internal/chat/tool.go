@@ -55,6 +55,21 @@ const (
 	ChoiceNamed
 )
 
+var choiceWords = [...]string{ChoiceAuto: "auto", ChoiceNone: "none", ChoiceRequired: "required", ChoiceNamed: "function"}
+
+// String returns OpenAI's word for the mode.
+func (m ChoiceMode) String() string { return choiceWords[m] }
+
+// ParseChoiceMode reads OpenAI's "auto", "none" or "required". Anything else is ChoiceUnset.
+func ParseChoiceMode(word rawjson.Value) ChoiceMode {
+	for mode := ChoiceAuto; mode <= ChoiceRequired; mode++ {
+		if word.Is(choiceWords[mode]) {
+			return mode
+		}
+	}
+	return ChoiceUnset
+}
+
 // ToolChoice is the client's tool_choice.
 type ToolChoice struct {
 	Mode ChoiceMode

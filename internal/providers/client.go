@@ -1,0 +1,150 @@
+package providers
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"drover/internal/chat"
+	"drover/internal/config"
+)
+
+var errIdle = errors.New("the upstream went silent")
+
+// Client sends calls. It outlives a reload, and so do its connections.
+type Client struct {
+	// Demo serves providers of the type demo.
+	Demo http.RoundTripper
+
+	transports sync.Map // connect timeout → *http.Transport
+}
+
+// Do makes one call with one API key, and passes the reply to sink. The usage is
+// valid even when the call fails. An error is a *chat.Error, the context's, or the sink's.
+func (c *Client) Do(ctx context.Context, call *Call, apiKey string, sink chat.Sink) (chat.Usage, error) {
+	provider := call.Deployment.Provider
+	callCtx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	// No deadline covers the whole call, since a healthy stream may run for hours.
+	idle := time.AfterFunc(provider.Timeouts.Idle, func() { cancel(errIdle) })
+	defer idle.Stop()
+
+	r := &replyReader{call: call, sink: sink, idle: idle}
+	body := &sentBody{}
+	req, err := newRequest(callCtx, call, apiKey, body)
+	if err != nil {
+		return chat.Usage{}, err
+	}
+	// RoundTrip follows no redirect, so a credential goes only where it was configured.
+	resp, err := c.transport(provider).RoundTrip(req)
+	if err == nil {
+		err = r.read(resp)
+		_ = resp.Body.Close()
+	}
+	switch {
+	case err == nil:
+		return r.usage(true), nil
+	case ctx.Err() != nil || r.sinkErr != nil:
+		// The provider bills a prompt that it has accepted, though nobody waits for the answer.
+		return r.usage(body.taken.Load() && !r.refused), errors.Join(ctx.Err(), r.sinkErr)
+	}
+	return r.usage(r.size > 0), redact(describe(err, context.Cause(callCtx), provider), provider)
+}
+
+// describe turns any failure of a call into a classified error.
+func describe(err, cause error, provider *config.Provider) *chat.Error {
+	if e, ok := errors.AsType[*chat.Error](err); ok {
+		return e
+	}
+	e := chat.Broken("the connection failed: %v", err)
+	if errors.Is(cause, errIdle) {
+		e.Status, e.Message = http.StatusGatewayTimeout, "the upstream was silent for "+provider.Timeouts.Idle.String()
+	} else if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+		e.Status = http.StatusGatewayTimeout
+	}
+	return e
+}
+
+func newRequest(ctx context.Context, call *Call, apiKey string, body *sentBody) (*http.Request, error) {
+	provider := call.Deployment.Provider
+	url := provider.BaseURL + call.Path
+	if query := strings.Trim(provider.Query+"&"+call.Query, "&"); query != "" {
+		url += "?" + query
+	}
+	body.Reset(call.Body.Bytes())
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url, body)
+	if err != nil {
+		return nil, chat.Errorf(http.StatusBadRequest, "invalid_value", "the model's name or the query makes no valid URL")
+	}
+	req.ContentLength = body.Size()
+	req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(call.Body.Bytes())), nil }
+	req.Header = call.Header
+	req.Header["Content-Type"] = contentType
+	req.Header["User-Agent"] = userAgent
+	Authorize(req.Header, provider, apiKey)
+	return req, nil
+}
+
+var (
+	contentType = []string{"application/json"}
+	userAgent   = []string{"drover"}
+)
+
+// Authorize adds a provider's key and its configured headers.
+func Authorize(header http.Header, provider *config.Provider, apiKey string) {
+	switch {
+	case apiKey == "":
+	case provider.Type == config.Anthropic:
+		header["X-Api-Key"] = []string{apiKey}
+	case provider.Type == config.Gemini:
+		header["X-Goog-Api-Key"] = []string{apiKey}
+	case provider.Type == config.Azure:
+		header["Api-Key"] = []string{apiKey}
+	default:
+		header["Authorization"] = []string{"Bearer " + apiKey}
+	}
+	for name, values := range provider.Headers {
+		header[name] = values
+	}
+}
+
+// sentBody is a request body that knows whether the upstream began to take it.
+type sentBody struct {
+	bytes.Reader
+	taken atomic.Bool
+}
+
+func (b *sentBody) Read(p []byte) (int, error) {
+	b.taken.Store(true)
+	return b.Reader.Read(p)
+}
+
+func (b *sentBody) Close() error { return nil }
+
+func (c *Client) transport(provider *config.Provider) http.RoundTripper {
+	if provider.Type == config.Demo {
+		return c.Demo
+	}
+	connect := provider.Timeouts.Connect
+	t, ok := c.transports.Load(connect)
+	if !ok {
+		t, _ = c.transports.LoadOrStore(connect, &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
+			DialContext:         (&net.Dialer{Timeout: connect}).DialContext,
+			TLSHandshakeTimeout: connect,
+			ForceAttemptHTTP2:   true,
+			HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+			DisableCompression:  true,
+			MaxIdleConnsPerHost: 1024,
+			IdleConnTimeout:     90 * time.Second,
+		})
+	}
+	return t.(*http.Transport)
+}

@@ -1,0 +1,147 @@
+// Package providers makes one call to an upstream. Its sub-packages translate
+// to and from one wire API each. They classify failures, and never retry.
+package providers
+
+import (
+	"net/http"
+	"slices"
+
+	"drover/internal/chat"
+	"drover/internal/config"
+	"drover/internal/rawjson"
+)
+
+// Codec translates for one wire API. Encoding is pure, and append-only: a longer
+// history never changes the bytes of the earlier part, or prompt caches and
+// signed thinking would break.
+type Codec struct {
+	API chat.API
+	// Encode fills in the call's path and body, and returns the reply's decoder.
+	Encode func(*Call) (Decoder, *chat.Error)
+}
+
+// Call is one request to one deployment.
+type Call struct {
+	Request    *chat.Request
+	Deployment *config.Deployment
+	// Native says that the client speaks the codec's API, so Sources can be sent as they are.
+	Native bool
+
+	// Path follows the provider's base URL.
+	Path   string
+	Query  string
+	Header http.Header
+	Body   rawjson.Writer
+	Notes  chat.Adjustments
+
+	codec   *Codec
+	decoder Decoder
+}
+
+// Decoder reads one reply. It reports a failure inside the reply with Failure.
+type Decoder interface {
+	// Whole reads a reply that is not streamed.
+	Whole(body rawjson.Value, out *Output) *chat.Error
+	// Frame reads the data of one stream event.
+	Frame(data rawjson.Value, out *Output) *chat.Error
+}
+
+// Output is where a decoder puts what it reads.
+type Output struct {
+	// Chunk is for the frame at hand. It starts with no events, and Raw set to the frame.
+	chat.Chunk
+
+	// Usage is the provider's latest count, and Counted says that it covers the output too.
+	Usage   chat.Usage
+	Counted bool
+	// Finished says that the finish has arrived, without which a reply is not whole.
+	Finished bool
+	// Done says that the stream's last event has arrived.
+	Done bool
+}
+
+// Prepare translates a request for a deployment. It does no I/O.
+func Prepare(codec *Codec, req *chat.Request, d *config.Deployment) (*Call, *chat.Error) {
+	call := &Call{Request: req, Deployment: d, Native: req.API == codec.API, Header: http.Header{}, codec: codec}
+	if call.Native {
+		call.Query = req.Query
+		for name, values := range req.Header {
+			call.Header[name] = values
+		}
+	} else if err := call.dropUntranslatable(); err != nil {
+		return nil, err
+	}
+	call.Body.Grow(len(req.Source.Raw()) + 256)
+	var err *chat.Error
+	if call.decoder, err = codec.Encode(call); err != nil {
+		return nil, err
+	}
+	return call, nil
+}
+
+// dropUntranslatable removes, or refuses by name, what only the client's own API can carry.
+func (c *Call) dropUntranslatable() *chat.Error {
+	for _, field := range c.Request.Native {
+		if field.Essential {
+			return c.Cannot(field.Name)
+		}
+		c.Notes.Note(field.Name, "dropped")
+	}
+	req := *c.Request
+	req.Tools = slices.DeleteFunc(slices.Clone(req.Tools), func(t chat.Tool) bool {
+		if t.Kind == chat.NativeTool {
+			c.Notes.Note("tools."+t.Source.Get("type").String(), "dropped")
+		}
+		return t.Kind == chat.NativeTool
+	})
+	if req.Choice.Mode == chat.ChoiceNamed && req.Tool(req.Choice.Name) == nil || req.Choice.Forced() && len(req.Tools) == 0 {
+		return c.Cannot("tool_choice")
+	}
+	c.Request = &req
+	return nil
+}
+
+// Cannot refuses a field that this call's deployment has no way to carry.
+func (c *Call) Cannot(param string) *chat.Error {
+	return chat.Cannot(param, "cannot be sent to %s, which is called through the %s API", c.Deployment.Model.Name, c.codec.API)
+}
+
+// Drop notes the loss of a field, if the client set it.
+func (c *Call) Drop(name string, v rawjson.Value) {
+	if v.IsSet() {
+		c.Notes.Note(name, "dropped")
+	}
+}
+
+// Own returns the client's JSON for a piece of the request, if this upstream can take it as it is.
+func (c *Call) Own(source rawjson.Value) (rawjson.Value, bool) {
+	return source, c.Native && source.Exists()
+}
+
+// Effort returns the reasoning effort to send, or "", and notes any change.
+func (c *Call) Effort() string {
+	asked, traits := c.Request.Reasoning, &c.Deployment.Traits
+	wanted := asked.AsEffort()
+	switch {
+	case wanted == "":
+		return ""
+	case traits.Thinking == chat.NoThinking, traits.Thinking == "" && !c.Native && (asked.Effort == "" || asked.Off()):
+		// A model that may not reason at all would refuse an effort that the client never named.
+		if asked.On() {
+			c.Notes.Note("reasoning_effort", "dropped")
+		}
+		return ""
+	}
+	effort := traits.NearestEffort(wanted)
+	if effort != asked.Effort {
+		c.Notes.Note("reasoning_effort", effort)
+	}
+	return effort
+}
+
+// SamplingRefused reports whether an OpenAI-style model would refuse temperature
+// and top_p, which it takes only while it does not reason.
+func (c *Call) SamplingRefused() bool {
+	traits := &c.Deployment.Traits
+	return traits.NoSampling && (!c.Request.Reasoning.Off() || !slices.Contains(traits.Efforts, "none"))
+}

@@ -1,0 +1,130 @@
+package providers
+
+import (
+	"cmp"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"drover/internal/chat"
+	"drover/internal/rawjson"
+)
+
+// Failures are told apart by their bodies as well as their statuses. One set of
+// rules serves every API, because compatible servers relay the errors of others.
+var (
+	accountCodes = regexp.MustCompile(`(?i)insufficient_quota|credit_balance|spend_limit|usage_limit|billing_|API_KEY_|` +
+		`invalid_api_key|authentication_error|permission_error|PerDay`)
+	accountWords = regexp.MustCompile(`(?i)credit balance is too low|reached your specified (workspace )?API usage limit|` +
+		`API key (not valid|expired)|incorrect API key|organization has been disabled`)
+	retiredCodes  = regexp.MustCompile(`(?i)model_not_found|model_not_available|model_decommissioned|invalid_model|DeploymentNotFound`)
+	retiredWords  = regexp.MustCompile(`(?i)model not exist|not a valid model|no longer (available|supported|served)`)
+	overflowWords = regexp.MustCompile(`(?i)prompt (is )?too long|context.(length|size|window|limit).*exceed|exceed.*context.(length|size|window|limit)|` +
+		`maximum (context|prompt) length|input token count.*exceeds|too large for model`)
+	overflowSizes = regexp.MustCompile(`(\d+) tokens > (\d+) maximum`)
+)
+
+// statuses gives a status to errors that arrive inside a 200.
+var statuses = map[string]int{
+	"invalid_request_error": 400, "invalid_prompt": 400, "context_length_exceeded": 400, "invalid_encrypted_content": 400,
+	"authentication_error": 401, "permission_error": 403, "not_found_error": 404, "request_too_large": 413,
+	"rate_limit_error": 429, "rate_limit_exceeded": 429, "insufficient_quota": 429, "slow_down": 429,
+	"overloaded_error": 529, "server_is_overloaded": 503, "timeout_error": 504,
+}
+
+// Refusal classifies a reply whose status is not a success.
+func Refusal(status int, header http.Header, body []byte) *chat.Error {
+	v, _ := rawjson.Parse(body) // A proxy's HTML page leaves only the status to go by.
+	e := classify(status, v.Index(0).Or(v))
+	if text := strings.TrimSpace(string(body)); !v.Exists() && text != "" && text[0] != '<' {
+		e.Message = text
+	}
+	e.RetryAfter = max(e.RetryAfter, retryAfter(header))
+	return e
+}
+
+// Failure classifies an error that arrived inside a 200: an object that has an
+// "error" member, or the error itself.
+func Failure(body rawjson.Value) *chat.Error {
+	detail := body.Get("error").Or(body)
+	status := cmp.Or(detail.Get("status_code").Int(), detail.Get("code").Int(),
+		statuses[detail.Get("code").String()], statuses[detail.Get("type").String()])
+	if status < 400 || status > 599 {
+		status = http.StatusBadGateway
+	}
+	return classify(status, body)
+}
+
+func classify(status int, body rawjson.Value) *chat.Error {
+	detail := body.Get("error").Or(body)
+	e := &chat.Error{
+		Status:     status,
+		Code:       detail.Get("code").String(),
+		Param:      detail.Get("param").String(),
+		Message:    cmp.Or(message(detail), "the upstream answered "+strconv.Itoa(status)),
+		RetryAfter: retryDelay(detail.Get("details")),
+	}
+	codes := e.Code + " " + detail.Get("type").String() + " " + string(detail.Get("details").Raw())
+	switch {
+	case status == 401 || status == 402 || status == 403 || accountCodes.MatchString(codes) || accountWords.MatchString(e.Message):
+		e.Class = chat.Account
+	case status/100 == 3:
+		e.Class, e.Message = chat.Account, "the upstream answered with a redirect, which is never followed; check its base_url"
+	case status != 429 && (e.Code == chat.CodeContextLength || overflowWords.MatchString(e.Message)):
+		e.Status, e.Code = http.StatusBadRequest, chat.CodeContextLength
+		if sizes := overflowSizes.FindStringSubmatch(e.Message); sizes != nil {
+			e.Tokens, _ = strconv.Atoi(sizes[1])
+			e.Window, _ = strconv.Atoi(sizes[2])
+		}
+	case status == 408 || status == 409 || status == 429 || status >= 500:
+		e.Class = chat.Transient
+	case retiredCodes.MatchString(codes) ||
+		strings.Contains(strings.ToLower(e.Message), "model") && (status == 404 || status == 410 || retiredWords.MatchString(e.Message)):
+		e.Class, e.Code = chat.Retired, cmp.Or(e.Code, chat.CodeModelNotFound)
+	}
+	return e
+}
+
+// message finds the words in any of the shapes that errors come in.
+func message(detail rawjson.Value) string {
+	words := detail.Get("message").Or(detail.Get("detail")).Or(detail)
+	if words.Kind() != rawjson.String {
+		return string(words.Raw())
+	}
+	// OpenRouter keeps the real cause apart.
+	if cause := detail.Get("metadata").Get("raw").String(); cause != "" {
+		return words.String() + ": " + cause
+	}
+	return words.String()
+}
+
+// maxHint keeps an absurd wait from overflowing, or from closing a target for good.
+const maxHint = 24 * time.Hour
+
+func hint(amount string, unit time.Duration) time.Duration {
+	n, err := strconv.ParseFloat(strings.TrimSpace(amount), 64)
+	if err != nil || !(n > 0) {
+		return 0
+	}
+	return time.Duration(min(n*float64(unit), float64(maxHint)))
+}
+
+func retryAfter(header http.Header) time.Duration {
+	if wait := hint(header.Get("Retry-After-Ms"), time.Millisecond); wait > 0 {
+		return wait
+	}
+	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return min(time.Until(date), maxHint)
+	}
+	return hint(header.Get("Retry-After"), time.Second)
+}
+
+// retryDelay reads Google's RetryInfo, which stands in for the header.
+func retryDelay(details rawjson.Value) (wait time.Duration) {
+	for _, detail := range details.Items() {
+		wait = max(wait, hint(strings.TrimSuffix(detail.Get("retryDelay").String(), "s"), time.Second))
+	}
+	return wait
+}

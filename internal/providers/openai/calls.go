@@ -1,0 +1,136 @@
+package openai
+
+import (
+	"bytes"
+	"slices"
+
+	"drover/internal/chat"
+	"drover/internal/providers"
+	"drover/internal/rawjson"
+)
+
+// calls puts tool-call fragments together, and emits the calls one after
+// another however the server numbered, repeated or interleaved them.
+type calls struct {
+	list []*call
+	// open is the first call that may still get arguments. Later ones wait for it.
+	open int
+	// postponed is text that arrived in the middle of a call's arguments.
+	postponed []chat.Event
+}
+
+type call struct {
+	// index and upstreamID are the server's, and serve only to match fragments.
+	index      int
+	upstreamID string
+
+	id, name  string
+	seal      *chat.Seal
+	freeText  bool
+	arguments rawjson.Text
+	announced bool
+	// sent is how much of the arguments has been emitted, and checked how much was found incomplete.
+	sent, checked int
+}
+
+// add takes in one fragment: an entry of tool_calls, and its function.
+func (c *calls) add(entry, function rawjson.Value, whole bool, ids *providers.CallIDs) {
+	id, name, arguments := entry.Get("id").String(), function.Get("name").String(), function.Get("arguments").Or(function.Get("input"))
+	text := arguments.Text()
+	if arguments.Kind() == rawjson.Object {
+		text = rawjson.Escape(arguments.Raw())
+	}
+	var target *call
+	if !whole {
+		target = c.continued(entry.Get("index"), id, name, text)
+	}
+	if target == nil {
+		target = &call{index: entry.Get("index").Int(), upstreamID: id, id: ids.Next(id), freeText: entry.Get("custom").IsSet()}
+		c.list = append(c.list, target)
+	}
+	if target.name == "" {
+		target.name = name
+	}
+	if extra := entry.Get("extra_content"); extra.IsSet() { // Gemini's signature, on its compatible API.
+		data := new(rawjson.Writer).Object().Key("extra_content").Value(extra).EndObject().Bytes()
+		target.seal = &chat.Seal{API: chat.Completions, Data: rawjson.MustParse(string(data))}
+	}
+	target.arguments = append(target.arguments, text...)
+}
+
+// continued finds the call that a fragment belongs to, or nil if it opens a new one.
+func (c *calls) continued(index rawjson.Value, id, name string, arguments rawjson.Text) *call {
+	var latest *call
+	for _, known := range slices.Backward(c.list) {
+		if index.IsSet() && known.index != index.Int() {
+			continue
+		}
+		if latest == nil {
+			latest = known
+		}
+		if id != "" && known.upstreamID == id {
+			latest = known
+			break
+		}
+	}
+	switch {
+	case latest == nil && id == "" && name == "" && len(c.list) > 0:
+		return c.list[len(c.list)-1] // The index counts chunks, not calls.
+	case latest == nil || name == "" || latest.name == "":
+		return latest
+	case id != "" && id != latest.upstreamID, name != latest.name, !arguments.IsBlank() && !latest.freeText && latest.complete():
+		return nil
+	}
+	return latest
+}
+
+// complete reports whether the arguments so far are a whole JSON value.
+func (c *call) complete() bool {
+	if c.freeText {
+		return true
+	}
+	// Parse only when a brace has come since the last try, or long arguments would take quadratic time.
+	if bytes.IndexByte(c.arguments[c.checked:], '}') >= 0 {
+		if _, err := rawjson.Parse(c.arguments.Bytes()); err == nil {
+			return true
+		}
+	}
+	c.checked = len(c.arguments)
+	return false
+}
+
+// postpone keeps text back if it would interrupt a call. Otherwise the text closes the open call.
+func (c *calls) postpone(text chat.Event) bool {
+	if c.open == len(c.list) {
+		return false
+	}
+	if open := c.list[c.open]; c.open == len(c.list)-1 && len(c.postponed) == 0 && open.announced && open.complete() {
+		c.open++
+		return false
+	}
+	text.Text = bytes.Clone(text.Text)
+	c.postponed = append(c.postponed, text)
+	return true
+}
+
+// emit sends on whatever is in order. At the end, every call closes as it stands.
+func (c *calls) emit(choice int, end bool, out *providers.Output) {
+	for ; c.open < len(c.list) && c.list[c.open].name != ""; c.open++ {
+		open := c.list[c.open]
+		if !open.announced {
+			open.announced = true
+			out.Add(chat.Event{Kind: chat.CallEvent, Choice: choice, Call: c.open, ID: open.id, Name: open.name, Seal: open.seal})
+		}
+		if end && !open.freeText && open.arguments.IsBlank() {
+			open.arguments = append(open.arguments, "{}"...)
+		}
+		out.Add(chat.Event{Kind: chat.ArgumentsEvent, Choice: choice, Call: c.open, Text: open.arguments[open.sent:]})
+		open.sent = len(open.arguments)
+		if !end && (c.open == len(c.list)-1 || !open.complete()) {
+			return
+		}
+	}
+	if end {
+		out.Events, c.postponed = append(out.Events, c.postponed...), nil
+	}
+}

@@ -1,0 +1,189 @@
+package openai
+
+import (
+	"cmp"
+
+	"drover/internal/chat"
+	"drover/internal/rawjson"
+)
+
+func (e *encoder) messages() *chat.Error {
+	e.w.Key("messages").Array()
+	for _, turn := range chat.Turns(e.Request.Messages) {
+		if err := e.turn(turn); err != nil {
+			return err
+		}
+	}
+	e.w.EndArray()
+	return nil
+}
+
+func (e *encoder) turn(turn []chat.Message) *chat.Error {
+	if turn[0].Role == chat.Assistant && !e.Native {
+		e.assistant(turn) // All of a turn's calls must sit in one message.
+		return nil
+	}
+	if turn[0].Role == chat.User {
+		if err := e.results(turn); err != nil {
+			return err
+		}
+	}
+	for i := range turn {
+		m := &turn[i]
+		switch own, isOwn := e.Own(m.Source); {
+		case isOwn && m.Has(chat.ResultPart):
+		case isOwn:
+			e.ownMessage(m, own)
+		case m.Role == chat.Assistant:
+			e.assistant(turn[i : i+1])
+		case m.Role == chat.System:
+			e.w.Object().Literal(`"role":"system"`).Key("content").Text(chat.JoinText(m.Parts, chat.TextPart, `\n\n`)).EndObject()
+		default:
+			if err := e.user(m.Parts); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (e *encoder) ownMessage(m *chat.Message, own rawjson.Value) {
+	switch {
+	case e.traits.NoDeveloperRole && own.Get("role").Is("developer"):
+		e.w.Object().Literal(`"role":"system"`).MembersOf(own, "role").EndObject()
+		e.Notes.Note("developer", "system")
+	case e.traits.ReplaysReasoning && m.Has(chat.CallPart) && !own.Get("reasoning_content").IsSet():
+		e.w.Object().MembersOf(own, "reasoning_content")
+		e.w.Key("reasoning_content").Text(chat.JoinText(m.Parts, chat.ThinkingPart, "")).EndObject()
+	default:
+		e.w.Value(own)
+	}
+}
+
+// results writes a turn's tool messages, which must directly follow the calls.
+// They hold only text, so their pictures come after them as the user's.
+func (e *encoder) results(turn []chat.Message) *chat.Error {
+	var media []chat.Part
+	for i := range turn {
+		if own, ok := e.Own(turn[i].Source); ok {
+			if turn[i].Has(chat.ResultPart) {
+				e.w.Value(own)
+			}
+			continue
+		}
+		for part := range chat.PartsOf(turn[i : i+1]) {
+			if part.Kind != chat.ResultPart {
+				continue
+			}
+			e.w.Object().Literal(`"role":"tool"`).Key("tool_call_id").String(part.ID).Key("content").Text(part.ResultText()).EndObject()
+			for _, inner := range part.Content {
+				if inner.Media != nil {
+					media = append(media, inner)
+					e.Notes.Note("tool_result.media", "moved_to_user_message")
+				}
+			}
+		}
+	}
+	return e.user(media)
+}
+
+func (e *encoder) user(all []chat.Part) *chat.Error {
+	var parts []*chat.Part
+	for i := range all {
+		if all[i].Kind == chat.OpaquePart {
+			e.Notes.Note("content."+all[i].Name, "dropped")
+		} else if all[i].Kind != chat.ResultPart {
+			parts = append(parts, &all[i])
+		}
+	}
+	if len(parts) == 0 {
+		return nil
+	}
+	e.w.Object().Literal(`"role":"user"`).Key("content")
+	if len(parts) == 1 && parts[0].Kind == chat.TextPart {
+		e.w.Text(parts[0].Text).EndObject()
+		return nil
+	}
+	e.w.Array()
+	for _, part := range parts {
+		if err := e.userPart(part); err != nil {
+			return err
+		}
+	}
+	e.w.EndArray().EndObject()
+	return nil
+}
+
+func (e *encoder) userPart(part *chat.Part) *chat.Error {
+	switch media := part.Media; {
+	case media == nil:
+		e.w.Object().Literal(`"type":"text"`).Key("text").Text(part.Text).EndObject()
+	case part.Kind == chat.ImagePart && media.FileID == nil:
+		e.w.Object().Literal(`"type":"image_url"`).Key("image_url").Object().Key("url")
+		media.WriteURL(e.w)
+		if media.Detail == "low" || media.Detail == "high" {
+			e.w.Key("detail").String(media.Detail)
+		}
+		e.w.EndObject().EndObject()
+	case media.Base64 != nil:
+		e.w.Object().Literal(`"type":"file"`).Key("file").Object()
+		e.w.Key("filename").String(cmp.Or(media.Filename.String(), "document.pdf")).Key("file_data")
+		media.WriteURL(e.w)
+		e.w.EndObject().EndObject()
+	default:
+		return e.Cannot("a document URL or an uploaded file")
+	}
+	return nil
+}
+
+func (e *encoder) assistant(turn []chat.Message) {
+	var parts []chat.Part
+	calls := 0
+	for part := range chat.PartsOf(turn) {
+		parts = append(parts, *part)
+		if part.Kind == chat.CallPart {
+			calls++
+		} else if part.Kind == chat.OpaquePart {
+			e.Notes.Note("content."+part.Name, "dropped")
+		}
+	}
+	text := chat.JoinText(parts, chat.TextPart, "")
+	if text == nil && calls == 0 {
+		return // An assistant message with nothing in it is refused.
+	}
+	e.w.Object().Literal(`"role":"assistant"`).Key("content")
+	if text == nil {
+		e.w.Null()
+	} else {
+		e.w.Text(text)
+	}
+	if calls > 0 {
+		e.reasoning(parts)
+		e.calls(parts)
+	}
+	e.w.EndObject()
+}
+
+// reasoning returns to the upstream the thinking that led to its calls.
+func (e *encoder) reasoning(parts []chat.Part) {
+	if e.traits.ReplaysReasoning {
+		e.w.Key("reasoning_content").Text(chat.JoinText(parts, chat.ThinkingPart, ""))
+	}
+	for i := range parts {
+		if details := parts[i].Seal.For(chat.Completions); parts[i].Kind == chat.ThinkingPart && details.IsSet() {
+			e.w.Key("reasoning_details").Value(details)
+			return
+		}
+	}
+}
+
+func (e *encoder) calls(parts []chat.Part) {
+	e.w.Key("tool_calls").Array()
+	for i := range parts {
+		if call := &parts[i]; call.Kind == chat.CallPart {
+			e.w.Object().Key("id").String(call.ID).Literal(`"type":"function"`).MembersOf(call.Seal.For(chat.Completions))
+			e.w.Key("function").Object().Key("name").String(call.Name).Key("arguments").Text(call.Arguments()).EndObject().EndObject()
+		}
+	}
+	e.w.EndArray()
+}

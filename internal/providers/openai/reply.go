@@ -1,0 +1,191 @@
+package openai
+
+import (
+	"cmp"
+
+	"drover/internal/chat"
+	"drover/internal/providers"
+	"drover/internal/rawjson"
+)
+
+// decoder reads a reply, and mends the habits of compatible servers as it goes.
+type decoder struct {
+	ids      providers.CallIDs
+	started  bool
+	choices  []choice
+	finished int
+}
+
+// choice is the state of one of the replies that were asked for.
+type choice struct {
+	index           int
+	begun, finished bool
+	calls           calls
+	details         details
+}
+
+func newDecoder(req *chat.Request) *decoder {
+	d := &decoder{ids: providers.NewCallIDs(req), choices: make([]choice, max(req.Choices, 1))}
+	for i := range d.choices {
+		d.choices[i].index = i
+	}
+	return d
+}
+
+func (d *decoder) Whole(body rawjson.Value, out *providers.Output) *chat.Error {
+	if err := d.read(body, out, true); err != nil {
+		return err
+	}
+	out.Finished = d.finished > 0 // Some servers ignore n.
+	return nil
+}
+
+func (d *decoder) Frame(data rawjson.Value, out *providers.Output) *chat.Error {
+	return d.read(data, out, false)
+}
+
+func (d *decoder) read(body rawjson.Value, out *providers.Output, whole bool) *chat.Error {
+	readUsage(body, out)
+	if body.Get("error").IsSet() || body.Get("object").Is("error") {
+		return providers.Failure(body)
+	}
+	for position, raw := range body.Get("choices").Items() {
+		index := position
+		if given := raw.Get("index"); given.IsSet() {
+			index = given.Int()
+		}
+		if index < 0 || index >= len(d.choices) {
+			continue
+		}
+		message := raw.Get("delta")
+		if whole {
+			message = raw.Get("message")
+		}
+		if !d.started && message.IsSet() { // Azure's filter chunks have neither a delta nor an id.
+			d.started = true
+			out.Add(chat.Event{Kind: chat.StartEvent, ID: body.Get("id").String(), Name: body.Get("model").String()})
+		}
+		c := &d.choices[index]
+		d.readMessage(c, message, out, whole)
+		if reason := raw.Get("finish_reason").String(); reason != "" || whole && message.IsSet() {
+			if err := d.finish(c, reason, raw, out); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (d *decoder) readMessage(c *choice, message rawjson.Value, out *providers.Output, whole bool) {
+	if !message.IsSet() {
+		return
+	}
+	// SDKs need the role once: they join repeats into "assistantassistant".
+	out.Mended = out.Mended || message.Get("role").IsSet() == c.begun
+	c.begun = true
+
+	thinking := message.Get("reasoning_content").Text()
+	if alias := message.Get("reasoning").Text(); len(thinking) == 0 && len(alias) > 0 {
+		thinking, out.Mended = alias, true
+	}
+	c.text(chat.ThinkingEvent, thinking, out)
+	c.details.add(message.Get("reasoning_details"))
+	c.content(message.Get("content"), chat.TextEvent, out)
+	c.text(chat.RefusalEvent, message.Get("refusal").Text(), out)
+
+	for _, call := range message.Get("tool_calls").Items() {
+		c.calls.add(call, call.Get("function").Or(call.Get("custom")), whole, &d.ids)
+		out.Mended = true
+	}
+	if legacy := message.Get("function_call"); legacy.IsSet() && message.Get("tool_calls").Len() == 0 &&
+		(legacy.Get("name").String() != "" || len(c.calls.list) > 0) {
+		c.calls.add(rawjson.Value{}, legacy, whole, &d.ids)
+		out.Mended = true
+	}
+	c.calls.emit(c.index, c.finished, out)
+}
+
+// content reads a string, or Mistral's list of text and thinking parts.
+func (c *choice) content(content rawjson.Value, kind chat.EventKind, out *providers.Output) {
+	c.text(kind, content.Text(), out)
+	for _, part := range content.Items() {
+		c.content(part.Get("thinking"), chat.ThinkingEvent, out)
+		c.text(kind, part.Get("text").Text(), out)
+		out.Mended = true
+	}
+}
+
+func (c *choice) text(kind chat.EventKind, text rawjson.Text, out *providers.Output) {
+	if len(text) == 0 {
+		return
+	}
+	event := chat.Event{Kind: kind, Choice: c.index, Text: text}
+	if c.calls.postpone(event) {
+		out.Mended = true
+		return
+	}
+	out.Add(event)
+}
+
+func (d *decoder) finish(c *choice, given string, raw rawjson.Value, out *providers.Output) *chat.Error {
+	var reason chat.FinishReason
+	switch given {
+	case "error", "insufficient_system_resource", "aborted", "abort", "network_error":
+		if raw.Get("error").IsSet() {
+			return providers.Failure(raw)
+		}
+		return chat.Broken("the upstream gave up on its reply: %s", given)
+	case "length", "max_tokens", "model_length":
+		reason = chat.Length
+	case "content_filter", "sensitive":
+		reason = chat.ContentFilter
+	default:
+		if reason = chat.Stop; len(c.calls.list) > 0 {
+			reason = chat.ToolCalls
+		}
+	}
+	if c.finished { // OpenRouter finishes twice.
+		out.Mended = true
+		return nil
+	}
+	before := len(out.Events)
+	c.calls.emit(c.index, true, out)
+	if c.calls.open < len(c.calls.list) && reason != chat.Length {
+		return chat.Broken("the upstream sent a tool call without a name")
+	}
+	out.Mended = out.Mended || string(reason) != given || len(out.Events) > before
+	if seal := c.details.seal(); seal != nil {
+		out.Add(chat.Event{Kind: chat.SealEvent, Choice: c.index, Seal: seal})
+	}
+	out.Add(chat.Event{Kind: chat.FinishEvent, Choice: c.index, Finish: chat.Finish{Reason: reason}})
+	c.finished = true
+	d.finished++
+	out.Finished = d.finished == len(d.choices)
+	return nil
+}
+
+// readUsage overwrites the count, because some servers repeat a running total on every chunk.
+func readUsage(body rawjson.Value, out *providers.Output) {
+	usage := body.Get("usage").Or(body.Get("x_groq").Get("usage"))
+	if !usage.IsSet() {
+		return
+	}
+	count := func(v rawjson.Value) int { return max(v.Int(), 0) }
+	input := usage.Get("prompt_tokens_details")
+	u := chat.Usage{
+		Prompt:     count(usage.Get("prompt_tokens")),
+		Completion: count(usage.Get("completion_tokens")),
+		Cached:     count(input.Get("cached_tokens").Or(usage.Get("prompt_cache_hit_tokens")).Or(usage.Get("cache_read_input_tokens"))),
+		CacheWrite: count(input.Get("cache_write_tokens").Or(usage.Get("cache_creation_input_tokens"))),
+		Reasoning:  count(usage.Get("completion_tokens_details").Get("reasoning_tokens").Or(usage.Get("reasoning_tokens"))),
+		Mode:       body.Get("service_tier").String(),
+	}
+	// xAI and Gemini leave reasoning out of completion_tokens, but not out of the total.
+	if hidden := count(usage.Get("total_tokens")) - u.Total(); hidden > 0 && u.Prompt > 0 {
+		u.Completion += hidden
+		u.Reasoning = cmp.Or(u.Reasoning, hidden)
+	}
+	if u.Total() > 0 {
+		out.Usage, out.Counted = u, true
+	}
+}

@@ -1,0 +1,203 @@
+// Package openai speaks Chat Completions: to OpenAI, Azure, DeepSeek and the
+// many servers that imitate them.
+package openai
+
+import (
+	"drover/internal/chat"
+	"drover/internal/config"
+	"drover/internal/providers"
+	"drover/internal/rawjson"
+)
+
+// Codec translates for Chat Completions.
+var Codec = &providers.Codec{API: chat.Completions, Encode: encode}
+
+// written lists the fields that encode writes itself. A Chat client's other fields pass untouched.
+var written = []string{
+	"model", "messages", "tools", "tool_choice", "parallel_tool_calls", "functions", "function_call", "response_format",
+	"max_tokens", "max_completion_tokens", "temperature", "top_p", "n", "reasoning_effort", "thinking", "stream_options", "gateway",
+}
+
+const maxStops = 4
+
+type encoder struct {
+	*providers.Call
+	w      *rawjson.Writer
+	traits *chat.Traits
+	// own is the client's body if it speaks this API, and otherwise absent.
+	own rawjson.Value
+}
+
+func encode(call *providers.Call) (providers.Decoder, *chat.Error) {
+	e := encoder{Call: call, w: &call.Body, traits: &call.Deployment.Traits}
+	call.Path = providers.OpenAIPath(call.Deployment, "/chat/completions")
+	e.w.Object().Key("model").String(call.Deployment.UpstreamModel)
+	if call.Native {
+		e.own = call.Request.Source
+		e.w.MembersOf(e.own, written...)
+	} else {
+		e.translatedSettings()
+	}
+	choice := e.reasoningAndChoice()
+	e.sampling()
+	e.outputCap()
+	e.format()
+	e.streamOptions()
+	e.tools(choice)
+	if err := e.messages(); err != nil {
+		return nil, err
+	}
+	e.w.EndObject()
+	return newDecoder(call.Request), nil
+}
+
+func (e *encoder) isOpenAI() bool {
+	return e.Deployment.Provider.Type == config.OpenAI || e.Deployment.Provider.Type == config.Azure
+}
+
+func (e *encoder) translatedSettings() {
+	req := e.Request
+	if req.Stream {
+		e.w.Literal(`"stream":true`)
+	}
+	e.Drop("top_k", req.TopK)
+	if stops := req.Stop; len(stops) > 0 {
+		if e.isOpenAI() && len(stops) > maxStops {
+			stops = stops[:maxStops]
+			e.Notes.Note("stop", "first_4")
+		}
+		e.w.Key("stop").Array()
+		for _, stop := range stops {
+			e.w.Text(stop)
+		}
+		e.w.EndArray()
+	}
+}
+
+// reasoningAndChoice writes the reasoning settings and returns the tool choice
+// to send. They go together because thinking can forbid a forced choice.
+func (e *encoder) reasoningAndChoice() chat.ToolChoice {
+	asked, choice := e.Request.Reasoning, e.Request.Choice
+	conflict := e.traits.NoForcedChoice && choice.Forced()
+	if e.traits.Thinking == chat.ToggleThinking && (asked.Off() || conflict && !asked.On()) {
+		e.w.Literal(`"thinking":{"type":"disabled"}`)
+		if !asked.Off() {
+			e.Notes.Note("thinking", "disabled")
+		}
+		return choice
+	}
+	thinking := e.own.Get("thinking")
+	if thinking.IsSet() && e.isOpenAI() {
+		e.Notes.Note("thinking", "translated")
+	} else {
+		e.w.Optional("thinking", thinking)
+	}
+	if !thinking.IsSet() || e.isOpenAI() || e.own.Get("reasoning_effort").IsSet() {
+		if effort := e.Effort(); effort != "" {
+			e.w.Key("reasoning_effort").String(effort)
+		}
+	}
+	if conflict {
+		e.Notes.Note("tool_choice", "auto")
+		return chat.ToolChoice{Mode: chat.ChoiceAuto}
+	}
+	return choice
+}
+
+func (e *encoder) sampling() {
+	req, n := e.Request, e.own.Get("n")
+	if e.traits.NoSampling && req.Choices <= 1 {
+		e.Drop("n", n) // Such models refuse even an n of 1.
+	} else {
+		e.w.Optional("n", n)
+	}
+	if e.SamplingRefused() {
+		e.Drop("temperature", req.Temperature)
+		e.Drop("top_p", req.TopP)
+		return
+	}
+	e.w.Optional("temperature", req.Temperature).Optional("top_p", req.TopP)
+}
+
+// outputCap writes one cap under every name that the upstream might read, so that
+// it cannot see another than the one that was reserved.
+func (e *encoder) outputCap() {
+	const older, newer = "max_tokens", "max_completion_tokens"
+	usedOlder, usedNewer := e.own.Get(older).IsSet(), e.own.Get(newer).IsSet()
+	switch field := e.traits.CapField; {
+	case e.Request.MaxTokens == 0:
+		return
+	case field != "":
+		usedOlder, usedNewer = field == older, field == newer
+	case !usedOlder && !usedNewer:
+		usedOlder, usedNewer = !e.isOpenAI(), e.isOpenAI()
+	case e.Request.CapLowered && !e.isOpenAI():
+		usedOlder = true // Many servers ignore the newer name, and a budget depends on this cap.
+	}
+	if usedOlder {
+		e.w.Key(older).Int(e.Request.MaxTokens)
+	}
+	if usedNewer {
+		e.w.Key(newer).Int(e.Request.MaxTokens)
+	}
+}
+
+func (e *encoder) format() {
+	format := &e.Request.Format
+	if own, ok := e.Own(format.Source); ok {
+		e.w.Key("response_format").Value(own)
+		return
+	}
+	switch format.Kind {
+	case chat.FormatJSON:
+		e.w.Literal(`"response_format":{"type":"json_object"}`)
+	case chat.FormatSchema:
+		e.w.Key("response_format").Object().Literal(`"type":"json_schema"`).Key("json_schema").Object()
+		format.WriteMembers(e.w)
+		e.w.EndObject().EndObject()
+	}
+}
+
+// streamOptions asks for usage whether or not the client did, or streams would go unbilled.
+func (e *encoder) streamOptions() {
+	if e.Request.Stream && !e.traits.NoStreamOptions {
+		e.w.Key("stream_options").Object().MembersOf(e.own.Get("stream_options"), "include_usage")
+		e.w.Literal(`"include_usage":true`).EndObject()
+	}
+}
+
+func (e *encoder) tools(choice chat.ToolChoice) {
+	req := e.Request
+	if len(req.Tools) == 0 {
+		// OpenAI refuses both without tools.
+		e.Drop("tool_choice", choice.Source)
+		e.Drop("parallel_tool_calls", req.Parallel)
+		return
+	}
+	e.w.Key("tools").Array()
+	for i := range req.Tools {
+		e.tool(&req.Tools[i])
+	}
+	e.w.EndArray().Optional("parallel_tool_calls", req.Parallel)
+
+	if own, ok := e.Own(choice.Source); ok {
+		e.w.Key("tool_choice").Value(own)
+	} else if choice.Mode == chat.ChoiceNamed {
+		e.w.Key("tool_choice").Object().Literal(`"type":"function"`)
+		e.w.Key("function").Object().Key("name").String(choice.Name).EndObject().EndObject()
+	} else if choice.Mode != chat.ChoiceUnset {
+		e.w.Key("tool_choice").String(choice.Mode.String())
+	}
+}
+
+func (e *encoder) tool(t *chat.Tool) {
+	if own, ok := e.Own(t.Source); ok {
+		e.w.Value(own)
+		return
+	}
+	e.w.Object().Literal(`"type":"function"`).Key("function").Object().Key("name").String(t.Name)
+	if len(t.Description) > 0 {
+		e.w.Key("description").Text(t.Description)
+	}
+	e.w.Key("parameters").Value(t.Parameters.Or(chat.NoParameters)).Optional("strict", t.Strict).EndObject().EndObject()
+}

@@ -1,0 +1,168 @@
+package providers
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"drover/internal/chat"
+	"drover/internal/rawjson"
+	"drover/internal/sse"
+)
+
+// Bounds that make an endless reply an error.
+const (
+	maxErrorBody = 1 << 20
+	// maxWholeBody has room for the largest batch of embeddings.
+	maxWholeBody = 128 << 20
+	// maxOutput bounds a stream's text and arguments, which are kept; maxStream, its framing too.
+	maxOutput = 32 << 20
+	maxStream = 1 << 30
+)
+
+// lingerAfterDone is how long a finished stream may take to close, so that its connection can be reused.
+const lingerAfterDone = 100 * time.Millisecond
+
+// replyReader feeds one upstream reply through its decoder to the sink.
+type replyReader struct {
+	call *Call
+	sink chat.Sink
+	idle *time.Timer
+	body io.Reader
+	out  Output
+
+	relay   bool
+	refused bool
+	// total counts the bytes read, and size those of the model's output.
+	total, size int
+	sinkErr     error
+}
+
+func (r *replyReader) read(resp *http.Response) error {
+	r.body = resp.Body
+	if resp.StatusCode/100 != 2 {
+		r.refused = true
+		body, _ := io.ReadAll(io.LimitReader(r, maxErrorBody)) // The status is enough to go on.
+		return Refusal(resp.StatusCode, resp.Header, body)
+	}
+	// Some servers stream when not asked to, or the reverse. Their frames cannot be relayed.
+	streamed := strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream")
+	r.relay = r.call.Native && streamed == r.call.Request.Stream
+	if streamed {
+		return r.readStream()
+	}
+	return r.readWhole(resp.ContentLength)
+}
+
+// Read runs the idle timer only while it waits for the upstream, and not for a slow client.
+func (r *replyReader) Read(p []byte) (int, error) {
+	if r.sinkErr = r.sink.Flush(); r.sinkErr != nil {
+		return 0, r.sinkErr
+	}
+	if !r.out.Done {
+		r.idle.Reset(r.call.Deployment.Provider.Timeouts.Idle)
+		defer r.idle.Stop()
+	}
+	n, err := r.body.Read(p)
+	if r.total += n; r.total > maxStream {
+		return 0, chat.Broken("the upstream's reply does not end")
+	}
+	return n, err
+}
+
+func (r *replyReader) readWhole(length int64) error {
+	body := bytes.NewBuffer(make([]byte, 0, min(max(length, 0), 1<<20)+bytes.MinRead))
+	if _, err := body.ReadFrom(io.LimitReader(r, maxWholeBody+1)); err != nil {
+		return err
+	}
+	if body.Len() > maxWholeBody {
+		return chat.Broken("the upstream's reply is larger than %d MiB", maxWholeBody>>20)
+	}
+	v, err := rawjson.Parse(body.Bytes())
+	if err != nil {
+		return chat.Broken("the upstream's reply is not JSON: %v", err)
+	}
+	if err := r.decode(r.call.decoder.Whole, "", v); err != nil {
+		return err
+	}
+	return r.checkFinished()
+}
+
+func (r *replyReader) readStream() error {
+	var doc rawjson.Document
+	events, frame := sse.NewReader(r), r.call.decoder.Frame
+	for !r.out.Done {
+		event, err := events.Next()
+		if errors.Is(err, io.EOF) || err == nil && string(event.Data) == "[DONE]" {
+			break
+		}
+		if err != nil && r.out.Finished && r.sinkErr == nil {
+			return nil // The reply is whole; only its usage may be lost.
+		}
+		if err != nil {
+			return err
+		}
+		v, err := doc.Parse(event.Data)
+		if err != nil {
+			return chat.Broken("the upstream sent an event that is not JSON: %v", err)
+		}
+		if err := r.decode(frame, event.Name, v); err != nil {
+			return err
+		}
+	}
+	r.out.Done = true
+	r.idle.Reset(lingerAfterDone)
+	_, _ = io.CopyN(io.Discard, r.body, 4096) // Failing only costs the connection.
+	return r.checkFinished()
+}
+
+func (r *replyReader) checkFinished() error {
+	if !r.out.Finished {
+		return chat.Broken("the upstream's reply ended before its finish")
+	}
+	return nil
+}
+
+func (r *replyReader) decode(decode func(rawjson.Value, *Output) *chat.Error, name string, v rawjson.Value) error {
+	chunk := &r.out.Chunk
+	*chunk = chat.Chunk{Events: chunk.Events[:0], Raw: v, Name: name}
+	if err := decode(v, &r.out); err != nil {
+		r.out.Finished = true // What the provider counted up to its error is all that it counts.
+		return err
+	}
+	for i := range chunk.Events {
+		e := &chunk.Events[i]
+		r.size += len(e.Text)
+		if e.Kind == chat.CallEvent {
+			r.size += len(e.Name)
+		}
+	}
+	if r.size > maxOutput {
+		return chat.Broken("the upstream's reply has more than %d MiB of output", maxOutput>>20)
+	}
+	if chunk.Closing = r.out.Finished; !r.relay {
+		chunk.Raw = rawjson.Value{}
+	}
+	err := r.sink.Send(chunk)
+	if _, isUpstreams := errors.AsType[*chat.Error](err); !isUpstreams {
+		r.sinkErr = err
+	}
+	return err
+}
+
+// usage returns the provider's count. If that is missing and the model worked
+// all the same, it estimates what is missing.
+func (r *replyReader) usage(worked bool) chat.Usage {
+	u := r.out.Usage
+	if r.out.Counted && r.out.Finished || !worked && u.Total() == 0 {
+		return u
+	}
+	if u.Estimated = true; u.Prompt == 0 {
+		u.Prompt = r.call.Request.EstimatePrompt()
+	}
+	u.Completion = max(u.Completion, chat.EstimateTokens(r.size))
+	return u
+}

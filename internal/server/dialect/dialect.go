@@ -1,0 +1,22 @@
+// Package dialect says what a client's API must provide, and helps to read its requests.
+package dialect
+
+import (
+	"drover/internal/chat"
+	"drover/internal/rawjson"
+	"drover/internal/sse"
+)
+
+// Dialect is one of the APIs that clients speak.
+type Dialect struct {
+	API chat.API
+	// Decode checks a request's body, which is an object, and indexes it.
+	Decode func(body rawjson.Value) (*chat.Request, *chat.Error)
+	// WriteReply writes a whole reply: the chunk's Raw with the ending patched in
+	// if it has one, and otherwise its events.
+	WriteReply func(w *rawjson.Writer, req *chat.Request, reply *chat.Chunk, ending *chat.Ending)
+	// NewStream starts a streamed reply.
+	NewStream func(out *sse.Writer, req *chat.Request) chat.Stream
+	// WriteError writes the body of an error reply.
+	WriteError func(w *rawjson.Writer, e *chat.Error)
+}
