@@ -38,14 +38,14 @@ func admit(t testing.TB, l *Limiter, claims ...Claim) *Hold {
 	return hold
 }
 
-func refused(t *testing.T, l *Limiter, cause Cause, claims ...Claim) *Refusal {
+func refused(t *testing.T, l *Limiter, cause Cause, claims ...Claim) Refusal {
 	t.Helper()
 	_, err := l.Admit(t.Context(), claims)
 	var r *Refusal
 	if !errors.As(err, &r) || r.Cause != cause {
 		t.Fatalf("error = %v, want a refusal for %s", err, cause)
 	}
-	return r
+	return *r
 }
 
 func stateOf(t testing.TB, l *Limiter, s Scope) State {
@@ -95,12 +95,12 @@ func admittedAfter(t *testing.T, call <-chan outcome, want time.Duration) *Hold 
 	return got.hold
 }
 
-func refusedAfter(t *testing.T, call <-chan outcome, want time.Duration, cause Cause) *Refusal {
+func refusedAfter(t *testing.T, call <-chan outcome, want time.Duration, cause Cause) Refusal {
 	t.Helper()
 	got := <-call
 	var r *Refusal
 	if !errors.As(got.err, &r) || r.Cause != cause || got.after != want {
 		t.Fatalf("ended after %v with error %v, want a refusal for %s after %v", got.after, got.err, cause, want)
 	}
-	return r
+	return *r
 }
