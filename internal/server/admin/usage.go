@@ -1,0 +1,130 @@
+package admin
+
+import (
+	"cmp"
+	"encoding/csv"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"drover/internal/billing/ledger"
+	"drover/internal/chat"
+	"drover/internal/rawjson"
+	"drover/internal/server/respond"
+)
+
+// figure is one of a report's numbers. Its value prints as JSON.
+type figure struct {
+	name  string
+	value any
+}
+
+func figures(g ledger.Group) []figure {
+	return []figure{
+		{"requests", g.Requests},
+		{"prompt_tokens", g.PromptTokens},
+		{"cached_tokens", g.CachedTokens},
+		{"completion_tokens", g.CompletionTokens},
+		{"reasoning_tokens", g.ReasoningTokens},
+		{"cost_usd", g.Cost},
+		{"baseline_cost_usd", g.Baseline},
+		{"cache_write_tokens", g.CacheWriteTokens},
+		{"errors", g.Errors},
+		{"estimated_requests", g.Estimated},
+		{"unpriced_requests", g.Unpriced},
+		{"routing_savings_usd", g.Savings.Routing},
+		{"prompt_cache_savings_usd", g.Savings.PromptCache},
+		{"response_cache_savings_usd", g.Savings.ResponseCache},
+		{"latency_ms_sum", string(g.Latency.Append(nil))},
+		{"first_token_ms_sum", string(g.FirstToken.Append(nil))},
+		{"first_token_requests", g.FirstTokenRequests},
+	}
+}
+
+func (a API) usage(w http.ResponseWriter, r *http.Request) error {
+	filter, query, err := readQuery(r, "by", "format")
+	if err != nil {
+		return err
+	}
+	by, err := readBy(cmp.Or(query.Get("by"), string(ledger.Model)))
+	if err != nil {
+		return err
+	}
+	write := writeUsageJSON
+	switch query.Get("format") {
+	case "", "json":
+	case "csv":
+		write = writeUsageCSV
+	default:
+		return chat.Invalid("format", "must be json or csv")
+	}
+	groups, err := a.Ledger.Report(r.Context(), by, filter)
+	if err != nil {
+		return err
+	}
+	write(w, by, groups)
+	return nil
+}
+
+func readBy(names string) (by []ledger.Dimension, err error) {
+	for name := range strings.SplitSeq(names, ",") {
+		d := ledger.Dimension(strings.TrimSpace(name))
+		if !slices.Contains(dimensions, d) {
+			return nil, chat.Invalid("by", "has %q, which is not one of %s", name, dimensionNames())
+		}
+		if !slices.Contains(by, d) {
+			by = append(by, d)
+		}
+	}
+	return by, nil
+}
+
+func writeUsageJSON(w http.ResponseWriter, by []ledger.Dimension, groups []ledger.Group) {
+	var out rawjson.Writer
+	out.Object().Key("data").Array()
+	for _, g := range groups {
+		out.Object().Key("group").String(strings.Join(g.Values, ","))
+		for i, d := range by {
+			out.Key(string(d)).String(g.Values[i])
+		}
+		for _, f := range figures(g) {
+			out.Key(f.name).Literal(fmt.Sprint(f.value))
+		}
+		out.EndObject()
+	}
+	respond.Raw(w, http.StatusOK, out.EndArray().EndObject().Bytes())
+}
+
+// writeUsageCSV puts the dimensions last, so the figures keep their columns in every report.
+func writeUsageCSV(w http.ResponseWriter, by []ledger.Dimension, groups []ledger.Group) {
+	header := []string{"group"}
+	for _, f := range figures(ledger.Group{}) {
+		header = append(header, f.name)
+	}
+	for _, d := range by {
+		header = append(header, string(d))
+	}
+	rows := [][]string{header}
+	for _, g := range groups {
+		row := []string{textCell(strings.Join(g.Values, ","))}
+		for _, f := range figures(g) {
+			row = append(row, strings.TrimPrefix(fmt.Sprint(f.value), "null"))
+		}
+		for _, value := range g.Values {
+			row = append(row, textCell(value))
+		}
+		rows = append(rows, row)
+	}
+	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+	w.Header().Set("Content-Disposition", `attachment; filename="usage.csv"`)
+	_ = csv.NewWriter(w).WriteAll(rows) // It fails only when the caller has gone.
+}
+
+// textCell keeps a spreadsheet from running a client's text as a formula.
+func textCell(text string) string {
+	if strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0 {
+		return "'" + text
+	}
+	return text
+}
