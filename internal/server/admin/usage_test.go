@@ -72,7 +72,7 @@ func TestUsageSumsEveryFigureExactly(t *testing.T) {
 
 func TestCSVKeepsClientsTextAsText(t *testing.T) {
 	for user, want := range map[string]string{
-		"=1+1": "'=1+1", " @SUM(A1)": "' @SUM(A1)", "-2": "'-2", `a,"b"`: `a,"b"`,
+		"=1+1": "'=1+1", "  @SUM(A1)": "'  @SUM(A1)", "-2": "'-2", `a,"b"`: `a,"b"`,
 		"a\nkey=b\x00\xff": "a\uFFFDkey=b\uFFFD\uFFFD", strings.Repeat("語", 999): strings.Repeat("語", 85),
 	} {
 		f := start(t, billing.Record{Time: at(10, 9), User: user})
