@@ -1,0 +1,145 @@
+// Package catalogue knows models' prices, windows and quirks, from embedded data.
+package catalogue
+
+import (
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+
+	"drover/internal/billing"
+	"drover/internal/chat"
+)
+
+// Entry is what is known of a model.
+type Entry struct {
+	Traits chat.Traits
+	// Price is nil when it is unknown. It is shared, and must not be changed.
+	Price *billing.Price
+}
+
+// Vendor is a company that serves models.
+type Vendor struct {
+	Name  string `json:"name"`
+	Picks Picks  `json:"picks"`
+
+	Types    []string       `json:"types"`
+	Hosts    []string       `json:"hosts"`
+	Family   *regexp.Regexp `json:"family"`
+	OwnNames bool           `json:"own_names"`
+	Retired  []struct {
+		Match     *regexp.Regexp `json:"match"`
+		Successor string         `json:"successor"`
+	} `json:"retired"`
+
+	models map[string]Entry
+}
+
+// Picks names a vendor's current models that take tools.
+type Picks struct {
+	Cheap  string `json:"cheap"`
+	Middle string `json:"middle"`
+	Strong string `json:"strong"`
+}
+
+// snapshotDate ends the id of a dated snapshot.
+var snapshotDate = regexp.MustCompile(`-(20\d{6}|20\d\d-\d\d-\d\d)$`)
+
+// Date is the day on which the catalogue was last revised.
+func Date() string { return data().Date }
+
+// Vendors lists the vendors that the catalogue knows.
+func Vendors() []*Vendor { return data().Vendors }
+
+// VendorOf returns the vendor behind a provider, going by its host, else its
+// type, else its name. An unknown one has no name and no models of its own.
+func VendorOf(providerType, name, host string) *Vendor {
+	for _, is := range []func(*Vendor) bool{
+		func(v *Vendor) bool { return slices.Contains(v.Hosts, host) },
+		func(v *Vendor) bool { return slices.Contains(v.Types, providerType) },
+		func(v *Vendor) bool { return v.Name == name && v.Types == nil },
+	} {
+		if i := slices.IndexFunc(Vendors(), is); i >= 0 {
+			return Vendors()[i]
+		}
+	}
+	return &Vendor{}
+}
+
+// Maker returns the vendor whose family a model's id belongs to, or nil.
+func Maker(id string) *Vendor {
+	for _, v := range Vendors() {
+		if v.Family != nil && v.Family.MatchString(id) {
+			return v
+		}
+	}
+	return nil
+}
+
+// Models lists the ids of the vendor's entries, in order.
+func (v *Vendor) Models() []string { return slices.Sorted(maps.Keys(v.models)) }
+
+// Lists reports whether the vendor has an entry under exactly this id.
+func (v *Vendor) Lists(id string) bool {
+	_, ok := v.models[id]
+	return ok
+}
+
+// Serves reports whether a bare name can be sent to the vendor.
+func (v *Vendor) Serves(id string) bool {
+	return !v.OwnNames && (v.Lists(id) || Maker(id) == v)
+}
+
+// Successor returns the model that replaces a retired one, or "" for any other.
+func (v *Vendor) Successor(id string) string {
+	for _, r := range v.Retired {
+		if r.Match.MatchString(id) {
+			return r.Successor
+		}
+	}
+	return ""
+}
+
+// Lookup describes a model as this vendor serves it, and reports whether it has
+// an entry. A dated snapshot falls back on its model's entry, and a resold model
+// on its maker's. Without an entry, it still has the quirks that its id implies.
+func (v *Vendor) Lookup(id string) (Entry, bool) {
+	entry, found := v.entry(id)
+	if maker := Maker(id); !found && maker != nil {
+		entry, found = maker.entry(id)
+	}
+	for _, rule := range data().Quirks {
+		if rule.covers(v, id) {
+			rule.apply(&entry.Traits)
+		}
+	}
+	return entry, found
+}
+
+func (v *Vendor) entry(id string) (Entry, bool) {
+	entry, ok := v.models[id]
+	if !ok {
+		entry, ok = v.models[snapshotDate.ReplaceAllString(id, "")]
+	}
+	return entry, ok
+}
+
+// rule sets quirks. Without Vendors or Match, it covers every vendor or model.
+type rule struct {
+	Vendors []string                   `json:"vendors"`
+	Match   *regexp.Regexp             `json:"match"`
+	Set     map[string]json.RawMessage `json:"set"`
+}
+
+func (r rule) covers(v *Vendor, id string) bool {
+	return (r.Vendors == nil || slices.Contains(r.Vendors, v.Name)) && (r.Match == nil || r.Match.MatchString(id))
+}
+
+func (r rule) apply(t *chat.Traits) {
+	// Decoding would write into the list that the entry shares.
+	t.Efforts = slices.Clone(t.Efforts)
+	quirks := Quirks(t)
+	for name, value := range r.Set {
+		must(json.Unmarshal(value, quirks[name]))
+	}
+}

@@ -1,0 +1,132 @@
+package catalogue
+
+import (
+	"cmp"
+	"slices"
+
+	"drover/internal/billing"
+	"drover/internal/chat"
+)
+
+// model is the part of a models.dev entry that the gateway uses.
+type model struct {
+	Reasoning        bool  `json:"reasoning"`
+	Temperature      *bool `json:"temperature"`
+	ToolCall         bool  `json:"tool_call"`
+	ReasoningOptions []struct {
+		Type   string   `json:"type"`
+		Values []string `json:"values"`
+	} `json:"reasoning_options"`
+	Modalities struct {
+		Input []string `json:"input"`
+	} `json:"modalities"`
+	Limit struct {
+		Context int `json:"context"`
+		Input   int `json:"input"`
+		Output  int `json:"output"`
+	} `json:"limit"`
+	Cost         *cost `json:"cost"`
+	Experimental struct {
+		Modes map[string]mode `json:"modes"`
+	} `json:"experimental"`
+	// Surge is the overlay's own addition.
+	Surge *billing.Surge `json:"surge"`
+}
+
+type cost struct {
+	Input      billing.Money  `json:"input"`
+	Output     billing.Money  `json:"output"`
+	CacheRead  *billing.Money `json:"cache_read"`
+	CacheWrite *billing.Money `json:"cache_write"`
+	Tiers      []cost         `json:"tiers"`
+	// Tier is set within Tiers.
+	Tier struct {
+		Size int `json:"size"`
+	} `json:"tier"`
+}
+
+type mode struct {
+	Cost     *cost `json:"cost"`
+	Provider struct {
+		// Body asks for the mode, by the name that replies also give it.
+		Body struct {
+			ServiceTier string `json:"service_tier"`
+			Speed       string `json:"speed"`
+		} `json:"body"`
+	} `json:"provider"`
+}
+
+func (m model) traits() chat.Traits {
+	images := slices.Contains(m.Modalities.Input, "image")
+	t := chat.Traits{
+		ContextWindow: m.Limit.Context,
+		MaxInput:      m.Limit.Input,
+		MaxOutput:     m.Limit.Output,
+		NoTools:       !m.ToolCall,
+		NoImages:      !images,
+		// The data leaves "pdf" off many models that see images and do read PDFs.
+		NoDocuments: !images && !slices.Contains(m.Modalities.Input, "pdf"),
+		NoSampling:  m.Temperature != nil && !*m.Temperature,
+	}
+	if !m.Reasoning {
+		t.Thinking = chat.NoThinking
+	}
+	for _, option := range m.ReasoningOptions {
+		switch option.Type {
+		case "effort":
+			t.Thinking = chat.EffortThinking
+			t.Efforts = slices.DeleteFunc(slices.Clone(chat.Efforts), func(effort string) bool {
+				return !slices.Contains(option.Values, effort)
+			})
+		case "budget_tokens":
+			t.Thinking = cmp.Or(t.Thinking, chat.BudgetThinking)
+		}
+	}
+	return t
+}
+
+func (m model) price() *billing.Price {
+	if m.Cost == nil {
+		return nil
+	}
+	p := &billing.Price{Rates: m.Cost.rates(billing.Rates{}), Surge: m.Surge}
+	for _, tier := range m.Cost.Tiers {
+		p.Above = append(p.Above, billing.LongPrompt{Tokens: tier.Tier.Size, Rates: tier.rates(p.Rates)})
+	}
+	for _, mode := range m.Experimental.Modes {
+		name := cmp.Or(mode.Provider.Body.ServiceTier, mode.Provider.Body.Speed)
+		if name == "" || mode.Cost == nil {
+			continue
+		}
+		if p.Modes == nil {
+			p.Modes = map[string]*billing.Price{}
+		}
+		p.Modes[name] = mode.price(p)
+	}
+	return p
+}
+
+// price gives long prompts the same premium as in the standard price, since the
+// data has no tiers for a mode.
+func (m mode) price(standard *billing.Price) *billing.Price {
+	p := &billing.Price{Rates: m.Cost.rates(standard.Rates), Surge: standard.Surge}
+	for _, tier := range standard.Above {
+		rates := tier.WithInput(billing.Scale(p.Input, tier.Input, standard.Input))
+		rates.Output = billing.Scale(p.Output, tier.Output, standard.Output)
+		p.Above = append(p.Above, billing.LongPrompt{Tokens: tier.Tokens, Rates: rates})
+	}
+	return p
+}
+
+// rates fills in missing cache rates in the proportions of base.
+func (c *cost) rates(base billing.Rates) billing.Rates {
+	rates := base.WithInput(c.Input)
+	rates.Output = c.Output
+	if c.CacheRead != nil {
+		rates.CachedInput = *c.CacheRead
+	}
+	if c.CacheWrite != nil {
+		rates.CacheWrite = *c.CacheWrite
+	}
+	return rates
+}

@@ -1,0 +1,180 @@
+// Package config reads, checks and resolves the gateway's configuration.
+package config
+
+import (
+	"log/slog"
+	"net/http"
+	"time"
+
+	"drover/internal/billing"
+	"drover/internal/catalogue"
+	"drover/internal/chat"
+)
+
+// Config is one immutable snapshot of the configuration, with defaults and the
+// catalogue applied. A request keeps the snapshot that it started with.
+type Config struct {
+	Listen   string
+	DataDir  string
+	AdminKey string
+	Redis    Redis
+	Retry    Retry
+	Timeouts Timeouts
+	Log      Log
+
+	MetricsListen string
+	CORSOrigins   []string
+
+	Providers []*Provider
+	// Models holds the listed models, then the others that the configuration names.
+	Models []*Model
+	Routes []*Route
+	Keys   []*Key
+	Teams  []*Team
+
+	providers map[string]*Provider
+	teams     map[string]*Team
+	// names holds the listed models, the routes and the aliases that are not globs.
+	names map[string]Target
+	globs []alias
+	// served finds a listed model by where it is served.
+	served map[place]*Model
+	// mentioned holds the unlisted models that the configuration refers to.
+	mentioned    map[string]*Model
+	unlisted     modelCache
+	unknownPrice *billing.Price
+}
+
+// Redis says where shared state lives. An empty URL keeps it in memory.
+type Redis struct {
+	URL string
+}
+
+// Retry shapes the backoff of one model call.
+type Retry struct {
+	MaxAttempts         int
+	BaseDelay, MaxDelay time.Duration
+}
+
+// Timeouts bound the waits on an upstream, and the drain at shutdown.
+type Timeouts struct {
+	Connect, Idle, Drain time.Duration
+}
+
+// Log says how much is logged.
+type Log struct {
+	Level  slog.Level
+	Bodies bool
+}
+
+// ProviderType names the kind of an upstream.
+type ProviderType string
+
+// The provider types.
+const (
+	OpenAI     ProviderType = "openai"
+	Compatible ProviderType = "compatible"
+	DeepSeek   ProviderType = "deepseek"
+	Azure      ProviderType = "azure"
+	Anthropic  ProviderType = "anthropic"
+	Gemini     ProviderType = "gemini"
+	Demo       ProviderType = "demo"
+)
+
+// Provider is an upstream service.
+type Provider struct {
+	Name string
+	Type ProviderType
+	// BaseURL includes the API's version, and has no trailing slash and no query.
+	BaseURL string
+	// Query goes on every call, as Azure's api-version does.
+	Query string
+	// APIKeys has at least one entry, which is empty for a server that needs no key.
+	APIKeys  []string
+	Headers  http.Header
+	Timeouts Timeouts
+
+	vendor *catalogue.Vendor
+}
+
+// Limits bound a deployment, a key or a team. Zero is no limit.
+type Limits struct {
+	RPM, TPM, Concurrency int
+	// MaxWait is nil when it was left out.
+	MaxWait *time.Duration
+}
+
+// DefaultMaxWait is how long a caller queues when no limit says otherwise.
+const DefaultMaxWait = 30 * time.Second
+
+// Model is a name that clients call, served from one or more places.
+type Model struct {
+	Name        string
+	Deployments []*Deployment
+	Fallbacks   []*Model
+	// Limits are shared by all deployments, on top of their own.
+	Limits Limits
+	// Known is false for a name that only a client supplied, which is no fit metric label.
+	Known bool
+}
+
+// Deployment is one model at one provider.
+type Deployment struct {
+	// ID is unique and survives a reload, so limits and health can be kept under it.
+	ID            string
+	Model         *Model
+	Provider      *Provider
+	UpstreamModel string
+	// API is chat.Completions or chat.Responses if the configuration chose one.
+	API    chat.API
+	Traits chat.Traits
+	// Price is nil when it is unknown. GuessedPrice is set when it is unknown_price.
+	Price        *billing.Price
+	GuessedPrice bool
+	Limits       Limits
+	Weight       int
+}
+
+// TierNames lists a route's tiers, from the cheapest up.
+var TierNames = [...]string{"simple", "moderate", "complex"}
+
+// Route chooses among models by how hard a request is.
+type Route struct {
+	Name          string
+	Threshold     float64
+	ToolWeight    float64
+	EscalateAfter int
+	// Baseline is the model that savings are counted against. It is never nil.
+	Baseline *Model
+	// Tiers follows TierNames. A tier that was left out is empty.
+	Tiers [len(TierNames)]Tier
+}
+
+// Tier holds the models for one level of difficulty.
+type Tier struct {
+	Models, WithTools []*Model
+}
+
+// Key is a client's key, from the file or the admin API.
+type Key struct {
+	Name string
+	// Hash is the secret's SHA-256. It is zero for an admin API entry that brought no secret.
+	Hash [32]byte
+	// Expires is the first moment at which the key no longer works. Zero is never.
+	Expires time.Time
+	// Models holds names and globs. Nil allows all.
+	Models []string
+	Limits Limits
+	// Team is a team's name, or empty.
+	Team string
+	// Budget bounds the key, and UserBudget each of its end users. Nil is no bound.
+	Budget, UserBudget *billing.Budget
+}
+
+// Team is a group of keys that share a budget and limits.
+type Team struct {
+	Name string
+	// Budget is nil for no bound.
+	Budget *billing.Budget
+	Limits Limits
+}

@@ -1,0 +1,58 @@
+package config
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/pflag"
+	"go.yaml.in/yaml/v3"
+)
+
+// Load reads the file at path, or the environment if path is empty. The flag
+// "listen" overrides either; flags may be nil. A bad configuration's error is Faults.
+func Load(path string, flags *pflag.FlagSet) (*Config, error) {
+	if path == "" {
+		return fromEnvironment(flags)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("reading the configuration: %w", err)
+	}
+	return fromFile(path, data, flags)
+}
+
+// Parse reads a configuration from memory. Faults carry name as their file.
+func Parse(name string, data []byte) (*Config, error) { return fromFile(name, data, nil) }
+
+func fromFile(name string, data []byte, flags *pflag.FlagSet) (*Config, error) {
+	top, err := parseFile(name, data)
+	if err != nil {
+		return nil, err
+	}
+	return build(&document{file: name, expand: true}, top, flags)
+}
+
+// build reads the sections, each after those that it refers to.
+func build(doc *document, top *yaml.Node, flags *pflag.FlagSet) (*Config, error) {
+	root := doc.root(top)
+	c := &Config{
+		providers: map[string]*Provider{},
+		teams:     map[string]*Team{},
+		names:     map[string]Target{},
+		served:    map[place]*Model{},
+		mentioned: map[string]*Model{},
+	}
+	c.readSettings(newSettings(root, flags))
+	c.CORSOrigins = each(root.get("cors").get("origins"), readOrigin)
+	c.unknownPrice = readPrice(root.get("unknown_price"), nil)
+	c.Providers = each(root.get("providers"), c.readProvider)
+	c.readModels(root.get("models"))
+	c.Routes = each(root.get("routes"), c.readRoute)
+	c.readAliases(root.get("aliases"))
+	c.Teams = each(root.get("teams"), c.readTeam)
+	c.readKeys(root.get("keys"))
+	if err := doc.finish(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}

@@ -1,0 +1,181 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"drover/internal/billing"
+	"drover/internal/catalogue"
+	"drover/internal/chat"
+)
+
+// place is a model's name at a provider.
+type place struct {
+	provider *Provider
+	upstream string
+}
+
+func placeAt(p *Provider, upstream string) place {
+	if p.Type == Gemini {
+		// Gemini's own listings put this before each name.
+		upstream = strings.TrimPrefix(upstream, "models/")
+	}
+	return place{p, upstream}
+}
+
+func (c *Config) readModels(list *node) {
+	entries := list.items()
+	for _, n := range entries {
+		c.Models = append(c.Models, c.readModel(n))
+	}
+	// A fallback may be listed after the model that names it.
+	for i, n := range entries {
+		m := c.Models[i]
+		m.Fallbacks = each(n.get("fallbacks"), c.readModelName)
+		if slices.Contains(m.Fallbacks, m) {
+			n.get("fallbacks").fail("names the model itself")
+		}
+	}
+	for _, spelled := range c.served {
+		spelled.Fallbacks = spelled.Deployments[0].Model.Fallbacks
+	}
+}
+
+func (c *Config) readModel(n *node) *Model {
+	m := &Model{Name: n.get("name").name(), Known: true}
+	claim(c.names, n.get("name"), Target{Name: m.Name, Model: m})
+	pool := n.get("deployments").items()
+	if len(pool) == 0 {
+		if d := c.readDeployment(m, n, n); d != nil {
+			d.ID = m.Name
+			m.Deployments = []*Deployment{d}
+			c.serve(d, m)
+		}
+		return m
+	}
+	if n.get("provider").given() {
+		n.get("provider").advise("move it into a deployment", "cannot go with deployments")
+	}
+	m.Limits = readLimits(n.get("limits"))
+	for _, entry := range pool {
+		weight := entry.get("weight").positive(1)
+		d := c.readDeployment(m, entry, n)
+		if d == nil {
+			continue
+		}
+		d.ID, d.Weight = m.Name+"@"+d.ID, weight
+		if slices.ContainsFunc(m.Deployments, func(other *Deployment) bool { return other.ID == d.ID }) {
+			entry.advise("raise the first one's weight instead", "repeats a provider and upstream_model")
+		}
+		m.Deployments = append(m.Deployments, d)
+		c.serve(d, &Model{Name: m.Name, Deployments: []*Deployment{d}, Limits: m.Limits, Known: true})
+	}
+	return m
+}
+
+// serve makes m answer for d's place, however a client spells it. The first to claim a place keeps it.
+func (c *Config) serve(d *Deployment, m *Model) {
+	if at := (place{d.Provider, d.UpstreamModel}); c.served[at] == nil {
+		c.served[at] = m
+	}
+}
+
+// readDeployment reads n, and takes what it leaves out from the model's entry,
+// then from the catalogue. It returns nil if there is no such provider.
+func (c *Config) readDeployment(m *Model, n, model *node) *Deployment {
+	get := func(key string) *node { return n.get(key).or(model.get(key)) }
+	upstream := cmp.Or(get("upstream_model").text(), m.Name)
+	provider := c.readProviderName(n.get("provider"), upstream)
+	// Without a provider the rest is still read, for its faults.
+	at := placeAt(cmp.Or(provider, &Provider{vendor: &catalogue.Vendor{}}), upstream)
+
+	like := get("like")
+	entry, found := at.provider.vendor.Lookup(cmp.Or(like.text(), at.upstream))
+	if like.given() && !found {
+		like.advise(suggest(like.scalar, at.provider.vendor.Models()), "names %q, which is not in the catalogue", like.scalar)
+	}
+	if at.provider.Type == Demo && catalogue.Maker(m.Name) != nil {
+		model.get("name").fail("is a real model's name, which a demo provider may not answer under")
+	}
+	if price := get("price"); price.given() {
+		entry.Price = readPrice(price, entry.Price)
+	}
+	if window := get("context_window").positive(entry.Traits.ContextWindow); window != entry.Traits.ContextWindow {
+		entry.Traits.ContextWindow, entry.Traits.MaxInput = window, 0
+	}
+	entry.Traits.MaxOutput = get("max_output_tokens").positive(entry.Traits.MaxOutput)
+	readQuirks(model.get("quirks"), &entry.Traits)
+	readQuirks(n.get("quirks"), &entry.Traits)
+
+	d := c.newDeployment(m, at, entry)
+	d.Limits = readLimits(n.get("limits"))
+	d.API = choice(get("api"), "", chat.Completions, chat.Responses)
+	if provider == nil {
+		return nil
+	}
+	if d.API == chat.Responses && !slices.Contains([]ProviderType{OpenAI, Azure, ""}, provider.Type) {
+		get("api").fail("can be responses only on a provider of type openai or azure")
+	}
+	return d
+}
+
+// readProviderName falls back on the provider that the catalogue ties the model to.
+func (c *Config) readProviderName(n *node, upstream string) *Provider {
+	if p := c.providerFor(upstream); p != nil && !n.given() {
+		return p
+	}
+	return refer(c.providers, n.required(), "provider")
+}
+
+func (c *Config) newDeployment(m *Model, at place, entry catalogue.Entry) *Deployment {
+	d := &Deployment{
+		ID:            at.provider.Name + "/" + at.upstream,
+		Model:         m,
+		Provider:      at.provider,
+		UpstreamModel: at.upstream,
+		Traits:        entry.Traits,
+		Price:         entry.Price,
+		Weight:        1,
+	}
+	switch {
+	case d.Price != nil:
+	case at.provider.Type == Demo:
+		d.Price = &billing.Price{}
+	default:
+		d.Price, d.GuessedPrice = c.unknownPrice, c.unknownPrice != nil
+	}
+	return d
+}
+
+func readQuirks(n *node, traits *chat.Traits) {
+	if !n.given() {
+		return
+	}
+	for name, field := range catalogue.Quirks(traits) {
+		switch value := n.get(name); field := field.(type) {
+		case *bool:
+			*field = value.boolean(*field)
+		case *int:
+			*field = value.count(*field)
+		case *string:
+			*field = choice(value, *field, "max_tokens", "max_completion_tokens")
+		case *chat.ThinkingStyle:
+			*field = choice(value, *field,
+				chat.NoThinking, chat.EffortThinking, chat.BudgetThinking, chat.AdaptiveThinking, chat.ToggleThinking)
+		case *[]string:
+			if value.given() {
+				*field = each(value, func(effort *node) string { return choice(effort, "", chat.Efforts...) })
+				slices.SortFunc(*field, func(a, b string) int { return slices.Index(chat.Efforts, a) - slices.Index(chat.Efforts, b) })
+			}
+		}
+	}
+}
+
+func readLimits(n *node) Limits {
+	limits := Limits{RPM: n.get("rpm").count(0), TPM: n.get("tpm").count(0), Concurrency: n.get("concurrency").count(0)}
+	if wait := n.get("max_wait"); wait.given() {
+		limits.MaxWait = new(wait.duration(0))
+	}
+	return limits
+}

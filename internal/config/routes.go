@@ -1,0 +1,95 @@
+package config
+
+import (
+	"slices"
+	"strings"
+)
+
+// alias sends the names that match a glob to a target.
+type alias struct {
+	glob   string
+	target Target
+}
+
+func isGlob(name string) bool { return strings.ContainsAny(name, "*?") }
+
+func (c *Config) readRoute(n *node) *Route {
+	r := &Route{
+		Name:          n.get("name").name(),
+		Threshold:     n.get("threshold").number(100),
+		ToolWeight:    n.get("tool_weight").number(50),
+		EscalateAfter: n.get("escalate_after_messages").count(10),
+	}
+	choice(n.get("strategy"), "tiers", "tiers")
+	claim(c.names, n.get("name"), Target{Name: r.Name, Route: r})
+	tiers := n.get("tiers").required()
+	for i, name := range TierNames {
+		tier := tiers.get(name)
+		r.Tiers[i] = Tier{each(tier.get("models"), c.readModelName), each(tier.get("with_tools"), c.readModelName)}
+		if models := slices.Concat(r.Tiers[i].Models, r.Tiers[i].WithTools); len(models) > 0 {
+			r.Baseline = models[0]
+		}
+	}
+	if r.Baseline == nil {
+		tiers.advise("write complex: {models: [NAME]}", "has no models")
+	}
+	if baseline := n.get("baseline"); baseline.given() {
+		r.Baseline = c.readModelName(baseline)
+	}
+	return r
+}
+
+// readAliases finds every target before it enters any alias, so that one alias
+// never leads to another.
+func (c *Config) readAliases(list *node) {
+	entries := list.items()
+	targets := make([]Target, len(entries))
+	for i, n := range entries {
+		targets[i] = c.readTarget(n.get("to"))
+	}
+	globs := map[string]bool{}
+	for i, n := range entries {
+		if name := n.get("name"); isGlob(name.name()) {
+			claim(globs, name, true)
+			c.globs = append(c.globs, alias{name.scalar, targets[i]})
+		} else {
+			claim(c.names, name, targets[i])
+		}
+	}
+}
+
+// readModelName never returns nil, so that reading can go on after a fault.
+func (c *Config) readModelName(n *node) *Model {
+	target := c.readTarget(n)
+	if target.Route != nil {
+		n.fail("names the route %q, where a model is needed", target.Name)
+	}
+	if target.Model == nil {
+		return &Model{}
+	}
+	return target.Model
+}
+
+// readTarget reads the name of a route or a model, which need not be listed.
+func (c *Config) readTarget(n *node) Target {
+	name := n.name()
+	if target, ok := c.names[name]; ok {
+		return target
+	}
+	m := c.mentioned[name]
+	if m == nil {
+		if m = c.discover(name); m == nil {
+			problem, suggestion := c.explain(name)
+			if suggestion == "" {
+				suggestion = suggest(name, sortedKeys(c.names))
+			}
+			n.advise(suggestion, "names the model %q, which %s", name, problem)
+			return Target{}
+		}
+		if _, listed := c.names[m.Name]; !listed {
+			m.Known, c.Models = true, append(c.Models, m)
+		}
+		c.mentioned[name] = m
+	}
+	return Target{Name: m.Name, Model: m}
+}
