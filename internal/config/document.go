@@ -43,9 +43,17 @@ func (d *document) finish() error {
 var (
 	syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
 	// anchorName may be a secret that began with an asterisk.
-	anchorName       = regexp.MustCompile(`anchor '.*'`)
-	unquotedVariable = regexp.MustCompile(`(?m)^[^#"'\n]*[^$][{\[][^#"'\n]*\$\{`)
+	anchorName = regexp.MustCompile(`anchor '.*'`)
 )
+
+// usualCauses explain syntax errors better than the parser does.
+var usualCauses = []struct{ sign, cure string }{
+	{"(?m)^```", "remove the ``` lines"},
+	{`(?m)^\s*//`, "JSON has no comments, and YAML's start with #"},
+	{`[:-]\x{a0}|(?m)^ *\x{a0}`, "replace non-breaking spaces with plain ones"},
+	{`(?m)^[^#"'\n]*[^$][{\[][^#"'\n]*\$\{`, `between { } or [ ], put a variable in quotes: "${NAME}"`},
+	{`^\s*[^{\s](?s:.*)\n *\t`, "indent YAML with spaces, not tabs"},
+}
 
 // parseFile reads YAML or JSON, in UTF-8 or with a byte order mark.
 func parseFile(name string, data []byte) (*yaml.Node, error) {
@@ -83,11 +91,11 @@ func syntaxFault(name string, data []byte, err error) Fault {
 		fault.Line, _ = strconv.Atoi(m[1])
 		fault.Message += ": " + anchorName.ReplaceAllString(m[2], "anchor")
 	}
-	switch {
-	case bytes.Contains(data, []byte("\n\t")):
-		fault.Suggestion = "indent YAML with spaces, not tabs"
-	case unquotedVariable.Match(data):
-		fault.Suggestion = `between { } or [ ], put a variable in quotes: "${NAME}"`
+	for _, cause := range usualCauses {
+		if regexp.MustCompile(cause.sign).Match(data) {
+			fault.Suggestion = cause.cure
+			break
+		}
 	}
 	return fault
 }

@@ -23,6 +23,8 @@ type node struct {
 	value *yaml.Node
 	// scalar is the text, trimmed and with its variables expanded.
 	scalar string
+	// blank is set for empty text.
+	blank  bool
 	failed bool
 
 	members  []member
@@ -44,7 +46,7 @@ func (d *document) node(path string, line int, value *yaml.Node) *node {
 		n.value = nil
 	case n.value.Kind == yaml.ScalarNode:
 		if n.scalar = strings.TrimSpace(n.expanded()); n.scalar == "" {
-			n.value = nil
+			n.value, n.blank = nil, true
 		}
 	}
 	return n
@@ -83,6 +85,15 @@ func (n *node) expanded() string {
 
 // given reports whether the value is there.
 func (n *node) given() bool { return n.value != nil }
+
+// present is given for a list or a mapping. Empty text there is a fault, or an
+// empty variable could lift a key's budget or its list of models.
+func (n *node) present() bool {
+	if n.blank {
+		n.advise("remove it, or give it a value", "is empty")
+	}
+	return n.given()
+}
 
 // or returns n if it is there, else the other.
 func (n *node) or(other *node) *node {
@@ -141,7 +152,7 @@ func (n *node) keys() []string {
 // items returns a list's values. A lone scalar counts as a list of one.
 func (n *node) items() []*node {
 	switch {
-	case !n.given():
+	case !n.present():
 		return nil
 	case n.value.Kind == yaml.ScalarNode:
 		return []*node{n}
@@ -162,7 +173,7 @@ func (n *node) open() {
 		return
 	}
 	n.children = map[string]*node{}
-	if n.given() {
+	if n.present() {
 		n.doc.mappings = append(n.doc.mappings, n)
 		n.gather(n.value, map[*yaml.Node]bool{}, map[string]bool{})
 	}

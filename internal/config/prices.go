@@ -54,7 +54,7 @@ func readRates(n *node, base billing.Rates) billing.Rates {
 }
 
 func readBudget(n *node) *billing.Budget {
-	if !n.given() {
+	if !n.present() {
 		return nil
 	}
 	return &billing.Budget{

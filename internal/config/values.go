@@ -162,7 +162,7 @@ func choice[T ~string](n *node, fallback T, choices ...T) T {
 
 // each reads every item of a list. It returns nil only for a list that was left out.
 func each[T any](list *node, read func(*node) T) []T {
-	if !list.given() {
+	if !list.present() {
 		return nil
 	}
 	values := []T{}
