@@ -114,3 +114,11 @@ func (m *Millis) UnmarshalJSON(data []byte) error {
 	*m = Millis(time.Duration(ms * float64(time.Millisecond)).Round(time.Microsecond))
 	return err
 }
+
+// Plus adds two costs. The sum is unknown if either is.
+func (c Cost) Plus(other Cost) Cost {
+	if !c.Known || !other.Known {
+		return Cost{}
+	}
+	return Known(c.Amount + other.Amount)
+}

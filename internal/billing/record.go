@@ -34,7 +34,7 @@ type Record struct {
 
 	chat.Usage
 	Cost Cost `json:"cost_usd"`
-	// Baseline is what the answer would have cost on the route's baseline, with no caching.
+	// Baseline is what the answer would have cost on the route's baseline, without the gateway's help.
 	Baseline Cost    `json:"baseline_cost_usd"`
 	Savings  Savings `json:"savings"`
 

@@ -24,6 +24,10 @@ const (
 	Unsupported
 )
 
+var classNames = [...]string{"final", "transient", "account", "retired", "unsupported"}
+
+func (c Class) String() string { return classNames[c] }
+
 // The codes that clients rely on.
 const (
 	CodeContextLength = "context_length_exceeded"
@@ -88,6 +92,13 @@ func Cannot(param, format string, args ...any) *Error {
 func Broken(format string, args ...any) *Error {
 	e := Errorf(http.StatusBadGateway, CodeUpstream, format, args...)
 	e.Class = Transient
+	return e
+}
+
+// TooLong makes the error for a prompt that cannot fit a model's window.
+func TooLong(model string, tokens, window int) *Error {
+	e := Errorf(http.StatusBadRequest, CodeContextLength, "the prompt has about %d tokens, and the maximum context length of %s is %d", tokens, model, window)
+	e.Param, e.Tokens, e.Window = "messages", tokens, window
 	return e
 }
 

@@ -13,6 +13,9 @@ const (
 // EstimateTokens estimates the tokens in so many bytes of text.
 func EstimateTokens(size int) int { return (size + bytesPerToken - 1) / bytesPerToken }
 
+// WithMargin adds to a count the 30% by which an estimate may be off.
+func WithMargin(tokens int) int { return tokens + tokens*3/10 }
+
 // EstimatePrompt estimates the request's input tokens.
 func (r *Request) EstimatePrompt() int {
 	size := len(r.Format.Schema.Raw())

@@ -1,6 +1,10 @@
 package chat
 
-import "drover/internal/rawjson"
+import (
+	"strings"
+
+	"drover/internal/rawjson"
+)
 
 // Reply gathers the events of a reply's first choice into parts. It owns its text.
 type Reply struct {
@@ -85,4 +89,13 @@ func (r *Reply) Chunk() *Chunk {
 	}
 	c.Add(Event{Kind: RefusalEvent, Text: r.Refusal})
 	return c
+}
+
+// String returns the reply's text, then a line for each call, for people to read.
+func (r *Reply) String() string {
+	lines := []string{JoinText(r.Parts, TextPart, "").String() + r.Refusal.String()}
+	for _, call := range r.Calls() {
+		lines = append(lines, call.Name+"("+call.Arguments().String()+")")
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n"))
 }

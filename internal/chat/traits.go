@@ -59,3 +59,11 @@ type Traits struct {
 	// MinCacheTokens is the shortest prefix that the provider caches.
 	MinCacheTokens int
 }
+
+// InputLimit returns the most tokens that a prompt may have, or 0 if that is unknown.
+func (t *Traits) InputLimit() int {
+	if t.MaxInput > 0 && (t.MaxInput < t.ContextWindow || t.ContextWindow == 0) {
+		return t.MaxInput
+	}
+	return t.ContextWindow
+}

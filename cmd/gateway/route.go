@@ -1,0 +1,71 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"drover/internal/billing"
+	"drover/internal/chat"
+	"drover/internal/config"
+	"drover/internal/router"
+)
+
+func routeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "route TEXT",
+		Short: "Explain which model a prompt would go to, without calling any",
+		Example: `  gateway route "What is the capital of France?"
+  gateway route --config configs/tiers.yaml --tools 3 --json "Plan my trip"`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	load := configFlag(cmd)
+	model := cmd.Flags().StringP("model", "m", "auto", "the route or model to ask for")
+	tools := cmd.Flags().Uint8("tools", 0, "the number of tools on offer")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		cfg, err := load()
+		if err != nil {
+			return err
+		}
+		req := &chat.Request{Model: *model, Messages: []chat.Message{chat.NewText(chat.User, strings.Join(args, " "))}}
+		for i := range *tools {
+			req.Tools = append(req.Tools, chat.Tool{Name: "tool_" + strconv.Itoa(int(i))})
+		}
+		explanation, err := router.Explain(cfg, &config.Key{}, req, time.Now())
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return json.NewEncoder(cmd.OutOrStdout()).Encode(explanation)
+		}
+		return printExplanation(cmd.OutOrStdout(), explanation)
+	}
+	return cmd
+}
+
+func printExplanation(out io.Writer, e router.Explanation) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "Model\t%s (%s)\nTier\t%s\nReason\t%s\n", e.Model, e.Provider, e.Tier, e.Reason)
+	fmt.Fprintf(table, "Estimated cost\t%s\nBaseline\t%s on %s\n", dollars(e.Cost), dollars(e.BaselineCost), e.Baseline)
+	if e.Saving.Known && e.BaselineCost.Amount > 0 {
+		fmt.Fprintf(table, "Saving\t%s (%.0f%%)\n", dollars(e.Saving), 100*e.Saving.Amount.Dollars()/e.BaselineCost.Amount.Dollars())
+	}
+	if len(e.Fallbacks) > 0 {
+		fmt.Fprintf(table, "Fallbacks\t%s\n", strings.Join(e.Fallbacks, ", "))
+	}
+	return table.Flush()
+}
+
+func dollars(c billing.Cost) string {
+	if !c.Known {
+		return "unknown"
+	}
+	return "$" + c.String()
+}

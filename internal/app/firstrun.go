@@ -1,0 +1,53 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"path/filepath"
+	"slices"
+
+	"drover/internal/config"
+	"drover/internal/keys"
+)
+
+// ensureKeys makes the keys without which a first start would be unusable or open to the network.
+func (a *app) ensureKeys(ctx context.Context, cfg *config.Config) (err error) {
+	if cfg.AdminKey == "" {
+		if a.server.OwnAdminKey, _, err = keys.AdminKey(cfg.DataDir); err != nil {
+			return err
+		}
+		a.Log.Info("the admin key is in a file", "path", filepath.Join(cfg.DataDir, keys.AdminKeyFile))
+	}
+	switch {
+	case !a.server.Keys.Empty():
+	case a.server.Loopback:
+		a.Log.Info("no key exists yet, so any key works from this machine")
+	default:
+		secret, err := a.server.Keys.Create(ctx, config.Key{Name: "default"})
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(a.Out, "The gateway is open to the network, so it made an API key. It is shown only this once:\n\n  %s\n\n", secret)
+	}
+	return nil
+}
+
+// announce logs what the routes will call and at what price, and then that the gateway is up.
+func (a *app) announce(cfg *config.Config, address net.Addr) {
+	for _, route := range cfg.Routes {
+		for level, tier := range route.Tiers {
+			for _, m := range slices.Concat(tier.Models, tier.WithTools) {
+				attrs := []any{"route", route.Name, "tier", config.TierNames[level], "model", m.Name}
+				if price := m.Deployments[0].Price; price != nil {
+					attrs = append(attrs, "input_usd_per_million", price.Input, "output_usd_per_million", price.Output)
+				}
+				a.Log.Info("route", attrs...)
+			}
+		}
+	}
+	if slices.ContainsFunc(cfg.Providers, func(p *config.Provider) bool { return p.Type == config.Demo }) {
+		a.Log.Warn("the demo provider's replies are a simulation; set OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY, DEEPSEEK_API_KEY or OLLAMA_HOST for real ones")
+	}
+	a.Log.Info("listening", "address", address.String())
+}

@@ -1,0 +1,96 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"drover/internal/chat"
+	"drover/internal/config"
+)
+
+// errShutDown ends the requests that outlast the drain.
+var errShutDown = chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavailable, "the gateway shut down before the reply was finished")
+
+func (a *app) serve(ctx context.Context, cfg *config.Config) error {
+	listener, err := net.Listen("tcp", cfg.Listen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	a.server.Loopback = listener.Addr().(*net.TCPAddr).IP.IsLoopback()
+	if err := a.ensureKeys(ctx, cfg); err != nil {
+		return err
+	}
+
+	requests, cutShort := context.WithCancelCause(context.Background())
+	defer cutShort(nil)
+	failed := make(chan error, 2)
+	if cfg.MetricsListen != "" {
+		metrics := a.newHTTPServer(requests, metricsOnly(a.server.Telemetry.Handler()))
+		metricsListener, err := net.Listen("tcp", cfg.MetricsListen)
+		if err != nil {
+			return fmt.Errorf("metrics.listen: %w", err)
+		}
+		defer metrics.Close()
+		go func() { failed <- metrics.Serve(metricsListener) }()
+	}
+	gateway := a.newHTTPServer(requests, a.server.Handler())
+	go func() { failed <- gateway.Serve(listener) }()
+	a.announce(cfg, listener.Addr())
+
+	for {
+		select {
+		case <-a.Reloads:
+			_ = a.reload() // It logs its own failure.
+		case err := <-failed:
+			return err
+		case <-ctx.Done():
+			a.drain(gateway, cutShort)
+			return nil
+		}
+	}
+}
+
+// newHTTPServer sets no WriteTimeout, which would cut long streams.
+func (a *app) newHTTPServer(requests context.Context, handler http.Handler) *http.Server {
+	return &http.Server{
+		Handler:           handler,
+		BaseContext:       func(net.Listener) context.Context { return requests },
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       5 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(a.Log.Handler(), slog.LevelWarn),
+	}
+}
+
+func metricsOnly(metrics http.Handler) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", metrics)
+	return mux
+}
+
+// drain lets open requests finish. The port stays open meanwhile, so that
+// /readyz can say no and requests already on their way are not reset.
+func (a *app) drain(gateway *http.Server, cutShort context.CancelCauseFunc) {
+	const (
+		poll = 20 * time.Millisecond
+		// grace lets the requests that were cut short write their records and errors.
+		grace = 5 * time.Second
+	)
+	a.server.Drain()
+	gateway.SetKeepAlivesEnabled(false)
+	a.Log.Info("draining", "requests", a.server.Open())
+	for deadline := time.Now().Add(a.config.Load().Timeouts.Drain); a.server.Open() > 0 && time.Now().Before(deadline); {
+		time.Sleep(poll)
+	}
+	cutShort(errShutDown)
+	ctx, cancel := context.WithTimeout(context.Background(), grace)
+	defer cancel()
+	if gateway.Shutdown(ctx) != nil {
+		_ = gateway.Close() // The process is about to end.
+	}
+}

@@ -1,0 +1,54 @@
+package router
+
+import (
+	"cmp"
+	"net/http"
+
+	"drover/internal/chat"
+	"drover/internal/config"
+)
+
+// needs is what a request asks of a model.
+type needs struct {
+	prompt, cap              int
+	tools, images, documents bool
+	// priced is set under a budget, which an unknown price would escape.
+	priced bool
+}
+
+func needsOf(q *Query) needs {
+	req := q.Request
+	return needs{
+		prompt: q.Prompt, cap: req.MaxTokens, priced: q.Budgeted,
+		tools: len(req.Tools) > 0, images: req.Has(chat.ImagePart), documents: req.Has(chat.DocumentPart),
+	}
+}
+
+// unmetBy says why a deployment cannot serve the request, or is nil.
+func (n needs) unmetBy(d *config.Deployment) *chat.Error {
+	name, traits := d.Model.Name, &d.Traits
+	switch window := traits.InputLimit(); {
+	case n.tools && traits.NoTools:
+		return chat.Cannot("tools", "cannot be used with %s, which calls no tools", name)
+	case n.images && traits.NoImages:
+		return chat.Cannot("messages", "hold an image, which %s cannot read", name)
+	case n.documents && traits.NoDocuments:
+		return chat.Cannot("messages", "hold a document, which %s cannot read", name)
+	case n.priced && d.Price == nil:
+		return chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed,
+			"the price of %s is unknown, so a key with a budget cannot use it; give it a price, or set unknown_price", name)
+	case window > 0 && n.prompt > chat.WithMargin(window): // Close cases are the provider's to judge.
+		return chat.TooLong(name, n.prompt, window)
+	}
+	return nil
+}
+
+// fits reports whether the prompt and the reply fit the window by our estimate.
+func (n needs) fits(traits *chat.Traits) bool {
+	if traits.ContextWindow == 0 {
+		return true
+	}
+	// A huge cap says little about the reply, and is lowered to fit.
+	reply := min(n.cap, cmp.Or(traits.MaxOutput, n.cap), chat.DefaultCap)
+	return n.prompt <= traits.InputLimit() && n.prompt+reply <= traits.ContextWindow
+}

@@ -1,0 +1,181 @@
+// Package router turns a request into the ordered places that may serve it. It does no I/O.
+package router
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"drover/internal/billing"
+	"drover/internal/chat"
+	"drover/internal/config"
+)
+
+// Query is a request to be routed.
+type Query struct {
+	Request *chat.Request
+	Target  config.Target
+	Key     *config.Key
+	// Prompt is the request's estimated input tokens.
+	Prompt int
+	// Session names the conversation, if the client did.
+	Session string
+	// Budgeted says that the key, its team or its end users have a budget.
+	Budgeted bool
+	Now      time.Time
+}
+
+// NewQuery resolves the name that a request asks for.
+func NewQuery(cfg *config.Config, key *config.Key, req *chat.Request, now time.Time) (*Query, error) {
+	target, err := cfg.Resolve(req.Model)
+	if err != nil {
+		return nil, err
+	}
+	team := cfg.Team(key.Team)
+	budgeted := key.Budget != nil || key.UserBudget != nil || team != nil && team.Budget != nil
+	return &Query{Request: req, Target: target, Key: key, Prompt: req.EstimatePrompt(), Budgeted: budgeted, Now: now}, nil
+}
+
+// Candidate is a place that can serve the request.
+type Candidate struct {
+	*config.Deployment
+	// Tier is empty outside a route.
+	Tier string
+}
+
+// Plan is the router's answer.
+type Plan struct {
+	// Candidates is never empty, and starts with the first choice.
+	Candidates []Candidate
+	// Score, Reason and Baseline are set for a route. A higher score is a harder request.
+	Score    float64
+	Reason   string
+	Baseline *config.Deployment
+}
+
+// Choose plans a request, or says why nothing can serve it.
+func Choose(q *Query) (Plan, error) {
+	if !q.Key.Allows(q.Request.Model) && !q.Key.Allows(q.Target.Name) {
+		return Plan{}, chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed, "the key %q may not use the model %q", q.Key.Name, q.Request.Model)
+	}
+	s := selection{Query: q, needs: needsOf(q)}
+	var plan Plan
+	if route := q.Target.Route; route != nil {
+		plan = s.climb(route)
+	} else {
+		s.addModel(q.Target.Model, "")
+	}
+	for i := 0; i < len(s.models); i++ { // The list grows as fallbacks bring their own.
+		for _, fallback := range s.models[i].Fallbacks {
+			if s.allows(fallback) {
+				s.addModel(fallback, s.models[i].tier)
+			}
+		}
+	}
+	if plan.Candidates = append(s.fitting, s.tight...); len(plan.Candidates) == 0 {
+		return Plan{}, s.refusal
+	}
+	return plan, nil
+}
+
+// selection gathers the candidates for one query.
+type selection struct {
+	*Query
+	needs needs
+	// anyModel is set when the key names a route but none of its models, and so may use them all.
+	anyModel bool
+
+	models []tieredModel
+	// tight holds the candidates whose window may be too small. They come last.
+	fitting, tight []Candidate
+	// refusal is why the latest deployment was left out.
+	refusal *chat.Error
+}
+
+type tieredModel struct {
+	*config.Model
+	tier string
+}
+
+func (s *selection) allows(m *config.Model) bool { return s.anyModel || s.Key.Allows(m.Name) }
+
+func (s *selection) addModel(m *config.Model, tier string) {
+	if slices.ContainsFunc(s.models, func(added tieredModel) bool { return added.Model == m }) {
+		return
+	}
+	s.models = append(s.models, tieredModel{m, tier})
+	for _, d := range s.spread(m.Deployments) {
+		switch err := s.needs.unmetBy(d); {
+		case err != nil:
+			s.refusal = err
+		case s.Target.Route != nil && !s.needs.fits(&d.Traits):
+			s.tight = append(s.tight, Candidate{d, tier})
+		default:
+			s.fitting = append(s.fitting, Candidate{d, tier})
+		}
+	}
+}
+
+// climb adds a route's tiers from the request's own upward. The lower ones
+// serve only when none of those can.
+func (s *selection) climb(route *config.Route) Plan {
+	level, plan := scoreTiers(route, s.Request)
+	plan.Baseline = route.Baseline.Deployments[0]
+	s.anyModel = !slices.ContainsFunc(route.Tiers[:], func(t config.Tier) bool {
+		return slices.ContainsFunc(t.Models, s.allows) || slices.ContainsFunc(t.WithTools, s.allows)
+	})
+	s.refusal = chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed, "the key %q may use no model that %q has for this request", s.Key.Name, route.Name)
+	for up := level; up < len(route.Tiers); up++ {
+		s.addTier(route, up)
+	}
+	for down := level - 1; down >= 0 && len(s.fitting) == 0; down-- {
+		s.addTier(route, down)
+	}
+	if len(s.fitting) > 0 && s.fitting[0].Tier != config.TierNames[level] {
+		plan.Reason += fmt.Sprintf("; no %s model can serve it, so it goes to %s", config.TierNames[level], s.fitting[0].Tier)
+	}
+	return plan
+}
+
+func (s *selection) addTier(route *config.Route, level int) {
+	tier := route.Tiers[level]
+	models := tier.Models
+	hasOwn := len(tier.WithTools) > 0 && (s.Key.Models == nil || slices.ContainsFunc(tier.WithTools, s.allows))
+	if hasOwn && (s.needs.tools || len(models) == 0) {
+		models = tier.WithTools
+	}
+	if len(models) > 1 {
+		models = slices.Clone(models)
+		slices.SortStableFunc(models, func(a, b *config.Model) int { return cmp.Compare(s.rank(a), s.rank(b)) })
+	}
+	for _, m := range models {
+		if s.allows(m) {
+			s.addModel(m, config.TierNames[level])
+		}
+	}
+}
+
+// rank orders models by cost. An unknown price is never taken for a low one.
+func (s *selection) rank(m *config.Model) uint64 {
+	if cost := s.Estimate(m.Deployments[0]); cost.Known {
+		return uint64(cost.Amount)
+	}
+	return 1 << 63
+}
+
+// The reply's length is a guess: typicalReply, or the client's cap up to longReply.
+const (
+	typicalReply = 200
+	longReply    = 4096
+)
+
+// Estimate returns what the request would probably cost on a deployment.
+func (q *Query) Estimate(d *config.Deployment) billing.Cost {
+	if d.Price == nil {
+		return billing.Cost{}
+	}
+	reply := min(cmp.Or(q.Request.MaxTokens, typicalReply), longReply)
+	return billing.Known(d.Price.Cost(chat.Usage{Prompt: q.Prompt, Completion: reply}, q.Now))
+}

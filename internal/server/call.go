@@ -1,0 +1,98 @@
+package server
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"drover/internal/billing/ledger"
+	"drover/internal/chat"
+	"drover/internal/pipeline"
+	"drover/internal/server/dialect"
+	"drover/internal/server/respond"
+)
+
+// Bounds on the labels that a client puts in the ledger.
+const (
+	maxUser = 256
+	maxTag  = 128
+	maxTags = 16
+)
+
+// modelCall serves one dialect's requests through the pipeline.
+func (s *Server) modelCall(d *dialect.Dialect) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		s.open.Add(1)
+		defer s.open.Add(-1)
+		job := &pipeline.Job{ID: ledger.NewID(), Arrived: time.Now()}
+		w.Header()["X-Request-Id"] = []string{job.ID}
+		who, err := s.authenticate(r)
+		if err != nil {
+			respond.ErrorAs(w, err, d.WriteError)
+			return
+		}
+		job.Config, job.Key = who.config, who.key
+		limitBodyTime(w)
+		err = readJob(job, r, d)
+
+		client := &responder{w: w, dialect: d, request: job.Request}
+		defer client.stop()
+		if job.Client = client; err != nil {
+			client.finish(s.Pipeline.Refuse(r.Context(), job, err))
+			return
+		}
+		client.finish(s.Pipeline.Run(r.Context(), job))
+	}
+}
+
+// readJob fills in the job's request and labels. The request is set even on failure, for the record.
+func readJob(job *pipeline.Job, r *http.Request, d *dialect.Dialect) *chat.Error {
+	job.Request = &chat.Request{API: d.API}
+	body, err := readObject(r)
+	if err != nil {
+		return err
+	}
+	req, err := d.Decode(body)
+	if err != nil {
+		job.Request.Model, job.Request.Source = body.Get("model").String(), body
+		return err
+	}
+	job.Request = req
+	req.Query, req.Header = forwardedQuery(r), forwardedHeaders(r.Header)
+	job.Session = cmp.Or(r.Header.Get("X-Session-Id"), r.Header.Get("X-Claude-Code-Session-Id"), r.Header.Get("Session-Id"))
+	if job.User, err = endUser(r, req.User); err != nil {
+		return err
+	}
+	job.Tags, err = tags(r.Header["X-Gateway-Tags"])
+	return err
+}
+
+func endUser(r *http.Request, fromBody string) (string, *chat.Error) {
+	user := cmp.Or(r.Header.Get("X-Gateway-User"), fromBody)
+	if len(user) > maxUser {
+		return "", chat.Invalid("user", "must be at most %d bytes long", maxUser)
+	}
+	return label(user), nil
+}
+
+// label makes text that a database can store: headers may hold any bytes, and JSON may hold a NUL.
+func label(s string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
+}
+
+func tags(headers []string) (tags []string, err *chat.Error) {
+	for _, header := range headers {
+		for tag := range strings.SplitSeq(header, ",") {
+			if tag = label(strings.TrimSpace(tag)); tag == "" || slices.Contains(tags, tag) {
+				continue
+			}
+			if len(tag) > maxTag || len(tags) == maxTags {
+				return nil, chat.Invalid("x-gateway-tags", "may hold %d tags of %d bytes each", maxTags, maxTag)
+			}
+			tags = append(tags, tag)
+		}
+	}
+	return tags, nil
+}

@@ -1,0 +1,60 @@
+package server
+
+import (
+	"net/http"
+	"strings"
+	"time"
+
+	"drover/internal/chat"
+	"drover/internal/config"
+)
+
+// model has the fields of both OpenAI's and Anthropic's listings, so either SDK can read it.
+type model struct {
+	ID      string `json:"id"`
+	Object  string `json:"object"`
+	Created int64  `json:"created"`
+	OwnedBy string `json:"owned_by"`
+
+	Type        string    `json:"type"`
+	DisplayName string    `json:"display_name"`
+	CreatedAt   time.Time `json:"created_at"`
+
+	ContextWindow int `json:"context_window,omitempty"`
+}
+
+// describe describes a route if m is nil.
+func describe(name string, m *config.Model) model {
+	entry := model{ID: name, Object: "model", OwnedBy: "gateway", Type: "model", DisplayName: name, CreatedAt: time.Unix(0, 0).UTC()}
+	if m != nil {
+		entry.OwnedBy, entry.ContextWindow = m.Deployments[0].Provider.Name, m.Deployments[0].Traits.ContextWindow
+	}
+	return entry
+}
+
+func (s *Server) listModels(_ *http.Request, who caller) (any, error) {
+	models := []model{}
+	for _, route := range who.config.Routes {
+		if who.key.Allows(route.Name) {
+			models = append(models, describe(route.Name, nil))
+		}
+	}
+	for _, m := range who.config.Models {
+		if who.key.Allows(m.Name) {
+			models = append(models, describe(m.Name, m))
+		}
+	}
+	return map[string]any{"object": "list", "data": models, "has_more": false}, nil
+}
+
+func (s *Server) getModel(r *http.Request, who caller) (any, error) {
+	_, name, _ := strings.Cut(r.URL.Path, "/models/")
+	target, err := who.config.Resolve(name)
+	if err != nil {
+		return nil, err
+	}
+	if !who.key.Allows(name) && !who.key.Allows(target.Name) {
+		return nil, chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed, "the key %q may not use the model %q", who.key.Name, name)
+	}
+	return describe(name, target.Model), nil
+}

@@ -1,0 +1,173 @@
+package server
+
+import (
+	"net/http"
+	"sync"
+	"time"
+
+	"drover/internal/chat"
+	"drover/internal/pipeline"
+	"drover/internal/rawjson"
+	"drover/internal/server/dialect"
+	"drover/internal/server/respond"
+	"drover/internal/sse"
+)
+
+const (
+	// keepAliveAfter is the longest silence that a streaming client is left in once an upstream has its request.
+	keepAliveAfter = 15 * time.Second
+	// writeTimeout is how long a client may take over one write.
+	writeTimeout = time.Minute
+	// flushAt bounds the events gathered between two flushes.
+	flushAt = 32 << 10
+)
+
+// responder writes one reply to its client.
+type responder struct {
+	w       http.ResponseWriter
+	dialect *dialect.Dialect
+	request *chat.Request
+
+	// mu is needed because keep-alives come from a timer.
+	mu        sync.Mutex
+	timer     *time.Timer
+	calling   bool
+	stopped   bool
+	lastWrite time.Time
+
+	// report is what the headers say, or would say if they went now.
+	report pipeline.Report
+	// stream is nil until the headers have gone.
+	stream chat.Stream
+	events sse.Writer
+	err    error
+}
+
+func (c *responder) Calling(report pipeline.Report) {
+	if !c.request.Stream {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.stream != nil {
+		return
+	}
+	c.report, c.calling, c.lastWrite = report, true, time.Now()
+	if c.timer == nil {
+		c.timer = time.AfterFunc(keepAliveAfter, c.keepAlive)
+	}
+	c.timer.Reset(keepAliveAfter)
+}
+
+// Called keeps queueing and backoff from opening the stream, so that they can still end in a real status.
+func (c *responder) Called() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.calling = false
+}
+
+func (c *responder) keepAlive() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.stopped || c.stream == nil && !c.calling {
+		return
+	}
+	if time.Since(c.lastWrite) >= keepAliveAfter {
+		c.open().KeepAlive()
+		if c.flush() != nil {
+			return
+		}
+	}
+	c.timer.Reset(keepAliveAfter - time.Since(c.lastWrite))
+}
+
+func (c *responder) open() chat.Stream {
+	if c.stream == nil {
+		header := c.w.Header()
+		setReport(header, &c.report)
+		header.Set("Content-Type", "text/event-stream; charset=utf-8")
+		header.Set("Cache-Control", "no-cache")
+		header.Set("X-Accel-Buffering", "no") // Or nginx holds the stream back.
+		c.stream = c.dialect.NewStream(&c.events, c.request)
+	}
+	return c.stream
+}
+
+func (c *responder) Send(chunk *chat.Chunk) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.open().Send(chunk); c.events.Len() >= flushAt {
+		return c.flush()
+	}
+	return c.err
+}
+
+func (c *responder) Flush() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.flush()
+}
+
+func (c *responder) flush() error {
+	if c.err != nil || c.events.Len() == 0 {
+		return c.err
+	}
+	c.lastWrite = time.Now()
+	control := c.allowWrite()
+	if _, err := c.events.WriteTo(c.w); err != nil || control.Flush() != nil {
+		c.err = pipeline.ErrClientGone
+	}
+	return c.err
+}
+
+// allowWrite gives the next write its own deadline. One for the whole reply would cut long streams.
+func (c *responder) allowWrite() *http.ResponseController {
+	control := http.NewResponseController(c.w)
+	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout)) // A dead connection fails its write.
+	return control
+}
+
+// stop ends the keep-alives, after which only the request's goroutine writes.
+func (c *responder) stop() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.stopped = true; c.timer != nil {
+		c.timer.Stop()
+	}
+}
+
+func (c *responder) finish(result *pipeline.Result) {
+	c.stop()
+	c.allowWrite()
+	if c.stream == nil {
+		c.report = result.Report
+	}
+	result.Ending.Gateway = lateNews(&c.report, result)
+	switch {
+	case c.stream != nil && result.Err != nil:
+		c.stream.Fail(result.Err)
+	case result.Err != nil:
+		setReport(c.w.Header(), &c.report)
+		respond.ErrorAs(c.w, result.Err, c.dialect.WriteError)
+		return
+	case c.request.Stream:
+		c.open().End(result.Rest, &result.Ending)
+	default:
+		c.finishWhole(result)
+		return
+	}
+	if c.err == nil {
+		_, _ = c.events.WriteTo(c.w) // net/http flushes it, together with the end of the body.
+	}
+}
+
+func (c *responder) finishWhole(result *pipeline.Result) {
+	setReport(c.w.Header(), &c.report)
+	if result.Cost.Known {
+		c.w.Header()["X-Gateway-Cost-Usd"] = []string{result.Ending.Cost}
+	}
+	var body rawjson.Writer
+	body.Grow(len(result.Rest[0].Raw.Raw()) + 512)
+	c.dialect.WriteReply(&body, c.request, &result.Rest[0], &result.Ending)
+	respond.Raw(c.w, http.StatusOK, body.Bytes())
+}

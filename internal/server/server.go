@@ -1,0 +1,104 @@
+// Package server is the gateway's HTTP face: routes, authentication, and the
+// reading and writing of requests. Its sub-packages hold the client dialects.
+package server
+
+import (
+	"net/http"
+	"sync/atomic"
+
+	"github.com/go-chi/chi/v5"
+
+	"drover/internal/billing/ledger"
+	"drover/internal/cache"
+	"drover/internal/chat"
+	"drover/internal/config"
+	"drover/internal/keys"
+	"drover/internal/pipeline"
+	"drover/internal/server/admin"
+	"drover/internal/server/completions"
+	"drover/internal/server/respond"
+	"drover/internal/telemetry"
+)
+
+// Server holds what the routes need.
+type Server struct {
+	// Config returns the current snapshot, and Reload replaces it from the file.
+	Config func() *config.Config
+	Reload func() error
+	// OwnAdminKey guards the admin API when the configuration has no admin key.
+	OwnAdminKey string
+	// Loopback says that only this machine can connect.
+	Loopback bool
+
+	Keys      *keys.Ring
+	Pipeline  *pipeline.Pipeline
+	Ledger    *ledger.Ledger
+	ToolCache *cache.Tools
+	Telemetry *telemetry.Telemetry
+
+	draining atomic.Bool
+	open     atomic.Int64
+}
+
+// Handler returns all of the gateway's routes.
+func (s *Server) Handler() http.Handler {
+	r := chi.NewRouter()
+	r.Use(s.cors)
+	r.NotFound(notFound)
+	r.MethodNotAllowed(wrongMethod)
+
+	r.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { ok(w) })
+	r.Get("/readyz", s.ready)
+	for _, prefix := range []string{"/v1", ""} {
+		r.Post(prefix+"/chat/completions", s.modelCall(completions.Dialect))
+		r.Get(prefix+"/models", s.client(s.listModels))
+		r.Get(prefix+"/models/*", s.client(s.getModel))
+	}
+	r.Post("/v1/route", s.client(s.explainRoute))
+	r.Post("/v1/tool_cache/{tool}/get", s.client(s.getToolResult))
+	r.Post("/v1/tool_cache/{tool}/set", s.client(s.setToolResult))
+	r.Post("/v1/tool_cache/{tool}/invalidate", s.client(s.invalidateToolResults))
+
+	r.With(s.adminOnly).Get("/metrics", s.Telemetry.Handler().ServeHTTP)
+	r.With(s.adminOnly).Route("/admin", func(r chi.Router) {
+		admin.API{Ledger: s.Ledger, Keys: s.Keys, Config: s.Config, Log: s.Telemetry.Log}.Routes(r)
+		r.Get("/limits", s.limits)
+		r.Post("/reload", s.reload)
+	})
+	return r
+}
+
+// Drain makes /readyz fail, so that a load balancer sends no more.
+func (s *Server) Drain() { s.draining.Store(true) }
+
+// Open counts the model requests that are being served.
+func (s *Server) Open() int64 { return s.open.Load() }
+
+func ok(w http.ResponseWriter) { respond.Raw(w, http.StatusOK, []byte(`{"status":"ok"}`)) }
+
+func (s *Server) ready(w http.ResponseWriter, _ *http.Request) {
+	switch {
+	case s.draining.Load():
+		respond.Error(w, chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavailable, "the gateway is shutting down"))
+	case s.Ledger.Ready() != nil:
+		respond.Error(w, chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavailable, "the gateway cannot write its ledger"))
+	default:
+		ok(w)
+	}
+}
+
+func (s *Server) reload(w http.ResponseWriter, _ *http.Request) {
+	if err := s.Reload(); err != nil {
+		respond.Error(w, chat.Errorf(http.StatusBadRequest, "invalid_configuration", "nothing was changed: %v", err))
+		return
+	}
+	ok(w)
+}
+
+func notFound(w http.ResponseWriter, r *http.Request) {
+	respond.Error(w, chat.Errorf(http.StatusNotFound, "unknown_url", "there is no route %s %.200s", r.Method, r.URL.Path))
+}
+
+func wrongMethod(w http.ResponseWriter, r *http.Request) {
+	respond.Error(w, chat.Errorf(http.StatusMethodNotAllowed, "method_not_allowed", "%.200s does not take %s", r.URL.Path, r.Method))
+}

@@ -1,0 +1,107 @@
+package server
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+
+	"github.com/go-chi/chi/v5"
+
+	"drover/internal/cache"
+	"drover/internal/chat"
+	"drover/internal/rawjson"
+	"drover/internal/server/dialect"
+)
+
+const maxToolName = 128
+
+var noArguments = rawjson.MustParse("{}")
+
+// toolRequest is the body of a request about one tool call.
+type toolRequest struct {
+	cache.ToolCall
+	body rawjson.Value
+}
+
+func readToolRequest(r *http.Request, who caller) (toolRequest, error) {
+	name, escapeErr := url.PathUnescape(chi.URLParam(r, "tool"))
+	if escapeErr != nil || len(name) > maxToolName {
+		return toolRequest{}, chat.Invalid("tool", "must be a name of at most %d bytes", maxToolName)
+	}
+	data, fault := readBody(r)
+	if fault != nil {
+		return toolRequest{}, fault
+	}
+	body := noArguments
+	if len(data) > 0 {
+		if body, fault = parseObject(data); fault != nil {
+			return toolRequest{}, fault
+		}
+	}
+	f := dialect.Open(body)
+	user, fault := endUser(r, f.Optional("user", rawjson.String).String())
+	arguments := f.Optional("arguments", rawjson.Object, rawjson.String)
+	if arguments.Kind() == rawjson.String { // As OpenAI's SDKs hand them over.
+		var isObject bool
+		if arguments, isObject = (&chat.Part{Text: arguments.Text()}).ArgumentsObject(); !isObject {
+			f.Fail(chat.Invalid("arguments", "must be a JSON object, or a string that holds one"))
+		}
+	}
+	if f.Fail(fault); f.Err != nil {
+		return toolRequest{}, f.Err
+	}
+	call := cache.ToolCall{Tool: name, Scope: cache.Scope{Key: who.key.Name, User: user}, Arguments: arguments.Or(noArguments)}
+	return toolRequest{call, body}, nil
+}
+
+func (s *Server) getToolResult(r *http.Request, who caller) (any, error) {
+	req, err := readToolRequest(r, who)
+	if err != nil {
+		return nil, err
+	}
+	result, hit, err := s.ToolCache.Get(r.Context(), req.ToolCall)
+	if err != nil { // The caller can always run the tool.
+		s.Telemetry.Log.Warn("the tool cache cannot be read", "error", err)
+	}
+	s.Telemetry.Looked("tool", hit)
+	return map[string]any{"hit": hit, "result": json.RawMessage(result)}, nil
+}
+
+func (s *Server) setToolResult(r *http.Request, who caller) (any, error) {
+	req, err := readToolRequest(r, who)
+	if err != nil {
+		return nil, err
+	}
+	result := req.body.Get("result")
+	if !result.Exists() {
+		return nil, chat.Invalid("result", "is required")
+	}
+	err = s.ToolCache.Set(r.Context(), req.ToolCall, result.Raw(), cache.DefaultTTL)
+	if errors.Is(err, cache.ErrResultTooLarge) {
+		return nil, chat.Errorf(http.StatusRequestEntityTooLarge, chat.CodeTooLarge, "a cached result may have %d bytes", cache.MaxResultBytes)
+	}
+	return map[string]any{"stored": true}, s.cacheFailure(err)
+}
+
+func (s *Server) invalidateToolResults(r *http.Request, who caller) (any, error) {
+	req, err := readToolRequest(r, who)
+	if err != nil {
+		return nil, err
+	}
+	var removed int
+	if req.body.Get("arguments").IsSet() {
+		removed, err = s.ToolCache.Invalidate(r.Context(), req.ToolCall)
+	} else {
+		removed, err = s.ToolCache.Clear(r.Context(), req.Tool, req.Scope)
+	}
+	return map[string]any{"removed": removed}, s.cacheFailure(err)
+}
+
+func (s *Server) cacheFailure(err error) error {
+	if err == nil {
+		return nil
+	}
+	s.Telemetry.Log.Warn("the tool cache cannot be written", "error", err)
+	return chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavailable, "the tool cache cannot be reached")
+}

@@ -1,0 +1,121 @@
+// Package telemetry reports on requests, as Prometheus metrics and as log lines.
+package telemetry
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"drover/internal/billing"
+	"drover/internal/chat"
+	"drover/internal/config"
+)
+
+// Telemetry takes note of what the gateway does. No metric's label takes a
+// value that a client invents, since each value costs memory for good.
+type Telemetry struct {
+	Log      *slog.Logger
+	Registry *prometheus.Registry
+	metrics
+}
+
+// New returns a Telemetry that logs to log.
+func New(log *slog.Logger) *Telemetry {
+	registry := prometheus.NewRegistry()
+	return &Telemetry{Log: log, Registry: registry, metrics: newMetrics(registry)}
+}
+
+// Handler serves the metrics.
+func (t *Telemetry) Handler() http.Handler {
+	return promhttp.HandlerFor(t.Registry, promhttp.HandlerOpts{})
+}
+
+// labels names a deployment, which may be nil.
+func labels(d *config.Deployment) (model, provider string) {
+	switch {
+	case d == nil:
+		return "none", "none"
+	case !d.Model.Known:
+		return "other", d.Provider.Name
+	}
+	return d.Model.Name, d.Provider.Name
+}
+
+// Called notes one attempt on an upstream.
+func (t *Telemetry) Called(d *config.Deployment, s *billing.Step) {
+	model, provider := labels(d)
+	t.attempts.WithLabelValues(model, provider, strconv.Itoa(s.Status)).Inc()
+	counts := [...]int{s.Prompt, s.Cached, s.CacheWrite, s.Completion, s.Reasoning}
+	for i, kind := range [...]string{"prompt", "cached", "cache_write", "completion", "reasoning"} {
+		if counts[i] > 0 {
+			t.tokens.WithLabelValues(model, provider, kind).Add(float64(counts[i]))
+		}
+	}
+	if s.Cost.Known {
+		t.cost.WithLabelValues(model, provider).Add(s.Cost.Amount.Dollars())
+	}
+}
+
+// Retried notes a failure after which the call went on.
+func (t *Telemetry) Retried(d *config.Deployment, e *chat.Error) {
+	model, provider := labels(d)
+	t.retries.WithLabelValues(model, provider, e.Class.String()).Inc()
+}
+
+// Waited notes time spent in a queue.
+func (t *Telemetry) Waited(d *config.Deployment, wait time.Duration) {
+	model, _ := labels(d)
+	t.waits.WithLabelValues(model).Observe(wait.Seconds())
+}
+
+// Refused notes a request that a limit, a budget or a bad key turned away.
+func (t *Telemetry) Refused(scope, cause string) { t.refusals.WithLabelValues(scope, cause).Inc() }
+
+// Looked notes a look-up in one of the caches.
+func (t *Telemetry) Looked(cache string, hit bool) {
+	if hit {
+		t.cacheHits.WithLabelValues(cache).Inc()
+	} else {
+		t.cacheMisses.WithLabelValues(cache).Inc()
+	}
+}
+
+// Outcome is a finished request.
+type Outcome struct {
+	Record *billing.Record
+	// Served is nil if the request was never routed.
+	Served *config.Deployment
+	// Overhead is the latency less the time in queues, backoff and upstreams.
+	Overhead time.Duration
+}
+
+// Finished notes a request, and writes its one log line, which holds no bodies.
+func (t *Telemetry) Finished(ctx context.Context, o Outcome) {
+	r := o.Record
+	model, provider := labels(o.Served)
+	t.requests.WithLabelValues(model, provider, string(r.API), strconv.Itoa(r.Status)).Inc()
+	t.latency.WithLabelValues(model).Observe(time.Duration(r.Latency).Seconds())
+	t.overhead.Observe(o.Overhead.Seconds())
+	if r.FirstToken > 0 {
+		t.firstToken.WithLabelValues(model).Observe(time.Duration(r.FirstToken).Seconds())
+	}
+	if r.Tier != "" {
+		t.tiers.WithLabelValues(r.Tier, model).Inc()
+	}
+	t.baseline.Add(r.Baseline.Amount.Dollars())
+	t.routingSaving.Add(r.Savings.Routing.Dollars())
+	t.promptCacheSaving.Add(r.Savings.PromptCache.Dollars())
+	t.responseCacheSaving.Add(r.Savings.ResponseCache.Dollars())
+
+	t.Log.LogAttrs(ctx, slog.LevelInfo, "request",
+		slog.String("id", r.ID), slog.String("key", r.Key), slog.String("api", string(r.API)),
+		slog.String("requested", r.Requested), slog.String("model", r.Model), slog.String("provider", r.Provider),
+		slog.Int("status", r.Status), slog.String("code", r.Code), slog.Int("attempts", r.Attempts),
+		slog.Int("prompt_tokens", r.Usage.Prompt), slog.Int("completion_tokens", r.Completion),
+		slog.Any("cost_usd", r.Cost), slog.Any("latency_ms", r.Latency))
+}
