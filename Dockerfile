@@ -16,6 +16,8 @@ FROM scratch
 COPY --from=build /image/ /
 COPY --from=build --chown=65532:65532 /data /data
 USER 65532:65532
+# A configuration file overrides the variable, but its default, ./data, is the same place.
+WORKDIR /
 ENV GATEWAY_DATA_DIR=/data
 VOLUME /data
 EXPOSE 8080
