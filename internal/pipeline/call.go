@@ -108,8 +108,11 @@ func (x *exchange) consider(o *order, t *target, err error) error {
 		o.drop(func(other *target) bool { return other == t || revokesKey(e) && other.credential() == t.credential() })
 	case e.Class == chat.Unsupported, e.Class == chat.Retired && inRoute:
 		o.drop(func(other *target) bool { return other.Deployment == t.Deployment })
-	case e.Code == chat.CodeContextLength && inRoute && window > 0:
-		o.drop(func(other *target) bool { return other.Traits.InputLimit() <= window })
+	case e.Code == chat.CodeContextLength && inRoute:
+		o.drop(func(other *target) bool {
+			theirs := other.Traits.InputLimit() // An unknown window may be larger.
+			return other.Deployment == t.Deployment || theirs > 0 && theirs <= window
+		})
 	default:
 		return e
 	}

@@ -90,7 +90,7 @@ type selection struct {
 	models []tieredModel
 	// tight holds the candidates whose window may be too small. They come last.
 	fitting, tight []Candidate
-	// refusal is why the latest deployment was left out.
+	// refusal is why a deployment was left out. Of overflows it keeps the largest window, the one to shorten the prompt to.
 	refusal *chat.Error
 }
 
@@ -109,7 +109,9 @@ func (s *selection) addModel(m *config.Model, tier string) {
 	for _, d := range s.spread(m.Deployments) {
 		switch err := s.needs.unmetBy(d); {
 		case err != nil:
-			s.refusal = err
+			if s.refusal == nil || err.Window >= s.refusal.Window {
+				s.refusal = err
+			}
 		case s.Target.Route != nil && !s.needs.fits(&d.Traits):
 			s.tight = append(s.tight, Candidate{d, tier})
 		default:

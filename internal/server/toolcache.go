@@ -25,8 +25,11 @@ type toolRequest struct {
 }
 
 func readToolRequest(r *http.Request, who caller) (toolRequest, error) {
-	name, escapeErr := url.PathUnescape(chi.URLParam(r, "tool"))
-	if escapeErr != nil || len(name) > maxToolName {
+	name := chi.URLParam(r, "tool")
+	if r.URL.RawPath != "" { // Only then does chi match the escaped path.
+		name, _ = url.PathUnescape(name) // net/http has refused bad escapes.
+	}
+	if len(name) > maxToolName {
 		return toolRequest{}, chat.Invalid("tool", "must be a name of at most %d bytes", maxToolName)
 	}
 	data, fault := readBody(r)
