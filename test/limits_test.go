@@ -71,3 +71,12 @@ func TestAbandonedStreamFreesItsSlotAndIsBilledAsAnEstimate(t *testing.T) {
 	g.Chat(question("m", "go", "")).Want(200)
 	awaitLimits(t, g, "keys.0.in_flight", 0)
 }
+
+func TestRetriesAndFallbacksDoNotUseUpTheKeysRequests(t *testing.T) {
+	t.Parallel()
+	g, _ := serve(t, withFallback+"retry: {base_delay: 1ms}\nkeys: [{name: one, key: any-key, limits: {rpm: 1, max_wait: 0s}}]",
+		isOverloaded, isOverloaded, saysHello)
+	g.Chat(question("first", "go", "")).Want(200, "header:x-gateway-attempts", "3")
+	g.Admin("GET", "/admin/limits", "").Want(200, "keys.0.requests_last_minute", "1", "models.0.requests_last_minute", "2")
+	g.Chat(question("first", "go", "")).Want(429, "error.code", "rate_limit_exceeded")
+}

@@ -18,6 +18,9 @@ const leastReply = 16
 // admit reserves room for the call on the first of the targets that has it.
 func (x *exchange) admit(ctx context.Context, o *order, targets []*target, mayWait bool) (*ratelimit.Hold, error) {
 	caller := CallerScopes(x.Config, x.Key, x.User)
+	for i := range caller {
+		caller[i].Counted = o.cause != nil // An upstream's failure must not use up the caller's rpm.
+	}
 	claims := make([]ratelimit.Claim, len(targets))
 	for i, t := range targets {
 		claim := &claims[i]

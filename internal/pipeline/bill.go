@@ -71,7 +71,7 @@ func (x *exchange) price(d *config.Deployment, u chat.Usage) billing.Cost {
 func (x *exchange) charge(d *config.Deployment, u chat.Usage, err error, start time.Time) billing.Cost {
 	cost := x.price(d, u)
 	u.Estimated = u.Estimated || d.GuessedPrice && u.Total() > 0
-	x.record.Usage.Add(u)
+	x.record.Add(u)
 	x.record.Cost = x.record.Cost.Plus(cost)
 
 	s := billing.Step{Kind: billing.ModelStep, Model: d.Model.Name, Provider: d.Provider.Name, Status: http.StatusOK, Usage: &u, Cost: cost}

@@ -61,7 +61,7 @@ func (c *Claim) obstacle(s *Scope, at *level) (o obstacle) {
 		o = obstacle{Concurrency, unknownWait}
 	}
 	return o.orLonger(Paused, at.pausedFor).
-		orLonger(Requests, refillTime(1-at.requests, s.RPM)).
+		orLonger(Requests, refillTime(float64(s.requests())-at.requests, s.RPM)).
 		orLonger(Tokens, refillTime(float64(s.share(c.Tokens))-at.tokens, s.TPM))
 }
 

@@ -53,9 +53,11 @@ func (m *memory) admit(_ context.Context, claim *Claim) (verdict, error) {
 	for i := range claim.Scopes {
 		s := &claim.Scopes[i]
 		c := m.scopes[s.id()]
-		c.requests.take(now, 1)
+		c.requests.take(now, s.requests())
 		c.tokens.take(now, s.share(claim.Tokens))
-		c.admitted.add(now)
+		if !s.Counted {
+			c.admitted.add(now)
+		}
 		c.inFlight++
 		c.reserved += granted
 	}

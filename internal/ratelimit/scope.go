@@ -31,6 +31,8 @@ type Scope struct {
 	Budget                *billing.Budget
 	// Account says whose spend Budget counts.
 	Account billing.Account
+	// Counted says that the call has already taken its request from this scope.
+	Counted bool
 }
 
 type scopeID struct {
@@ -39,6 +41,14 @@ type scopeID struct {
 }
 
 func (s *Scope) id() scopeID { return scopeID{s.Kind, s.Name} }
+
+// requests is how many a claim takes from s.
+func (s *Scope) requests() int {
+	if s.Counted {
+		return 0
+	}
+	return 1
+}
 
 // share is how many of a claim's tokens s reserves. It is at most a full
 // bucket, or a large cap could never be admitted.

@@ -36,7 +36,7 @@ type Remaining struct {
 func remaining(scopes []Scope, levels []level, requests, tokens int) (left Remaining) {
 	for i := range scopes {
 		s, at := &scopes[i], &levels[i]
-		left.Requests.tighten(allowance(s.RPM, at.requests-float64(requests)))
+		left.Requests.tighten(allowance(s.RPM, at.requests-float64(requests*s.requests())))
 		left.Tokens.tighten(allowance(s.TPM, at.tokens-float64(s.share(tokens))))
 	}
 	return left

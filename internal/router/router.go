@@ -74,7 +74,7 @@ func Choose(q *Query) (Plan, error) {
 			}
 		}
 	}
-	if plan.Candidates = append(s.fitting, s.tight...); len(plan.Candidates) == 0 {
+	if plan.Candidates = slices.Concat(s.fitting, s.tight); len(plan.Candidates) == 0 {
 		return Plan{}, s.refusal
 	}
 	return plan, nil
