@@ -22,9 +22,11 @@ const (
 	Retired
 	// Unsupported means that this target cannot carry the request, though another might.
 	Unsupported
+	// StaleSeal means that the provider refuses thinking that was replayed to it. The call may pass without.
+	StaleSeal
 )
 
-var classNames = [...]string{"final", "transient", "account", "retired", "unsupported"}
+var classNames = [...]string{"final", "transient", "account", "retired", "unsupported", "stale_seal"}
 
 func (c Class) String() string { return classNames[c] }
 

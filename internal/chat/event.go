@@ -51,9 +51,9 @@ const (
 
 // Finish is how a reply ended.
 type Finish struct {
-	Reason FinishReason `json:"reason"`
+	Reason FinishReason
 	// Native is the provider's own account, for a client of the same API.
-	Native *Seal `json:"native,omitempty"`
+	Native *Seal
 }
 
 // Chunk is one frame of an upstream's stream, or its whole reply. It is valid

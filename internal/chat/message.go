@@ -73,9 +73,11 @@ type Media struct {
 // Seal is a provider's own state, such as a signature, which it wants back on
 // later turns. Only an upstream of the API that issued it may be given it.
 type Seal struct {
-	API API `json:"api"`
+	API API
+	// Provider names the provider that issued it. It is empty if the seal came from the client.
+	Provider string
 	// Data is JSON whose shape the issuing API's packages decide.
-	Data rawjson.Value `json:"data"`
+	Data rawjson.Value
 }
 
 // For returns the seal's data if that API issued it. s may be nil.
@@ -135,6 +137,14 @@ func JoinText(parts []Part, kind PartKind, separator string) (joined rawjson.Tex
 
 // Has reports whether m holds a part of that kind.
 func (m *Message) Has(kind PartKind) bool { return hasPart(m.Parts, kind) }
+
+// LeadingSystem counts the system messages at the start.
+func LeadingSystem(messages []Message) (n int) {
+	for n < len(messages) && messages[n].Role == System {
+		n++
+	}
+	return n
+}
 
 // Turns yields each run of neighbouring messages that share a role, with its offset.
 func Turns(messages []Message) iter.Seq2[int, []Message] {

@@ -57,6 +57,11 @@ type Request struct {
 	Stop      []rawjson.Text
 	Reasoning Reasoning
 
+	// Stateful says that the provider holds part of the conversation, so Messages is not all of it.
+	Stateful bool
+	// NoCallIDs says that the client neither sees nor returns call ids, as with legacy functions.
+	NoCallIDs bool
+
 	// Native lists the client's fields that only its own API can carry.
 	Native []NativeField
 }
@@ -110,6 +115,14 @@ func (f *Format) WriteMembers(w *rawjson.Writer) {
 		w.Key("description").Text(f.Description)
 	}
 	w.Optional("schema", f.Schema).Optional("strict", f.Strict)
+}
+
+// HistoryField returns the client's name for its list of messages.
+func (r *Request) HistoryField() string {
+	if r.API == Responses || r.API == Embeddings {
+		return "input"
+	}
+	return "messages"
 }
 
 // Has reports whether any message holds a part of that kind, in a tool result too.

@@ -6,10 +6,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"drover/internal/chat"
 	"drover/internal/config"
-	"drover/internal/providers"
-	"drover/internal/providers/openai"
 	"drover/internal/ratelimit"
 	"drover/internal/router"
 )
@@ -65,10 +62,3 @@ func (t *target) subject() subject {
 	return s
 }
 
-// codecFor chooses the wire API on which a deployment takes a request.
-func codecFor(d *config.Deployment, _ *chat.Request) (*providers.Codec, *chat.Error) {
-	if d.Provider.Type == config.Anthropic || d.Provider.Type == config.Gemini {
-		return nil, chat.Cannot("model", "needs the provider type %s, which is not served", d.Provider.Type)
-	}
-	return openai.Codec, nil
-}

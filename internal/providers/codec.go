@@ -16,6 +16,12 @@ import (
 // signed thinking would break.
 type Codec struct {
 	API chat.API
+	// ValidName and ValidID say which tool names and call ids the API takes. The
+	// others are replaced before Encode sees them, and so are repeated ids under UniqueIDs.
+	ValidName, ValidID func(string) bool
+	UniqueIDs          bool
+	// JSONMode says that the API can ask for any JSON object. Otherwise an instruction does.
+	JSONMode bool
 	// Encode fills in the call's path and body, and returns the reply's decoder.
 	Encode func(*Call) (Decoder, *chat.Error)
 }
@@ -34,8 +40,13 @@ type Call struct {
 	Body   rawjson.Writer
 	Notes  chat.Adjustments
 
-	codec   *Codec
-	decoder Decoder
+	// Instructed says that the reply's format was asked for only in words.
+	Instructed bool
+
+	// clientNames maps the tool names that were replaced back to the client's.
+	clientNames map[string]string
+	codec       *Codec
+	decoder     Decoder
 }
 
 // Decoder reads one reply. It reports a failure inside the reply with Failure.
@@ -71,6 +82,8 @@ func Prepare(codec *Codec, req *chat.Request, d *config.Deployment) (*Call, *cha
 	} else if err := call.dropUntranslatable(); err != nil {
 		return nil, err
 	}
+	call.rename()
+	call.instructFormat()
 	call.Body.Grow(len(req.Source.Raw()) + 256)
 	var err *chat.Error
 	if call.decoder, err = codec.Encode(call); err != nil {

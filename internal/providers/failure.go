@@ -23,6 +23,8 @@ var (
 	retiredWords  = regexp.MustCompile(`(?i)model not exist|not a valid model|no longer (available|supported|served)`)
 	overflowWords = regexp.MustCompile(`(?i)prompt (is )?too long|context.(length|size|window|limit).*exceed|exceed.*context.(length|size|window|limit)|` +
 		`maximum (context|prompt) length|input token count.*exceeds|too large for model`)
+	staleSealWords = regexp.MustCompile(`(?i)invalid_encrypted_content|encrypted content.*could not be|bound to a different conversation|` +
+		`invalid .?signature.? in .?thinking|thinking.*blocks.*cannot be modified|(corrupted|invalid) thought.?signature`)
 	overflowSizes = regexp.MustCompile(`(\d+) tokens > (\d+) maximum`)
 )
 
@@ -78,6 +80,8 @@ func classify(status int, body rawjson.Value) *chat.Error {
 			e.Tokens, _ = strconv.Atoi(sizes[1])
 			e.Window, _ = strconv.Atoi(sizes[2])
 		}
+	case status == 400 && staleSealWords.MatchString(e.Code+" "+e.Message):
+		e.Class = chat.StaleSeal
 	case status == 408 || status == 409 || status == 429 || status >= 500:
 		e.Class = chat.Transient
 	case retiredCodes.MatchString(codes) ||

@@ -2,6 +2,7 @@ package providers
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
@@ -36,9 +37,9 @@ type replyReader struct {
 
 	relay   bool
 	refused bool
-	// total counts the bytes read, and size those of the model's output.
-	total, size int
-	sinkErr     error
+	// total counts the bytes read, size those of the model's output, and sealed those of its seals.
+	total, size, sealed int
+	sinkErr             error
 }
 
 func (r *replyReader) read(resp *http.Response) error {
@@ -138,9 +139,14 @@ func (r *replyReader) decode(decode func(rawjson.Value, *Output) *chat.Error, na
 		r.size += len(e.Text)
 		if e.Kind == chat.CallEvent {
 			r.size += len(e.Name)
+			e.Name = cmp.Or(r.call.clientNames[e.Name], e.Name)
+		}
+		if e.Seal != nil {
+			r.sealed += len(e.Seal.Data.Raw())
+			e.Seal.Provider = r.call.Deployment.Provider.Name
 		}
 	}
-	if r.size > maxOutput {
+	if r.size+r.sealed > maxOutput {
 		return chat.Broken("the upstream's reply has more than %d MiB of output", maxOutput>>20)
 	}
 	if chunk.Closing = r.out.Finished; !r.relay {

@@ -141,9 +141,10 @@ func (e *encoder) assistant(turn []chat.Message) {
 	calls := 0
 	for part := range chat.PartsOf(turn) {
 		parts = append(parts, *part)
-		if part.Kind == chat.CallPart {
+		switch part.Kind {
+		case chat.CallPart:
 			calls++
-		} else if part.Kind == chat.OpaquePart {
+		case chat.OpaquePart:
 			e.Notes.Note("content."+part.Name, "dropped")
 		}
 	}

@@ -10,7 +10,13 @@ import (
 )
 
 // Codec translates for Chat Completions.
-var Codec = &providers.Codec{API: chat.Completions, Encode: encode}
+var Codec = &providers.Codec{
+	API:       chat.Completions,
+	ValidName: func(name string) bool { return chat.IsPlain(name, 64) },
+	ValidID:   func(id string) bool { return id != "" && len(id) <= chat.MaxCallID },
+	JSONMode:  true,
+	Encode:    encode,
+}
 
 // written lists the fields that encode writes itself. A Chat client's other fields pass untouched.
 var written = []string{

@@ -9,7 +9,7 @@ import (
 func (r *renderer) calls(choice int, events []chat.Event) (found bool) {
 	for i := 0; i < len(events); i++ {
 		first := &events[i]
-		if first.Choice != choice || first.Kind != chat.CallEvent && first.Kind != chat.ArgumentsEvent || r.legacy && first.Call > 0 {
+		if first.Choice != choice || first.Kind != chat.CallEvent && first.Kind != chat.ArgumentsEvent || r.req.NoCallIDs && first.Call > 0 {
 			continue
 		}
 		arguments := append(make([]rawjson.Text, 0, 4), first.Text)
@@ -17,7 +17,7 @@ func (r *renderer) calls(choice int, events []chat.Event) (found bool) {
 			arguments = append(arguments, events[i+1].Text)
 		}
 		switch {
-		case r.legacy:
+		case r.req.NoCallIDs:
 			r.function("function_call", "arguments", first, arguments)
 			return true
 		case !found:

@@ -11,9 +11,8 @@ import (
 // renderer writes completions and their chunks. What a chunk's events say comes
 // from them, and every other field from the upstream's own frame, if it was kept.
 type renderer struct {
-	w      *rawjson.Writer
-	req    *chat.Request
-	legacy bool
+	w   *rawjson.Writer
+	req *chat.Request
 
 	id, model string
 	created   int64
@@ -24,10 +23,10 @@ type renderer struct {
 }
 
 func writeReply(w *rawjson.Writer, req *chat.Request, reply *chat.Chunk, ending *chat.Ending) {
-	r := renderer{w: w, req: req, legacy: isLegacy(req.Source)}
+	r := renderer{w: w, req: req}
 	r.identify(reply)
 	r.head(reply.Raw)
-	if reply.Raw.Exists() && !reply.Mended && !r.legacy {
+	if reply.Raw.Exists() && !reply.Mended && !r.req.NoCallIDs {
 		w.Key("choices").Value(reply.Raw.Get("choices"))
 	} else {
 		r.choices(reply, ending.Finish.Reason)
@@ -116,7 +115,7 @@ func (r *renderer) choice(index int, raw rawjson.Value, events []chat.Event, rea
 	}
 	r.w.MembersOf(own, "role", "content", "reasoning_content", "refusal", "tool_calls", "function_call").EndObject()
 
-	if r.legacy && reason == chat.ToolCalls {
+	if r.req.NoCallIDs && reason == chat.ToolCalls {
 		reason = "function_call"
 	}
 	r.w.Key("logprobs").Value(raw.Get("logprobs")).Key("finish_reason").StringOrNull(string(reason))

@@ -125,7 +125,7 @@ func decodeTools(req *chat.Request, f *dialect.Fields) {
 		}
 	}
 	if isLegacy(f.Object) {
-		req.Parallel = oneCall
+		req.Parallel, req.NoCallIDs = oneCall, true
 		f.Fail(decodeChoice(req, f.Optional("function_call", rawjson.String, rawjson.Object)).Within("function_call"))
 		req.Choice.Source = rawjson.Value{}
 		return

@@ -15,7 +15,7 @@ type stream struct {
 
 func newStream(out *sse.Writer, req *chat.Request) chat.Stream {
 	return &stream{
-		renderer:   renderer{w: new(rawjson.Writer), req: req, legacy: isLegacy(req.Source)},
+		renderer:   renderer{w: new(rawjson.Writer), req: req},
 		out:        out,
 		wantsUsage: req.Source.Get("stream_options").Get("include_usage").Bool(),
 	}

@@ -1,0 +1,114 @@
+package history
+
+import (
+	"bytes"
+	"strconv"
+
+	"github.com/cespare/xxhash/v2"
+
+	"drover/internal/cache"
+	"drover/internal/chat"
+)
+
+// Mark is an assistant turn of a history, and the name under which it would be remembered.
+type Mark struct {
+	Start, End int
+	Name       string
+}
+
+// Marks names a history's turns that have calls. With all, it names those of
+// plain text too, which costs a hash of the history.
+func Marks(req *chat.Request, user string, all bool) (marks []Mark) {
+	past := newTrail(user)
+	hashing := all || req.NoCallIDs
+	for start, turn := range chat.Turns(req.Messages) {
+		if turn[0].Role == chat.Assistant {
+			if call := firstCall(turn); call != nil || all {
+				marks = append(marks, Mark{start, start + len(turn), past.name(turn, call, req.NoCallIDs)})
+			}
+		}
+		if hashing {
+			past.add(turn)
+		}
+	}
+	return marks
+}
+
+// NameOf returns the name that Marks will give to a reply, once the client sends it back.
+func NameOf(req *chat.Request, user string, reply []chat.Part) string {
+	past, turn := newTrail(user), []chat.Message{{Role: chat.Assistant, Parts: reply}}
+	call := firstCall(turn)
+	if call == nil || req.NoCallIDs {
+		past.add(req.Messages)
+	}
+	return past.name(turn, call, req.NoCallIDs)
+}
+
+func firstCall(turn []chat.Message) *chat.Part {
+	for p := range chat.PartsOf(turn) {
+		if p.Kind == chat.CallPart {
+			return p
+		}
+	}
+	return nil
+}
+
+// trail is a hash of the visible history so far.
+type trail struct{ xxhash.Digest }
+
+func newTrail(user string) *trail {
+	t := &trail{}
+	t.Reset()
+	t.write([]byte(user))
+	return t
+}
+
+func (t *trail) write(data []byte) {
+	_, _ = t.Write(data) // A digest takes everything.
+	_, _ = t.WriteString("\x00")
+}
+
+// add leaves out what clients rewrite between turns: system prompts, thinking and old results.
+func (t *trail) add(messages []chat.Message) {
+	for i := range messages {
+		for p := range chat.PartsOf(messages[i : i+1]) {
+			if messages[i].Role != chat.System && (p.Kind == chat.TextPart || p.Kind == chat.CallPart) {
+				t.write(p.Text)
+				t.write([]byte(p.ID))
+			}
+		}
+	}
+}
+
+// uniqueID is the length from which a call id is taken to be random, and not a count such as call_1.
+const uniqueID = 9
+
+// name is a turn's first call id if it has one that the client returns, and otherwise a hash of the way there.
+func (t *trail) name(turn []chat.Message, call *chat.Part, noCallIDs bool) string {
+	own := *t
+	switch {
+	case call == nil:
+		own.write(shownText(turn))
+		return "text:" + strconv.FormatUint(own.Sum64(), 36)
+	case noCallIDs:
+	case len(call.ID) >= uniqueID:
+		return "call:" + call.ID
+	default:
+		own.Reset()
+		own.write([]byte(call.ID))
+	}
+	arguments, _ := call.ArgumentsObject()
+	own.write(cache.Canonical([]byte(call.Name), arguments))
+	return "args:" + strconv.FormatUint(own.Sum64(), 36)
+}
+
+// shownText is a turn's text, free of the escapes and outer spaces that clients change.
+func shownText(turn []chat.Message) []byte {
+	var text []byte
+	for p := range chat.PartsOf(turn) {
+		if p.Kind == chat.TextPart {
+			text = p.Text.AppendDecoded(text)
+		}
+	}
+	return bytes.TrimSpace(text)
+}

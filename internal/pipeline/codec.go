@@ -1,0 +1,34 @@
+package pipeline
+
+import (
+	"drover/internal/chat"
+	"drover/internal/config"
+	"drover/internal/providers"
+	"drover/internal/providers/openai"
+)
+
+// codecFor chooses the wire API on which a deployment takes a request.
+func codecFor(d *config.Deployment, req *chat.Request) (*providers.Codec, *chat.Error) {
+	switch kind := d.Provider.Type; {
+	case kind == config.Anthropic:
+		return nil, chat.Cannot("model", "needs the provider type %s, which is not served", kind)
+	case kind == config.Gemini:
+		return nil, chat.Cannot("model", "needs the provider type %s, which is not served", kind)
+	case usesResponses(d, req):
+		return nil, chat.Cannot("model", "needs the Responses API, which is not served")
+	}
+	return openai.Codec, nil
+}
+
+// usesResponses follows the configuration, then the model's needs, then the client's own API.
+func usesResponses(d *config.Deployment, req *chat.Request) bool {
+	switch {
+	case d.API != "":
+		return d.API == chat.Responses
+	case d.Provider.Type != config.OpenAI && d.Provider.Type != config.Azure:
+		return false
+	}
+	mayReason := !req.Reasoning.Off() || d.Traits.NearestEffort("none") != "none"
+	reasons := req.Reasoning.On() || d.Traits.ThinksByDefault && mayReason
+	return req.API == chat.Responses || d.Traits.ResponsesOnly || d.Traits.ToolsNeedResponses && len(req.Tools) > 0 && reasons
+}

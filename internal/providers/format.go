@@ -1,0 +1,26 @@
+package providers
+
+import (
+	"slices"
+
+	"drover/internal/chat"
+)
+
+// instructFormat asks in words for structured output that the upstream has no field for.
+func (c *Call) instructFormat() {
+	format := c.Request.Format
+	instruction := "Reply with one JSON object and nothing else: no prose, and no code fence."
+	switch {
+	case format.Kind == chat.FormatSchema && c.Deployment.Traits.NoSchema:
+		instruction += " It must be valid against this JSON Schema:\n" + string(format.Schema.Or(chat.NoParameters).Raw())
+	case format.Kind != chat.FormatJSON || c.codec.JSONMode:
+		return
+	}
+	req := *c.Request
+	if req.Format = (chat.Format{}); c.codec.JSONMode {
+		req.Format.Kind = chat.FormatJSON
+	}
+	req.Messages = slices.Insert(slices.Clone(req.Messages), chat.LeadingSystem(req.Messages), chat.NewText(chat.System, instruction))
+	c.Request, c.Instructed = &req, true
+	c.Notes.Note("response_format", "instruction")
+}

@@ -1,0 +1,148 @@
+package providers
+
+import (
+	"crypto/sha256"
+	"encoding/base32"
+	"slices"
+	"strconv"
+	"strings"
+
+	"drover/internal/chat"
+	"drover/internal/rawjson"
+)
+
+// derive returns letters and digits that depend only on s, so that every turn renames alike.
+func derive(s string, length int) string {
+	sum := sha256.Sum256([]byte(s))
+	return base32.StdEncoding.EncodeToString(sum[:])[:length]
+}
+
+// renamer replaces the tool names and call ids that an upstream would refuse.
+type renamer struct {
+	call *Call
+	// seen counts the calls with each id, and open holds the ids given to those that await results.
+	seen map[string]int
+	open map[string][]string
+}
+
+// rename changes the request only where it must. Replies get the client's tool names back.
+func (c *Call) rename() {
+	r, req := renamer{call: c}, *c.Request
+	if c.codec.UniqueIDs || c.Deployment.Traits.NineCharacterIDs {
+		r.seen = make(map[string]int, len(req.Messages)/4)
+	}
+	req.Tools, _ = edited(req.Tools, func(t *chat.Tool) (chat.Tool, bool) {
+		name := r.name(t.Name)
+		if name == t.Name {
+			return chat.Tool{}, false
+		}
+		tool := *t
+		tool.Name = name
+		return tool, true
+	})
+	req.Choice.Name = r.name(req.Choice.Name)
+	req.Messages, _ = edited(req.Messages, func(m *chat.Message) (chat.Message, bool) {
+		parts, changed := edited(m.Parts, r.part)
+		return chat.Message{Role: m.Role, Index: m.Index, Parts: parts}, changed
+	})
+	c.Request = &req
+}
+
+// edited returns a list with some items replaced. It copies the list only if one is.
+func edited[T any](list []T, edit func(*T) (T, bool)) (result []T, changed bool) {
+	result = list
+	for i := range list {
+		if item, replace := edit(&list[i]); replace {
+			if !changed {
+				result, changed = slices.Clone(list), true
+			}
+			result[i] = item
+		}
+	}
+	return result, changed
+}
+
+func (r *renamer) part(p *chat.Part) (chat.Part, bool) {
+	id, name := p.ID, p.Name
+	switch p.Kind {
+	case chat.CallPart:
+		id, name = r.callID(id), r.name(name)
+	case chat.ResultPart:
+		id = r.resultID(id)
+	}
+	if id == p.ID && name == p.Name {
+		return chat.Part{}, false
+	}
+	if id != p.ID {
+		r.call.Notes.Note("tool_call_id", "renamed")
+	}
+	part := *p
+	part.ID, part.Name, part.Source = id, name, rawjson.Value{}
+	return part, true
+}
+
+// name leaves a native client's names alone: it knows its own API's rules.
+func (r *renamer) name(name string) string {
+	c := r.call
+	if c.Native || name == "" || c.codec.ValidName(name) {
+		return name
+	}
+	plain := strings.Map(func(letter rune) rune {
+		if chat.IsPlain(string(letter), 1) {
+			return letter
+		}
+		return '_'
+	}, name)
+	if plain[0] <= '9' { // Gemini wants a letter or _ first.
+		plain = "_" + plain
+	}
+	plain = plain[:min(len(plain), 55)] + "_" + strings.ToLower(derive(name, 8))
+	if c.clientNames == nil {
+		c.clientNames = map[string]string{}
+	}
+	c.clientNames[plain] = name
+	c.Notes.Note("tools."+name, "renamed")
+	return plain
+}
+
+func (r *renamer) callID(id string) string {
+	if r.seen == nil {
+		return r.validID(id)
+	}
+	if r.seen[id]++; r.seen[id] == 1 {
+		return r.validID(id)
+	}
+	unique := r.validID("call_" + derive(id+"#"+strconv.Itoa(r.seen[id]), 24))
+	if r.open == nil {
+		r.open = map[string][]string{}
+	}
+	r.open[id] = append(r.open[id], unique)
+	return unique
+}
+
+// resultID pairs results with the repeats of an id in order. The first call of an id keeps it.
+func (r *renamer) resultID(id string) string {
+	if r.seen == nil {
+		return r.validID(id)
+	}
+	answered := id + "\x00"
+	if r.seen[answered]++; r.seen[answered] == 1 || len(r.open[id]) == 0 {
+		return r.validID(id)
+	}
+	unique := r.open[id][0]
+	r.open[id] = r.open[id][1:]
+	return unique
+}
+
+func (r *renamer) validID(id string) string {
+	const nine = 9
+	switch {
+	case r.call.Deployment.Traits.NineCharacterIDs:
+		if len(id) != nine || !chat.IsPlain(id, nine) || strings.ContainsAny(id, "_-") {
+			return derive(id, nine)
+		}
+	case !r.call.codec.ValidID(id):
+		return "call_" + derive(id, 24)
+	}
+	return id
+}
