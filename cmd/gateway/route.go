@@ -38,10 +38,15 @@ func routeCommand() *cobra.Command {
 		for i := range *tools {
 			req.Tools = append(req.Tools, chat.Tool{Name: "tool_" + strconv.Itoa(int(i))})
 		}
-		explanation, err := router.Explain(cfg, &config.Key{}, req, time.Now())
+		query, err := router.NewQuery(cfg, &config.Key{}, req, time.Now())
 		if err != nil {
 			return err
 		}
+		plan, err := router.Choose(query)
+		if err != nil {
+			return err
+		}
+		explanation := plan.Explain(query)
 		if *asJSON {
 			return json.NewEncoder(cmd.OutOrStdout()).Encode(explanation)
 		}

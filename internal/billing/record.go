@@ -65,6 +65,7 @@ const (
 	ModelStep   StepKind = "model"
 	ToolStep    StepKind = "tool"
 	CacheStep   StepKind = "cache_hit"
+	InvalidStep StepKind = "invalid"
 	RepairStep  StepKind = "repair"
 	SummaryStep StepKind = "summary"
 )

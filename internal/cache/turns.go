@@ -23,6 +23,9 @@ type Turn struct {
 	// Model wrote the reply, and Faults counts its invalid replies in a row.
 	Model  string
 	Faults int
+	// Tokens is the prompt that the provider may hold in its cache since At.
+	Tokens int
+	At     time.Time
 
 	// The rest is empty where the client's own copy is whole.
 
@@ -30,7 +33,7 @@ type Turn struct {
 	Rounds []chat.Message
 	// Parts is the reply as the model wrote it, and Results answers its calls to the gateway's tools.
 	Parts, Results []chat.Part
-	// Shown is the text that the client was given.
+	// Shown is the text that the client was given, or a summary.
 	Shown rawjson.Text
 }
 
@@ -51,8 +54,9 @@ func turnPrefix(key string) string {
 // Remember keeps a turn under a client's key and a name.
 func (t *Turns) Remember(ctx context.Context, key, name string, turn *Turn) error {
 	w := new(rawjson.Writer).Object().Key("version").Int(turnVersion).Key("model").String(turn.Model).Key("faults").Int(turn.Faults)
+	w.Key("tokens").Int(turn.Tokens).Key("at").Int64(turn.At.Unix()).Key("shown").Text(turn.Shown)
 	if len(turn.Parts) > 0 || len(turn.Rounds) > 0 {
-		w.Key("shown").Text(turn.Shown).Key("rounds").Array()
+		w.Key("rounds").Array()
 		for _, m := range turn.Rounds {
 			writeParts(w.Object().Key("assistant").Bool(m.Role == chat.Assistant), "parts", m.Parts)
 			w.EndObject()
@@ -88,7 +92,7 @@ func readTurn(data []byte) *Turn {
 		return nil
 	}
 	turn := &Turn{
-		Model: v.Get("model").String(), Faults: v.Get("faults").Int(),
+		Model: v.Get("model").String(), Faults: v.Get("faults").Int(), Tokens: v.Get("tokens").Int(), At: time.Unix(int64(v.Get("at").Float()), 0),
 		Parts: readParts(v.Get("parts")), Results: readParts(v.Get("results")), Shown: v.Get("shown").Text(),
 	}
 	for _, m := range v.Get("rounds").Items() {

@@ -56,6 +56,8 @@ type Error struct {
 	Message string
 	// RetryAfter is the least time to wait before trying again.
 	RetryAfter time.Duration
+	// NoRetry tells the client's SDK that sending the request again is useless or harmful.
+	NoRetry bool
 	// Tokens and Window are the sizes behind CodeContextLength, where they are known.
 	Tokens, Window int
 

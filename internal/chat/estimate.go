@@ -3,7 +3,8 @@ package chat
 // An exact count costs sixty times as much as forwarding the request, so tokens
 // are estimated before a call and settled to the provider's count after it.
 const (
-	bytesPerToken    = 4
+	// BytesPerToken is the size of a typical token of text.
+	BytesPerToken    = 4
 	tokensPerMessage = 4
 	tokensPerImage   = 1000
 	// A page of a PDF is about 50 KB of base64 and 1,500 tokens.
@@ -11,7 +12,7 @@ const (
 )
 
 // EstimateTokens estimates the tokens in so many bytes of text.
-func EstimateTokens(size int) int { return (size + bytesPerToken - 1) / bytesPerToken }
+func EstimateTokens(size int) int { return (size + BytesPerToken - 1) / BytesPerToken }
 
 // WithMargin adds to a count the 30% by which an estimate may be off.
 func WithMargin(tokens int) int { return tokens + tokens*3/10 }

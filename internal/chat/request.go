@@ -5,6 +5,7 @@ package chat
 import (
 	"cmp"
 	"net/http"
+	"slices"
 
 	"drover/internal/rawjson"
 )
@@ -62,8 +63,18 @@ type Request struct {
 	// NoCallIDs says that the client neither sees nor returns call ids, as with legacy functions.
 	NoCallIDs bool
 
+	CacheHint CacheHint
+
 	// Native lists the client's fields that only its own API can carry.
 	Native []NativeField
+}
+
+// CacheHint asks for prompt caching where the client has arranged none.
+type CacheHint struct {
+	// Prefix marks the end of the tools and the system prompt, and History that of the messages.
+	Prefix, History bool
+	// Key steers a conversation's calls to one cache.
+	Key string
 }
 
 // NativeField is a request field that has no translation.
@@ -115,6 +126,18 @@ func (f *Format) WriteMembers(w *rawjson.Writer) {
 		w.Key("description").Text(f.Description)
 	}
 	w.Optional("schema", f.Schema).Optional("strict", f.Strict)
+}
+
+// With returns a copy of r that has other messages.
+func (r *Request) With(messages []Message) *Request {
+	other := *r
+	other.Messages = messages
+	return &other
+}
+
+// Replied reports whether the history holds an earlier reply.
+func (r *Request) Replied() bool {
+	return slices.ContainsFunc(r.Messages, func(m Message) bool { return m.Role == Assistant })
 }
 
 // HistoryField returns the client's name for its list of messages.

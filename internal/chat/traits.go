@@ -28,6 +28,12 @@ type Traits struct {
 	NoForcedChoice bool
 	// NoSchema: there is no native json_schema output.
 	NoSchema bool
+	// NoFormatWithTools: JSON output cannot be asked for beside tools.
+	NoFormatWithTools bool
+	// NoEmbeddings: it is known not to make embeddings.
+	NoEmbeddings bool
+	// PlainMessages: an assistant message may not have fields such as reasoning_content.
+	PlainMessages bool
 	// NoPrefill: the history may not end with an assistant turn.
 	NoPrefill bool
 	// NoDeveloperRole: the role "developer" is refused.

@@ -107,7 +107,7 @@ func (x *exchange) refused(r *ratelimit.Refusal, cause *chat.Error) *chat.Error 
 	e := chat.Errorf(http.StatusTooManyRequests, chat.CodeRateLimit, "%s", r)
 	switch {
 	case r.Cause == ratelimit.BudgetSpent:
-		e.Code = chat.CodeNoQuota
+		e.Code, e.NoRetry = chat.CodeNoQuota, true
 		return e
 	case r.Cause == ratelimit.Paused && cause != nil && cause.Class == chat.Transient:
 		e = x.giveUp(cause)

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"time"
 
 	"drover/internal/chat"
+	"drover/internal/history"
 	"drover/internal/providers"
 	"drover/internal/ratelimit"
 )
@@ -15,18 +17,17 @@ import (
 func (x *exchange) attempt(ctx context.Context, o *order, t *target, hold *ratelimit.Hold) (*answer, error) {
 	defer hold.Settle(0, 0) // Only the first settling counts, so this covers early returns and panics.
 
-	var notes chat.Adjustments
-	call, refusal := x.prepare(o, t, hold, &notes)
+	a := &answer{x: x, by: t.Candidate, holding: o.holding}
+	call, refusal := x.prepare(o, t, hold)
 	if refusal != nil {
-		return nil, refusal
+		return a, refusal
 	}
-	notes.Merge(call.Notes)
-	x.aimAt(t.Candidate)
-	x.result.Attempts++
-	x.result.Limits, x.result.Adjusted = hold.Left, slices.Clone(x.notes)
-	x.result.Adjusted.Merge(notes)
+	if x.result.Attempts++; o.purpose != forSummary {
+		x.aimAt(t.Candidate)
+		x.result.Limits, x.result.Adjusted, x.capLowered = hold.Left, slices.Clone(x.notes), call.Request.CapLowered
+		x.result.Adjusted.Merge(call.Notes)
+	}
 
-	a := &answer{x: x, live: o.live}
 	x.health.begin(t)
 	x.Client.Calling(x.result.Report)
 	start := time.Now()
@@ -40,17 +41,42 @@ func (x *exchange) attempt(ctx context.Context, o *order, t *target, hold *ratel
 	if err == nil || isUpstreams {
 		x.health.observe(t, usage.Completion, failure)
 	}
-	if !isUpstreams || a.released {
-		x.credit(t.Deployment, usage)
+	if o.purpose == forClient && (!isUpstreams || a.released) {
+		x.credit(call, usage)
+	}
+	if err == nil && call.Instructed && a.holding == holdAll {
+		a.unfence()
 	}
 	return a, err
 }
 
-func (x *exchange) prepare(o *order, t *target, hold *ratelimit.Hold, notes *chat.Adjustments) (*providers.Call, *chat.Error) {
-	req := x.capped(o, t.Deployment, hold.Granted, notes)
+// prepare fits the request to a target, and translates it.
+func (x *exchange) prepare(o *order, t *target, hold *ratelimit.Hold) (*providers.Call, *chat.Error) {
+	var notes chat.Adjustments
+	req := x.capped(o, t.Deployment, hold.Granted, &notes)
+
+	// A signature holds only where it was issued, and a bound one only after the very same history.
+	stale := o.unsealed || x.wasCut && t.Traits.BoundThinking
+	messages, dropped := history.Unseal(req.Messages, func(s *chat.Seal) bool { return stale || s.Provider != "" && s.Provider != t.Provider.Name })
+	if req.Messages = messages; dropped {
+		notes.Note("thinking", "dropped")
+	}
+	if x.policy.PromptCaching && o.purpose != forSummary && (len(req.Tools) > 0 || x.request.Replied()) {
+		// Tools or an earlier reply make a next turn likely, without which a cache write would only cost extra.
+		req.CacheHint.Prefix, req.CacheHint.History = true, true
+		if o.prompt >= leastCached {
+			req.CacheHint.Key = "drover-" + strconv.FormatUint(x.query.Conversation(), 36)
+		}
+	}
+
 	codec, err := codecFor(t.Deployment, req)
 	if err != nil {
 		return nil, err
 	}
-	return providers.Prepare(codec, req, t.Deployment)
+	call, err := providers.Prepare(codec, req, t.Deployment)
+	if err != nil {
+		return nil, err
+	}
+	call.Notes.Merge(notes)
+	return call, nil
 }

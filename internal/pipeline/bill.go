@@ -1,7 +1,9 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"strings"
@@ -10,6 +12,7 @@ import (
 	"drover/internal/billing"
 	"drover/internal/chat"
 	"drover/internal/config"
+	"drover/internal/providers"
 	"drover/internal/telemetry"
 )
 
@@ -18,10 +21,11 @@ const StatusHungUp = 499
 
 // Bounds on what a record quotes.
 const (
-	maxName   = 256
-	maxDetail = 512
-	maxBody   = 1 << 20
-	maxSteps  = 1000
+	maxName     = 256
+	maxDetail   = 512
+	maxBody     = 1 << 20
+	maxStepBody = 8 << 10
+	maxSteps    = 1000
 )
 
 // bill is the ledger's record in the making.
@@ -31,6 +35,8 @@ type bill struct {
 	served *config.Deployment
 	// outside is the time spent in queues, backoff and upstreams, which is not the gateway's overhead.
 	outside time.Duration
+	// replayed is the usage of a cached response, which the client is told and nobody is billed for.
+	replayed chat.Usage
 }
 
 func (p *Pipeline) begin(job *Job) *exchange {
@@ -50,11 +56,21 @@ func clip(s string, most int) string {
 	return strings.ToValidUTF8(s[:most], "")
 }
 
+// step records something that began at start, and lasted until now unless it says otherwise.
 func (x *exchange) step(s billing.Step, start time.Time) {
 	if len(x.record.Steps) < maxSteps {
-		s.Start, s.Duration, s.Detail = billing.Millis(start.Sub(x.Arrived)), billing.Millis(time.Since(start)), clip(s.Detail, maxDetail)
+		s.Start, s.Duration = billing.Millis(start.Sub(x.Arrived)), cmp.Or(s.Duration, billing.Millis(time.Since(start)))
+		s.Detail = clip(s.Detail, maxDetail)
 		x.record.Steps = append(x.record.Steps, s)
 	}
+}
+
+// withBodies adds to a step what only a trace or log.bodies may show.
+func (x *exchange) withBodies(s billing.Step, arguments, result string) billing.Step {
+	if x.Options.Trace || x.Config.Log.Bodies {
+		s.Arguments, s.Result = clip(arguments, maxStepBody), clip(result, maxStepBody)
+	}
+	return s
 }
 
 func (x *exchange) price(d *config.Deployment, u chat.Usage) billing.Cost {
@@ -85,12 +101,15 @@ func (x *exchange) charge(d *config.Deployment, u chat.Usage, err error, start t
 	return cost
 }
 
-// credit adds to the baseline a call that the client would have paid for without the gateway.
-func (x *exchange) credit(d *config.Deployment, u chat.Usage) {
-	if x.plan.Baseline != nil {
-		d = x.plan.Baseline
+// credit adds to the baseline a call that the client would have paid for without
+// the gateway. Cache hits count as our saving only where we asked for the caching.
+func (x *exchange) credit(call *providers.Call, u chat.Usage) {
+	if d := call.Deployment; call.PlacedCache {
+		paid := x.price(d, u)
+		u.Cached, u.CacheWrite, u.LongCacheWrite = 0, 0, 0
+		x.record.Savings.PromptCache += x.price(d, u).Amount - paid.Amount
 	}
-	x.record.Baseline = x.record.Baseline.Plus(x.price(d, u))
+	x.record.Baseline = x.record.Baseline.Plus(x.price(cmp.Or(x.plan.Baseline, call.Deployment), u))
 }
 
 // end writes the record before the client can see the end of its reply, so no whole reply goes unbilled.
@@ -99,19 +118,24 @@ func (x *exchange) end(ctx context.Context, err error) *Result {
 	r.Status = http.StatusOK
 	if result.Err = x.explain(ctx, err); result.Err != nil {
 		r.Status, r.Code = result.Err.Status, clip(result.Err.Code, maxName)
+		if x.ranTool { // An SDK's own retry would run it again.
+			failure := *result.Err
+			failure.NoRetry, result.Err = true, &failure
+		}
 	}
 	r.Model, r.Provider, r.Tier, r.Attempts = result.Model, result.Provider, result.Tier, result.Attempts
 	r.Latency = billing.Millis(time.Since(x.Arrived))
 	if r.Cost.Known && r.Baseline.Known {
 		r.Savings.Routing = r.Baseline.Amount - r.Cost.Amount - r.Savings.PromptCache - r.Savings.ResponseCache
 	}
-	if x.Config.Log.Bodies {
-		x.keepBodies()
+	if x.Options.Trace {
+		result.Trace, _ = json.Marshal(r.Steps) // Steps hold nothing that could fail.
 	}
+	x.recordBodies()
 	if err := x.Ledger.Append(r); err != nil && result.Err == nil {
 		result.Err = x.unbillable(err)
 	}
-	result.Cost, result.Ending.Usage, result.Ending.Cost = r.Cost, r.Usage, r.Cost.String()
+	result.Cost, result.Ending.Usage, result.Ending.Cost = r.Cost, cmp.Or(r.Usage, x.replayed), r.Cost.String()
 	x.Telemetry.Finished(ctx, telemetry.Outcome{Record: r, Served: x.served, Overhead: time.Duration(r.Latency) - x.outside})
 	return result
 }
@@ -131,9 +155,6 @@ func (x *exchange) explain(ctx context.Context, err error) *chat.Error {
 	return chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavailable, "the gateway cannot reach its own state; its log has the cause")
 }
 
-// ErrClientGone is what a Client returns once it cannot be written to.
-var ErrClientGone = errors.New("the client has gone")
-
 func (x *exchange) unbillable(cause error) *chat.Error {
 	x.Telemetry.Log.Error("the ledger cannot be written", "id", x.ID, "error", cause)
 	e := chat.Errorf(http.StatusServiceUnavailable, "ledger_unavailable",
@@ -142,7 +163,14 @@ func (x *exchange) unbillable(cause error) *chat.Error {
 	return e
 }
 
-func (x *exchange) keepBodies() {
+// recordBodies puts the bodies in the record under log.bodies, and otherwise takes out those of a trace.
+func (x *exchange) recordBodies() {
+	if !x.Config.Log.Bodies {
+		for i := range x.record.Steps {
+			x.record.Steps[i].Arguments, x.record.Steps[i].Result = "", ""
+		}
+		return
+	}
 	x.record.RequestBody = clip(string(x.Request.Source.Raw()), maxBody)
 	if x.reply != nil {
 		x.record.ReplyBody = clip(x.reply.String(), maxBody)

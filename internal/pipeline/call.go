@@ -19,12 +19,22 @@ import (
 // maxHintedWait is the longest Retry-After that a request sits out, unless max_delay is longer.
 const maxHintedWait = time.Minute
 
+// purpose says why a model is called.
+type purpose uint8
+
+const (
+	// forClient is a call that the client would have paid for without the gateway too.
+	forClient purpose = iota
+	forRepair
+	forSummary
+)
+
 // order asks for one model call, which may take several attempts.
 type order struct {
 	request    *chat.Request
 	candidates []router.Candidate
-	// live sends output to the client as it comes.
-	live bool
+	holding    holding
+	purpose    purpose
 
 	prompt int
 	// targets holds those still worth trying.
@@ -34,6 +44,8 @@ type order struct {
 	waited   time.Duration
 	// cause is the latest failure.
 	cause *chat.Error
+	// unsealed is set once a provider has refused replayed thinking.
+	unsealed bool
 }
 
 // call tries each ready target once, then backs off and goes round again.
@@ -59,7 +71,7 @@ func (x *exchange) call(ctx context.Context, o *order) (*answer, error) {
 		if err == nil {
 			return answer, nil
 		}
-		if err := x.consider(o, t, err); err != nil {
+		if err := x.consider(o, t, err, answer.released); err != nil {
 			return nil, err
 		}
 	}
@@ -88,7 +100,7 @@ func (x *exchange) admitNext(ctx context.Context, o *order) (*target, *ratelimit
 }
 
 // consider decides what a failed attempt means. It returns the error that ends the call, or nil to go on.
-func (x *exchange) consider(o *order, t *target, err error) error {
+func (x *exchange) consider(o *order, t *target, err error, released bool) error {
 	e, isUpstreams := errors.AsType[*chat.Error](err)
 	if !isUpstreams {
 		return err // The client has gone.
@@ -104,6 +116,8 @@ func (x *exchange) consider(o *order, t *target, err error) error {
 		if e.RetryAfter > 0 {
 			x.Limiter.Pause(t.scope(), e.RetryAfter)
 		}
+	case e.Class == chat.StaleSeal && !o.unsealed:
+		o.unsealed = true
 	case e.Class == chat.Account:
 		o.drop(func(other *target) bool { return other == t || revokesKey(e) && other.credential() == t.credential() })
 	case e.Class == chat.Unsupported, e.Class == chat.Retired && inRoute:
@@ -116,7 +130,7 @@ func (x *exchange) consider(o *order, t *target, err error) error {
 	default:
 		return e
 	}
-	if x.committed && o.live || len(o.targets) == 0 || o.failures >= x.Config.Retry.MaxAttempts {
+	if released || len(o.targets) == 0 || o.failures >= x.Config.Retry.MaxAttempts {
 		return x.giveUp(o.cause)
 	}
 	x.Telemetry.Retried(t.Deployment, e)
@@ -160,7 +174,7 @@ func delay(retry config.Retry, round int) time.Duration {
 
 // giveUp words the last cause for the client, who is not to blame for the gateway's upstreams.
 func (x *exchange) giveUp(cause *chat.Error) *chat.Error {
-	if cause.Class == chat.Final || cause.Class == chat.Unsupported {
+	if cause.Class == chat.Final || cause.Class == chat.Unsupported || cause.Class == chat.StaleSeal {
 		return cause
 	}
 	e := chat.Errorf(http.StatusBadGateway, chat.CodeUpstream, "%s failed: %s", x.result.Provider, cause)

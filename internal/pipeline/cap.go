@@ -46,7 +46,7 @@ func fitCap(asked, prompt int, traits *chat.Traits) int {
 	return fitted
 }
 
-// capped returns the request with the cap that its model and the granted money allow.
+// capped returns a copy of the request with the cap that its model and the granted money allow.
 func (x *exchange) capped(o *order, d *config.Deployment, granted billing.Money, notes *chat.Adjustments) *chat.Request {
 	req := *o.request
 	req.MaxTokens = fitCap(req.MaxTokens, o.prompt, &d.Traits)
@@ -56,9 +56,8 @@ func (x *exchange) capped(o *order, d *config.Deployment, granted billing.Money,
 			req.MaxTokens, req.CapLowered = max(min(q.cap, chat.DefaultCap, affordable), 1), true
 		}
 	}
-	if req.MaxTokens == o.request.MaxTokens {
-		return o.request
+	if req.MaxTokens != o.request.MaxTokens {
+		notes.Note("max_tokens", strconv.Itoa(req.MaxTokens))
 	}
-	notes.Note("max_tokens", strconv.Itoa(req.MaxTokens))
 	return &req
 }

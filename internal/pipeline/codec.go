@@ -4,20 +4,33 @@ import (
 	"drover/internal/chat"
 	"drover/internal/config"
 	"drover/internal/providers"
+	"drover/internal/providers/gemini"
 	"drover/internal/providers/openai"
 )
 
 // codecFor chooses the wire API on which a deployment takes a request.
 func codecFor(d *config.Deployment, req *chat.Request) (*providers.Codec, *chat.Error) {
 	switch kind := d.Provider.Type; {
+	case req.API == chat.Embeddings:
+		return embeddingsCodec(d)
 	case kind == config.Anthropic:
 		return nil, chat.Cannot("model", "needs the provider type %s, which is not served", kind)
 	case kind == config.Gemini:
-		return nil, chat.Cannot("model", "needs the provider type %s, which is not served", kind)
+		return gemini.Codec, nil
 	case usesResponses(d, req):
 		return nil, chat.Cannot("model", "needs the Responses API, which is not served")
 	}
 	return openai.Codec, nil
+}
+
+func embeddingsCodec(d *config.Deployment) (*providers.Codec, *chat.Error) {
+	switch d.Provider.Type {
+	case config.OpenAI, config.Azure, config.Compatible:
+		return openai.Embeddings, nil
+	case config.Gemini:
+		return gemini.Embeddings, nil
+	}
+	return nil, chat.Cannot("model", "leads to %s, and a provider of type %s makes no embeddings", d.Model.Name, d.Provider.Type)
 }
 
 // usesResponses follows the configuration, then the model's needs, then the client's own API.

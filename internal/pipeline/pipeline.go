@@ -1,18 +1,20 @@
-// Package pipeline takes a request through its stages: route it, call a model
-// inside its limits, retry, and bill it.
+// Package pipeline takes a request through its stages: route it, call models and
+// tools inside their limits, retry, and bill it.
 package pipeline
 
 import (
 	"context"
-	"time"
 
 	"drover/internal/billing"
+	"drover/internal/cache"
 	"drover/internal/chat"
 	"drover/internal/config"
 	"drover/internal/providers"
 	"drover/internal/ratelimit"
 	"drover/internal/router"
+	"drover/internal/schema"
 	"drover/internal/telemetry"
+	"drover/internal/tools"
 )
 
 // Pipeline holds what outlives requests and reloads.
@@ -21,6 +23,12 @@ type Pipeline struct {
 	Ledger    Ledger
 	Upstream  Upstream
 	Telemetry *telemetry.Telemetry
+
+	Tools     *tools.Runner
+	Schemas   *schema.Checker
+	ToolCache *cache.Tools
+	Turns     *cache.Turns
+	Responses *cache.Responses
 
 	health health
 }
@@ -37,61 +45,28 @@ type Upstream interface {
 	Do(ctx context.Context, call *providers.Call, apiKey string, sink chat.Sink) (chat.Usage, error)
 }
 
-// Job is one client request, with who sent it.
-type Job struct {
-	ID      string
-	Arrived time.Time
-	Config  *config.Config
-	Key     *config.Key
-	User    string
-	Session string
-	Tags    []string
-
-	Request *chat.Request
-	Client  Client
-}
-
-// Client is the waiting caller. It is sent chunks only if it asked for a stream.
-type Client interface {
-	chat.Sink
-	// Calling says that an upstream now has the request, and how things stand.
-	Calling(Report)
-	// Called says that the upstream is done with it.
-	Called()
-}
-
-// Report is what a reply's headers say.
-type Report struct {
-	Model, Provider, Tier string
-	Attempts              int
-	Adjusted              chat.Adjustments
-	Limits                ratelimit.Remaining
-}
-
-// Result is a request's outcome. It is in the ledger, so the client may now be told.
-type Result struct {
-	Report
-	// Err is nil on success.
-	Err *chat.Error
-	// Rest is what the client has not been sent: a stream's closing chunks, or a whole reply as one.
-	Rest   []chat.Chunk
-	Ending chat.Ending
-	Cost   billing.Cost
-}
-
 // exchange is the state of one job. It stays on the job's goroutine.
 type exchange struct {
 	*Pipeline
 	*Job
-	query  *router.Query
-	plan   router.Plan
-	result Result
+	// request is the client's, with its prompt and the gateway's tools added.
+	request *chat.Request
+	policy  config.Policy
+	query   *router.Query
+	plan    router.Plan
+
+	toolbox
+	memory
 	bill
+
 	// notes names the changes that hold for every attempt.
 	notes chat.Adjustments
-	reply *chat.Reply
-	// committed is set once the client has seen output, which rules out another attempt.
-	committed bool
+	// wasCut says that the history was shortened, and capLowered that a budget cut the reply's room.
+	wasCut, capLowered bool
+	// shown is the text that a streaming client has been sent in earlier rounds.
+	shown  []byte
+	reply  *chat.Reply
+	result Result
 }
 
 // Run serves a job, and bills it however it ends.
@@ -105,27 +80,50 @@ func (p *Pipeline) Refuse(ctx context.Context, job *Job, err error) *Result {
 	return p.begin(job).end(ctx, err)
 }
 
+// Explain says where a job would go. It calls no model.
+func (p *Pipeline) Explain(ctx context.Context, job *Job) (router.Explanation, error) {
+	x := p.begin(job)
+	if err := x.route(ctx); err != nil {
+		return router.Explanation{}, err
+	}
+	return x.plan.Explain(x.query), nil
+}
+
+// run is the way of a request.
 func (x *exchange) run(ctx context.Context) error {
 	if err := x.Ledger.Ready(); err != nil {
 		return x.unbillable(err)
 	}
-	if err := x.route(x.Request); err != nil {
+	if err := x.route(ctx); err != nil {
 		return err
 	}
-	answer, err := x.call(ctx, &order{request: x.Request, candidates: x.plan.Candidates, live: x.Request.Stream})
+	x.learn(ctx)
+	if x.replay(ctx) {
+		return nil
+	}
+	req, err := x.restore()
 	if err != nil {
 		return err
 	}
-	x.reply, x.result.Ending.Finish = &answer.reply, answer.reply.Finish
-	x.result.Rest, err = answer.rest()
-	return err
-}
-
-func (x *exchange) route(req *chat.Request) (err error) {
-	if x.query, err = router.NewQuery(x.Config, x.Key, req, x.Arrived); err != nil {
+	final, err := x.converse(ctx, req)
+	if err != nil {
 		return err
 	}
-	x.query.Session = x.Session
+	x.keepResponse(ctx, final)
+	x.deliver(ctx, final)
+	return nil
+}
+
+func (x *exchange) route(ctx context.Context) (err error) {
+	if err = x.expand(ctx); err != nil {
+		return err
+	}
+	if x.query, err = router.NewQuery(x.Config, x.Key, x.request, x.Arrived); err != nil {
+		return err
+	}
+	x.query.Session, x.policy = x.Session, x.query.Policy
+	x.findCachedTools()
+	x.recall(ctx)
 	if x.plan, err = router.Choose(x.query); err != nil {
 		return err
 	}
@@ -140,4 +138,19 @@ func (x *exchange) route(req *chat.Request) (err error) {
 func (x *exchange) aimAt(c router.Candidate) {
 	x.result.Model, x.result.Provider, x.result.Tier = c.Model.Name, c.Provider.Name, c.Tier
 	x.served = c.Deployment
+}
+
+// note names a change that the client should know of, from now on.
+func (x *exchange) note(field, change string) {
+	x.notes.Note(field, change)
+	x.result.Adjusted = append(chat.Adjustments(nil), x.result.Adjusted...) // The client may hold the old list.
+	x.result.Adjusted.Note(field, change)
+}
+
+// deliver hands over the last answer, once the next turn's needs are stored.
+func (x *exchange) deliver(ctx context.Context, final *answer) {
+	x.reply, x.result.Ending.Finish = &final.reply, final.reply.Finish
+	x.result.Rest = final.rest()
+	x.expectResults(ctx, final)
+	x.remember(ctx, final)
 }

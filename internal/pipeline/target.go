@@ -61,4 +61,3 @@ func (t *target) subject() subject {
 	s.deployment = t.ID
 	return s
 }
-

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"drover/internal/billing"
+	"drover/internal/cache"
 	"drover/internal/chat"
 	"drover/internal/config"
 	"drover/internal/providers"
@@ -42,7 +43,7 @@ models:
 		t.Fatal(err)
 	}
 	r := &rig{config: cfg, start: time.Now(), answer: answer}
-	r.Pipeline = &Pipeline{Limiter: ratelimit.New(nil), Ledger: r, Upstream: r, Telemetry: telemetry.New(slog.New(slog.DiscardHandler))}
+	r.Pipeline = &Pipeline{Limiter: ratelimit.New(nil), Ledger: r, Upstream: r, Turns: cache.NewTurns(nil), Telemetry: telemetry.New(slog.New(slog.DiscardHandler))}
 	return r
 }
 

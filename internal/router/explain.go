@@ -1,12 +1,6 @@
 package router
 
-import (
-	"time"
-
-	"drover/internal/billing"
-	"drover/internal/chat"
-	"drover/internal/config"
-)
+import "drover/internal/billing"
 
 // Explanation is a plan as /v1/route and the route command show it.
 type Explanation struct {
@@ -26,15 +20,7 @@ type Explanation struct {
 }
 
 // Explain says where a request would go, and what that saves.
-func Explain(cfg *config.Config, key *config.Key, req *chat.Request, now time.Time) (Explanation, error) {
-	q, err := NewQuery(cfg, key, req, now)
-	if err != nil {
-		return Explanation{}, err
-	}
-	plan, err := Choose(q)
-	if err != nil {
-		return Explanation{}, err
-	}
+func (plan Plan) Explain(q *Query) Explanation {
 	first, baseline := plan.Candidates[0], plan.Baseline
 	if baseline == nil {
 		baseline, plan.Reason = first.Deployment, "the request names this model"
@@ -50,5 +36,5 @@ func Explain(cfg *config.Config, key *config.Key, req *chat.Request, now time.Ti
 	for _, next := range plan.Candidates[1:] {
 		e.Fallbacks = append(e.Fallbacks, next.ID)
 	}
-	return e, nil
+	return e
 }

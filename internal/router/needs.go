@@ -12,22 +12,38 @@ import (
 type needs struct {
 	prompt, cap              int
 	tools, images, documents bool
+	embeddings               bool
 	// priced is set under a budget, which an unknown price would escape.
 	priced bool
+	// mayCut is set when the history will be made to fit.
+	mayCut bool
 }
 
 func needsOf(q *Query) needs {
 	req := q.Request
+	if req.API == chat.Embeddings {
+		return needs{prompt: longestInput(req), embeddings: true, priced: q.Budgeted}
+	}
 	return needs{
-		prompt: q.Prompt, cap: req.MaxTokens, priced: q.Budgeted,
+		prompt: q.Prompt, cap: req.MaxTokens, priced: q.Budgeted, mayCut: q.MayCut(),
 		tools: len(req.Tools) > 0, images: req.Has(chat.ImagePart), documents: req.Has(chat.DocumentPart),
 	}
+}
+
+// longestInput is what an embedding model's window must hold, since it reads each input apart.
+func longestInput(req *chat.Request) (tokens int) {
+	for input := range chat.PartsOf(req.Messages) {
+		tokens = max(tokens, chat.EstimateTokens(len(input.Text)))
+	}
+	return tokens
 }
 
 // unmetBy says why a deployment cannot serve the request, or is nil.
 func (n needs) unmetBy(d *config.Deployment) *chat.Error {
 	name, traits := d.Model.Name, &d.Traits
 	switch window := traits.InputLimit(); {
+	case n.embeddings && traits.NoEmbeddings:
+		return chat.Cannot("model", "leads to %s, which makes no embeddings", name)
 	case n.tools && traits.NoTools:
 		return chat.Cannot("tools", "cannot be used with %s, which calls no tools", name)
 	case n.images && traits.NoImages:
@@ -37,8 +53,12 @@ func (n needs) unmetBy(d *config.Deployment) *chat.Error {
 	case n.priced && d.Price == nil:
 		return chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed,
 			"the price of %s is unknown, so a key with a budget cannot use it; give it a price, or set unknown_price", name)
-	case window > 0 && n.prompt > chat.WithMargin(window): // Close cases are the provider's to judge.
-		return chat.TooLong(name, n.prompt, window)
+	case !n.mayCut && window > 0 && n.prompt > chat.WithMargin(window): // Close cases are the provider's to judge.
+		e := chat.TooLong(name, n.prompt, window)
+		if n.embeddings {
+			e.Param = "input"
+		}
+		return e
 	}
 	return nil
 }

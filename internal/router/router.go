@@ -24,7 +24,14 @@ type Query struct {
 	Session string
 	// Budgeted says that the key, its team or its end users have a budget.
 	Budgeted bool
+	Policy   config.Policy
+	Previous Previous
 	Now      time.Time
+}
+
+// MayCut reports whether a history that is too long will be cut, and not refused.
+func (q *Query) MayCut() bool {
+	return q.Policy.Context != config.Refuse && !q.Request.Stateful && q.Request.API != chat.Embeddings
 }
 
 // NewQuery resolves the name that a request asks for.
@@ -35,7 +42,10 @@ func NewQuery(cfg *config.Config, key *config.Key, req *chat.Request, now time.T
 	}
 	team := cfg.Team(key.Team)
 	budgeted := key.Budget != nil || key.UserBudget != nil || team != nil && team.Budget != nil
-	return &Query{Request: req, Target: target, Key: key, Prompt: req.EstimatePrompt(), Budgeted: budgeted, Now: now}, nil
+	return &Query{
+		Request: req, Target: target, Key: key, Prompt: req.EstimatePrompt(),
+		Budgeted: budgeted, Policy: cfg.PolicyFor(key, target.Route), Now: now,
+	}, nil
 }
 
 // Candidate is a place that can serve the request.
@@ -129,6 +139,13 @@ func (s *selection) climb(route *config.Route) Plan {
 		return slices.ContainsFunc(t.Models, s.allows) || slices.ContainsFunc(t.WithTools, s.allows)
 	})
 	s.refusal = chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed, "the key %q may use no model that %q has for this request", s.Key.Name, route.Name)
+	level, first, why := s.stick(route, level)
+	if why != "" {
+		plan.Reason += "; " + why
+	}
+	if first != nil {
+		s.addModel(first, config.TierNames[level])
+	}
 	for up := level; up < len(route.Tiers); up++ {
 		s.addTier(route, up)
 	}
@@ -142,21 +159,24 @@ func (s *selection) climb(route *config.Route) Plan {
 }
 
 func (s *selection) addTier(route *config.Route, level int) {
-	tier := route.Tiers[level]
+	for _, m := range s.modelsOf(route.Tiers[level]) {
+		if s.allows(m) {
+			s.addModel(m, config.TierNames[level])
+		}
+	}
+}
+
+// modelsOf returns a tier's models for this request, the cheapest first.
+func (s *selection) modelsOf(tier config.Tier) []*config.Model {
 	models := tier.Models
-	hasOwn := len(tier.WithTools) > 0 && (s.Key.Models == nil || slices.ContainsFunc(tier.WithTools, s.allows))
-	if hasOwn && (s.needs.tools || len(models) == 0) {
+	if slices.ContainsFunc(tier.WithTools, s.allows) && (s.needs.tools || len(models) == 0) {
 		models = tier.WithTools
 	}
 	if len(models) > 1 {
 		models = slices.Clone(models)
 		slices.SortStableFunc(models, func(a, b *config.Model) int { return cmp.Compare(s.rank(a), s.rank(b)) })
 	}
-	for _, m := range models {
-		if s.allows(m) {
-			s.addModel(m, config.TierNames[level])
-		}
-	}
+	return models
 }
 
 // rank orders models by cost. An unknown price is never taken for a low one.
@@ -178,6 +198,9 @@ func (q *Query) Estimate(d *config.Deployment) billing.Cost {
 	if d.Price == nil {
 		return billing.Cost{}
 	}
-	reply := min(cmp.Or(q.Request.MaxTokens, typicalReply), longReply)
-	return billing.Known(d.Price.Cost(chat.Usage{Prompt: q.Prompt, Completion: reply}, q.Now))
+	return billing.Known(d.Price.Cost(q.likelyUsage(), q.Now))
+}
+
+func (q *Query) likelyUsage() chat.Usage {
+	return chat.Usage{Prompt: q.Prompt, Completion: min(cmp.Or(q.Request.MaxTokens, typicalReply), longReply)}
 }

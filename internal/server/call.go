@@ -10,6 +10,7 @@ import (
 	"drover/internal/billing/ledger"
 	"drover/internal/chat"
 	"drover/internal/pipeline"
+	"drover/internal/rawjson"
 	"drover/internal/server/dialect"
 	"drover/internal/server/respond"
 )
@@ -65,8 +66,32 @@ func readJob(job *pipeline.Job, r *http.Request, d *dialect.Dialect) *chat.Error
 	if job.User, err = endUser(r, req.User); err != nil {
 		return err
 	}
+	if job.Options, err = readOptions(body.Get("gateway")); err != nil {
+		return err.Within("gateway")
+	}
+	directives := strings.ToLower(r.Header.Get("Cache-Control"))
+	job.NoCache = strings.Contains(directives, "no-cache") || strings.Contains(directives, "no-store")
 	job.Tags, err = tags(r.Header["X-Gateway-Tags"])
 	return err
+}
+
+func readOptions(v rawjson.Value) (pipeline.Options, *chat.Error) {
+	if !v.IsSet() {
+		return pipeline.Options{}, nil
+	}
+	f := dialect.Open(v)
+	for _, unknown := range f.Sort([]string{"prompt", "variables", "tools", "trace"}) {
+		f.Fail(chat.Invalid(unknown.Name, "is not an option; the options are prompt, variables, tools and trace"))
+	}
+	options := pipeline.Options{
+		Prompt:    f.Optional("prompt", rawjson.String).String(),
+		Variables: f.Optional("variables", rawjson.Object),
+		Trace:     f.Optional("trace", rawjson.Bool).Bool(),
+	}
+	for _, name := range f.Texts("tools") {
+		options.Tools = append(options.Tools, name.String())
+	}
+	return options, f.Err
 }
 
 func endUser(r *http.Request, fromBody string) (string, *chat.Error) {

@@ -38,14 +38,16 @@ func setReport(header http.Header, r *pipeline.Report) {
 	set("X-Gateway-Attempts", strconv.Itoa(r.Attempts))
 	set("X-Gateway-Tier", r.Tier)
 	set("X-Gateway-Adjusted", r.Adjusted.String())
+	set("X-Gateway-Cache", r.Cache)
 	setBucket(r.Limits.Requests, "X-Ratelimit-Limit-Requests", "X-Ratelimit-Remaining-Requests", "X-Ratelimit-Reset-Requests")
 	setBucket(r.Limits.Tokens, "X-Ratelimit-Limit-Tokens", "X-Ratelimit-Remaining-Tokens", "X-Ratelimit-Reset-Tokens")
 }
 
-// lateNews returns the "gateway" object of a reply's last event, or nil if the headers said it all.
+// lateNews returns the "gateway" object of a reply's last event, or nil if
+// the headers said it all and no trace was asked for.
 func lateNews(sent *pipeline.Report, result *pipeline.Result) []byte {
 	r := &result.Report
-	if r.Attempts == sent.Attempts && slices.Equal(r.Adjusted, sent.Adjusted) {
+	if result.Trace == nil && r.Attempts == sent.Attempts && r.Cache == sent.Cache && slices.Equal(r.Adjusted, sent.Adjusted) {
 		return nil
 	}
 	w := new(rawjson.Writer).Object()
@@ -55,6 +57,12 @@ func lateNews(sent *pipeline.Report, result *pipeline.Result) []byte {
 	}
 	if len(r.Adjusted) > 0 {
 		w.Key("adjusted").String(r.Adjusted.String())
+	}
+	if r.Cache != "" {
+		w.Key("cache").String(r.Cache)
+	}
+	if result.Trace != nil {
+		w.Key("steps").Raw(result.Trace)
 	}
 	return w.Key("cost_usd").Literal(result.Ending.Cost).EndObject().Bytes()
 }

@@ -151,7 +151,11 @@ func (c *responder) finish(result *pipeline.Result) {
 		respond.ErrorAs(c.w, result.Err, c.dialect.WriteError)
 		return
 	case c.request.Stream:
-		c.open().End(result.Rest, &result.Ending)
+		stream, rest := c.open(), result.Rest
+		for ; len(rest) > 0 && !rest[0].Closing; rest = rest[1:] {
+			stream.Send(&rest[0])
+		}
+		stream.End(rest, &result.Ending)
 	default:
 		c.finishWhole(result)
 		return

@@ -4,19 +4,15 @@ import (
 	"net/http"
 	"time"
 
-	"drover/internal/router"
+	"drover/internal/pipeline"
 	"drover/internal/server/completions"
 )
 
 // explainRoute says where a chat request would go. It calls nobody.
 func (s *Server) explainRoute(r *http.Request, who caller) (any, error) {
-	body, fault := readObject(r)
-	if fault != nil {
-		return nil, fault
+	job := &pipeline.Job{Arrived: time.Now(), Config: who.config, Key: who.key}
+	if err := readJob(job, r, completions.Dialect); err != nil {
+		return nil, err
 	}
-	req, fault := completions.Dialect.Decode(body)
-	if fault != nil {
-		return nil, fault
-	}
-	return router.Explain(who.config, who.key, req, time.Now())
+	return s.Pipeline.Explain(r.Context(), job)
 }

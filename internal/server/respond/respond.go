@@ -41,7 +41,7 @@ func ErrorAs(w http.ResponseWriter, err error, write func(*rawjson.Writer, *chat
 		w.Header().Set("Retry-After", roundUp(e.RetryAfter, time.Second))
 		w.Header().Set("Retry-After-Ms", roundUp(e.RetryAfter, time.Millisecond))
 	}
-	if e.Code == chat.CodeNoQuota {
+	if e.NoRetry {
 		w.Header().Set("X-Should-Retry", "false")
 	}
 	var body rawjson.Writer

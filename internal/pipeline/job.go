@@ -1,0 +1,79 @@
+package pipeline
+
+import (
+	"errors"
+	"time"
+
+	"drover/internal/billing"
+	"drover/internal/chat"
+	"drover/internal/config"
+	"drover/internal/ratelimit"
+	"drover/internal/rawjson"
+)
+
+// Job is one client request, with who sent it.
+type Job struct {
+	ID      string
+	Arrived time.Time
+	Config  *config.Config
+	Key     *config.Key
+	User    string
+	Session string
+	Tags    []string
+
+	Request *chat.Request
+	Options Options
+	// NoCache bypasses the tool and response caches.
+	NoCache bool
+	Client  Client
+}
+
+// Options is a request's "gateway" object.
+type Options struct {
+	Prompt    string
+	Variables rawjson.Value
+	Tools     []string
+	Trace     bool
+}
+
+// Client is the waiting caller. It is sent chunks only if it asked for a stream.
+type Client interface {
+	chat.Sink
+	// Calling says that an upstream or a tool is at work, and how things stand.
+	Calling(Report)
+	// Called says that the work is done.
+	Called()
+}
+
+// ErrClientGone is what a Client returns once it cannot be written to.
+var ErrClientGone = errors.New("the client has gone")
+
+// The values of Report.Cache.
+const (
+	cacheHit    = "hit"
+	cacheMiss   = "miss"
+	cacheBypass = "bypass"
+)
+
+// Report is what a reply's headers say.
+type Report struct {
+	Model, Provider, Tier string
+	Attempts              int
+	Adjusted              chat.Adjustments
+	// Cache is empty if no cache applied to the request.
+	Cache  string
+	Limits ratelimit.Remaining
+}
+
+// Result is a request's outcome. It is in the ledger, so the client may now be told.
+type Result struct {
+	Report
+	// Err is nil on success.
+	Err *chat.Error
+	// Rest is what the client has not been sent: the end of a stream, or a whole reply as one chunk.
+	Rest   []chat.Chunk
+	Ending chat.Ending
+	Cost   billing.Cost
+	// Trace holds the steps as JSON, if the client asked for them.
+	Trace []byte
+}
