@@ -15,7 +15,7 @@ const (
 	StartEvent     EventKind = iota + 1 // ID, Name (the model)
 	TextEvent                           // Text, never empty
 	RefusalEvent                        // Text
-	ThinkingEvent                       // Text, never empty
+	ThinkingEvent                       // Text, never empty; ID, if the Responses API gave one
 	SealEvent                           // Seal: ends the open thinking block, or is one without text
 	CallEvent                           // Call, ID, Name; Seal if the provider signed it
 	ArgumentsEvent                      // Call, Text

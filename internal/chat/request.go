@@ -85,6 +85,11 @@ type NativeField struct {
 	Essential bool
 }
 
+// NeedsOwnAPI marks a piece of the request that no other API can carry.
+func (r *Request) NeedsOwnAPI(param string) {
+	r.Native = append(r.Native, NativeField{Name: param, Essential: true})
+}
+
 // Reasoning is what the client asked of the model's thinking.
 type Reasoning struct {
 	// Effort is one of Efforts, or empty if the client named none.

@@ -41,6 +41,19 @@ type Tool struct {
 	Strict      rawjson.Value
 	// Source is the client's own definition. The gateway's tools have none.
 	Source rawjson.Value
+	// Namespace is the client's definition of the group that holds Source. Name then names both.
+	Namespace rawjson.Value
+	// InHistory says that a message's Source defines the tool, and not the request's list.
+	InHistory bool
+}
+
+// WriteMembers writes a function's members, as both of OpenAI's APIs name them.
+func (t *Tool) WriteMembers(w *rawjson.Writer) {
+	w.Key("name").String(t.Name)
+	if len(t.Description) > 0 {
+		w.Key("description").Text(t.Description)
+	}
+	w.Key("parameters").Value(t.Parameters.Or(NoParameters)).Optional("strict", t.Strict)
 }
 
 // ChoiceMode says whether the model must call a tool.

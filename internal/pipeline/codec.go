@@ -6,6 +6,7 @@ import (
 	"drover/internal/providers"
 	"drover/internal/providers/gemini"
 	"drover/internal/providers/openai"
+	"drover/internal/providers/responses"
 )
 
 // codecFor chooses the wire API on which a deployment takes a request.
@@ -18,7 +19,7 @@ func codecFor(d *config.Deployment, req *chat.Request) (*providers.Codec, *chat.
 	case kind == config.Gemini:
 		return gemini.Codec, nil
 	case usesResponses(d, req):
-		return nil, chat.Cannot("model", "needs the Responses API, which is not served")
+		return responses.Codec, nil
 	}
 	return openai.Codec, nil
 }

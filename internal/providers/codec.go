@@ -22,6 +22,8 @@ type Codec struct {
 	UniqueIDs          bool
 	// JSONMode says that the API can ask for any JSON object. Otherwise an instruction does.
 	JSONMode bool
+	// ValidSchema, if set, says which reply schemas the API can enforce. An instruction asks for the others.
+	ValidSchema func(rawjson.Value) bool
 	// Encode fills in the call's path and body, and returns the reply's decoder.
 	Encode func(*Call) (Decoder, *chat.Error)
 }
@@ -42,6 +44,8 @@ type Call struct {
 
 	// Instructed says that the reply's format was asked for only in words.
 	Instructed bool
+	// PlacedCache says that the gateway, and not the client, marked the prompt for caching.
+	PlacedCache bool
 
 	// clientNames maps the tool names that were replaced back to the client's.
 	clientNames map[string]string
@@ -98,9 +102,15 @@ func (c *Call) dropUntranslatable() *chat.Error {
 		if field.Essential {
 			return c.Cannot(field.Name)
 		}
-		c.Notes.Note(field.Name, "dropped")
+		if !c.carries(field.Name) {
+			c.Notes.Note(field.Name, "dropped")
+		}
 	}
 	req := *c.Request
+	// Such as an item that only offers tools.
+	if isEmpty := func(m chat.Message) bool { return len(m.Parts) == 0 }; slices.ContainsFunc(req.Messages, isEmpty) {
+		req.Messages = slices.DeleteFunc(slices.Clone(req.Messages), isEmpty)
+	}
 	req.Tools = slices.DeleteFunc(slices.Clone(req.Tools), func(t chat.Tool) bool {
 		if t.Kind == chat.NativeTool {
 			c.Notes.Note("tools."+t.Source.Get("type").String(), "dropped")

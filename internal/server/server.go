@@ -16,8 +16,11 @@ import (
 	"drover/internal/pipeline"
 	"drover/internal/server/admin"
 	"drover/internal/server/completions"
+	"drover/internal/server/embeddings"
 	"drover/internal/server/respond"
+	"drover/internal/server/responses"
 	"drover/internal/telemetry"
+	"drover/internal/tools"
 )
 
 // Server holds what the routes need.
@@ -34,6 +37,7 @@ type Server struct {
 	Pipeline  *pipeline.Pipeline
 	Ledger    *ledger.Ledger
 	ToolCache *cache.Tools
+	Tools     *tools.Runner
 	Telemetry *telemetry.Telemetry
 
 	draining atomic.Bool
@@ -51,6 +55,9 @@ func (s *Server) Handler() http.Handler {
 	r.Get("/readyz", s.ready)
 	for _, prefix := range []string{"/v1", ""} {
 		r.Post(prefix+"/chat/completions", s.modelCall(completions.Dialect))
+		r.Post(prefix+"/embeddings", s.modelCall(embeddings.Dialect))
+		r.Post(prefix+"/responses", s.modelCall(responses.Dialect))
+		r.Get(prefix+"/responses", responses.RefuseWebSocket)
 		r.Get(prefix+"/models", s.client(s.listModels))
 		r.Get(prefix+"/models/*", s.client(s.getModel))
 	}
@@ -58,11 +65,16 @@ func (s *Server) Handler() http.Handler {
 	r.Post("/v1/tool_cache/{tool}/get", s.client(s.getToolResult))
 	r.Post("/v1/tool_cache/{tool}/set", s.client(s.setToolResult))
 	r.Post("/v1/tool_cache/{tool}/invalidate", s.client(s.invalidateToolResults))
+	r.Get("/v1/tools", s.client(s.listTools))
+	r.Post("/v1/tools/{tool}/call", s.client(s.callTool))
+	r.HandleFunc("/mcp", s.serveMCP)
 
 	r.With(s.adminOnly).Get("/metrics", s.Telemetry.Handler().ServeHTTP)
 	r.With(s.adminOnly).Route("/admin", func(r chi.Router) {
 		admin.API{Ledger: s.Ledger, Keys: s.Keys, Config: s.Config, Log: s.Telemetry.Log}.Routes(r)
 		r.Get("/limits", s.limits)
+		r.Get("/tools", s.toolStatuses)
+		r.Delete("/tools/{tool}/cache", s.clearToolCache)
 		r.Post("/reload", s.reload)
 	})
 	return r

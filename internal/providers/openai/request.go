@@ -4,7 +4,6 @@ package openai
 
 import (
 	"drover/internal/chat"
-	"drover/internal/config"
 	"drover/internal/providers"
 	"drover/internal/rawjson"
 )
@@ -44,6 +43,7 @@ func encode(call *providers.Call) (providers.Decoder, *chat.Error) {
 	} else {
 		e.translatedSettings()
 	}
+	e.WriteOpenAIFields()
 	choice := e.reasoningAndChoice()
 	e.sampling()
 	e.outputCap()
@@ -57,10 +57,6 @@ func encode(call *providers.Call) (providers.Decoder, *chat.Error) {
 	return newDecoder(call.Request), nil
 }
 
-func (e *encoder) isOpenAI() bool {
-	return e.Deployment.Provider.Type == config.OpenAI || e.Deployment.Provider.Type == config.Azure
-}
-
 func (e *encoder) translatedSettings() {
 	req := e.Request
 	if req.Stream {
@@ -68,7 +64,7 @@ func (e *encoder) translatedSettings() {
 	}
 	e.Drop("top_k", req.TopK)
 	if stops := req.Stop; len(stops) > 0 {
-		if e.isOpenAI() && len(stops) > maxStops {
+		if e.IsOpenAI() && len(stops) > maxStops {
 			stops = stops[:maxStops]
 			e.Notes.Note("stop", "first_4")
 		}
@@ -93,12 +89,12 @@ func (e *encoder) reasoningAndChoice() chat.ToolChoice {
 		return choice
 	}
 	thinking := e.own.Get("thinking")
-	if thinking.IsSet() && e.isOpenAI() {
+	if thinking.IsSet() && e.IsOpenAI() {
 		e.Notes.Note("thinking", "translated")
 	} else {
 		e.w.Optional("thinking", thinking)
 	}
-	if !thinking.IsSet() || e.isOpenAI() || e.own.Get("reasoning_effort").IsSet() {
+	if !thinking.IsSet() || e.IsOpenAI() || e.own.Get("reasoning_effort").IsSet() {
 		if effort := e.Effort(); effort != "" {
 			e.w.Key("reasoning_effort").String(effort)
 		}
@@ -117,12 +113,7 @@ func (e *encoder) sampling() {
 	} else {
 		e.w.Optional("n", n)
 	}
-	if e.SamplingRefused() {
-		e.Drop("temperature", req.Temperature)
-		e.Drop("top_p", req.TopP)
-		return
-	}
-	e.w.Optional("temperature", req.Temperature).Optional("top_p", req.TopP)
+	e.WriteOpenAISampling()
 }
 
 // outputCap writes one cap under every name that the upstream might read, so that
@@ -136,8 +127,8 @@ func (e *encoder) outputCap() {
 	case field != "":
 		usedOlder, usedNewer = field == older, field == newer
 	case !usedOlder && !usedNewer:
-		usedOlder, usedNewer = !e.isOpenAI(), e.isOpenAI()
-	case e.Request.CapLowered && !e.isOpenAI():
+		usedOlder, usedNewer = !e.IsOpenAI(), e.IsOpenAI()
+	case e.Request.CapLowered && !e.IsOpenAI():
 		usedOlder = true // Many servers ignore the newer name, and a budget depends on this cap.
 	}
 	if usedOlder {
@@ -166,7 +157,9 @@ func (e *encoder) format() {
 
 // streamOptions asks for usage whether or not the client did, or streams would go unbilled.
 func (e *encoder) streamOptions() {
-	if e.Request.Stream && !e.traits.NoStreamOptions {
+	if e.traits.NoStreamOptions {
+		e.Drop("stream_options", e.own.Get("stream_options"))
+	} else if e.Request.Stream {
 		e.w.Key("stream_options").Object().MembersOf(e.own.Get("stream_options"), "include_usage")
 		e.w.Literal(`"include_usage":true`).EndObject()
 	}
@@ -201,9 +194,6 @@ func (e *encoder) tool(t *chat.Tool) {
 		e.w.Value(own)
 		return
 	}
-	e.w.Object().Literal(`"type":"function"`).Key("function").Object().Key("name").String(t.Name)
-	if len(t.Description) > 0 {
-		e.w.Key("description").Text(t.Description)
-	}
-	e.w.Key("parameters").Value(t.Parameters.Or(chat.NoParameters)).Optional("strict", t.Strict).EndObject().EndObject()
+	t.WriteMembers(e.w.Object().Literal(`"type":"function"`).Key("function").Object())
+	e.w.EndObject().EndObject()
 }

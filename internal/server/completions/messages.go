@@ -97,7 +97,7 @@ func (h *history) part(source rawjson.Value) (chat.Part, *chat.Error) {
 	default:
 		part.Kind, part.Name, part.Seal = chat.OpaquePart, kind.String(), &chat.Seal{API: chat.Completions, Data: source}
 		if kind.Is("input_audio") {
-			needsOwnAPI(h.req, "input_audio")
+			h.req.NeedsOwnAPI("input_audio")
 		}
 	}
 	return part, f.Err
@@ -140,7 +140,7 @@ func (h *history) call(id string, function, source rawjson.Value) *chat.Error {
 	f := dialect.Open(function)
 	part := chat.Part{Kind: chat.CallPart, ID: id, Name: f.Name("name"), Source: source}
 	arguments := f.Optional("arguments", rawjson.String, rawjson.Object)
-	if part.Text = arguments.Text(); arguments.Kind() == rawjson.Object {
+	if part.Text = arguments.Or(function.Get("input")).Text(); arguments.Kind() == rawjson.Object {
 		part.Object = arguments
 	}
 	h.parts = append(h.parts, part)

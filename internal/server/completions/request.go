@@ -62,17 +62,14 @@ func decode(body rawjson.Value) (*chat.Request, *chat.Error) {
 	if req.Choices > maxChoices {
 		f.Fail(chat.Invalid("n", "must be at most %d", maxChoices))
 	} else if req.Choices > 1 {
-		needsOwnAPI(req, "n")
+		req.NeedsOwnAPI("n")
 	}
 	f.Fail(decodeMessages(req, f.Required("messages", rawjson.Array)))
 	decodeTools(req, &f)
-	f.Fail(decodeFormat(req, f.Optional("response_format", rawjson.Object)).Within("response_format"))
+	if format := f.Optional("response_format", rawjson.Object); format.IsSet() {
+		f.Fail(dialect.ReadFormat(req, format, "response_format", "json_schema").Within("response_format"))
+	}
 	return req, f.Err
-}
-
-// needsOwnAPI marks a piece of the request that no other API can carry.
-func needsOwnAPI(req *chat.Request, param string) {
-	req.Native = append(req.Native, chat.NativeField{Name: param, Essential: true})
 }
 
 // decodeReasoning also reads "thinking", which clients of Anthropic and DeepSeek add.
@@ -84,24 +81,6 @@ func decodeReasoning(f *dialect.Fields) chat.Reasoning {
 	}
 	r.Enabled = thinking.Get("type").IsSet()
 	return r
-}
-
-func decodeFormat(req *chat.Request, v rawjson.Value) *chat.Error {
-	if !v.IsSet() {
-		return nil
-	}
-	f := dialect.Open(v)
-	req.Format.Source = v
-	switch f.Name("type") {
-	case "text":
-	case "json_object":
-		req.Format.Kind = chat.FormatJSON
-	case "json_schema":
-		f.Fail(dialect.ReadSchemaFormat(&req.Format, f.Required("json_schema", rawjson.Object)).Within("json_schema"))
-	default:
-		needsOwnAPI(req, "response_format")
-	}
-	return f.Err
 }
 
 // isLegacy reports whether the client uses functions, and so expects a function_call.
@@ -138,7 +117,7 @@ func decodeTool(req *chat.Request, tool rawjson.Value) *chat.Error {
 	kind := f.Required("type", rawjson.String)
 	if f.Err == nil && !kind.Is("function") {
 		if kind.Is("custom") {
-			needsOwnAPI(req, "tools.custom")
+			req.NeedsOwnAPI("tools.custom")
 		}
 		return req.AddTool(chat.Tool{Kind: chat.NativeTool, Name: tool.Get("custom").Get("name").String(), Source: tool}, "")
 	}
@@ -154,7 +133,7 @@ func decodeChoice(req *chat.Request, v rawjson.Value) *chat.Error {
 	case name.IsSet():
 		choice.Mode, choice.Name = chat.ChoiceNamed, name.String()
 	case v.Kind() == rawjson.Object && !v.Get("type").Is("function"):
-		needsOwnAPI(req, "tool_choice")
+		req.NeedsOwnAPI("tool_choice")
 	case v.IsSet() && choice.Mode == chat.ChoiceUnset:
 		return chat.Invalid("", `must be "auto", "none", "required" or a named function`)
 	}

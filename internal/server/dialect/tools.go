@@ -34,6 +34,26 @@ func SetChoice(req *chat.Request, choice chat.ToolChoice) *chat.Error {
 	return nil
 }
 
+// ReadFormat reads the reply format of one of OpenAI's APIs, found at param. A
+// schema format's members are in the member named nested, if there is one.
+func ReadFormat(req *chat.Request, v rawjson.Value, param, nested string) *chat.Error {
+	f := Open(v)
+	req.Format.Source = v
+	switch f.Name("type") {
+	case "text":
+	case "json_object":
+		req.Format.Kind = chat.FormatJSON
+	case "json_schema":
+		if nested == "" {
+			return ReadSchemaFormat(&req.Format, v)
+		}
+		f.Fail(ReadSchemaFormat(&req.Format, f.Required(nested, rawjson.Object)).Within("%s", nested))
+	default:
+		req.NeedsOwnAPI(param)
+	}
+	return f.Err
+}
+
 // ReadSchemaFormat reads a json_schema format, whose members are named as in OpenAI's APIs.
 func ReadSchemaFormat(format *chat.Format, v rawjson.Value) *chat.Error {
 	f := Open(v)

@@ -1,0 +1,52 @@
+package providers
+
+import (
+	"slices"
+
+	"drover/internal/chat"
+	"drover/internal/config"
+)
+
+// kinFields mean the same in Chat Completions and in Responses.
+var kinFields = []string{
+	"prompt_cache_key", "prompt_cache_retention", "prompt_cache_options", "service_tier", "safety_identifier", "user", "metadata",
+}
+
+// IsOpenAI reports whether the upstream is OpenAI's own service, and not one that imitates it.
+func (c *Call) IsOpenAI() bool {
+	return c.Deployment.Provider.Type == config.OpenAI || c.Deployment.Provider.Type == config.Azure
+}
+
+// carries reports whether a field goes from one of OpenAI's APIs to the other.
+func (c *Call) carries(field string) bool {
+	from, to := c.Request.API, c.codec.API
+	kin := from == chat.Completions && to == chat.Responses ||
+		from == chat.Responses && to == chat.Completions && field != "metadata" // Chat takes it only for what it stores.
+	return kin && c.IsOpenAI() && slices.Contains(kinFields, field)
+}
+
+// WriteOpenAIFields writes the fields that carry over from OpenAI's other API,
+// and the gateway's prompt cache key if the client has none of its own.
+func (c *Call) WriteOpenAIFields() {
+	for _, field := range kinFields {
+		if c.carries(field) {
+			c.Body.Optional(field, c.Request.Source.Get(field))
+		}
+	}
+	const field = "prompt_cache_key"
+	hasOwn := c.Native && c.Request.Source.Get(field).Exists() || c.carries(field) && c.Request.Source.Get(field).IsSet()
+	if key := c.Request.CacheHint.Key; key != "" && c.IsOpenAI() && !hasOwn {
+		c.Body.Key(field).String(key)
+		c.Notes.Note(field, "added")
+	}
+}
+
+// WriteOpenAISampling writes temperature and top_p, unless the model would refuse them.
+func (c *Call) WriteOpenAISampling() {
+	if req := c.Request; c.SamplingRefused() {
+		c.Drop("temperature", req.Temperature)
+		c.Drop("top_p", req.TopP)
+	} else {
+		c.Body.Optional("temperature", req.Temperature).Optional("top_p", req.TopP)
+	}
+}

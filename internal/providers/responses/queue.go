@@ -1,0 +1,58 @@
+package responses
+
+import (
+	"bytes"
+
+	"drover/internal/chat"
+	"drover/internal/providers"
+)
+
+// eventSize is about what a waiting event takes besides its text.
+const eventSize = 128
+
+// queue keeps each call together with its arguments, however the upstream interleaves its items.
+type queue struct {
+	// open is the call that may still get arguments.
+	open  *outputItem
+	calls int
+	// waited counts the bytes of all events that have had to wait.
+	waited int
+}
+
+func (q *queue) emit(it *outputItem, e chat.Event, out *providers.Output) {
+	if q.open != nil && q.open != it {
+		e.Text = bytes.Clone(e.Text)
+		it.waiting = append(it.waiting, e)
+		if q.waited += eventSize + len(e.Text) + len(e.Name); e.Seal != nil {
+			q.waited += len(e.Seal.Data.Raw())
+		}
+		return
+	}
+	if e.Kind == chat.CallEvent {
+		q.open = it
+		q.calls++
+	}
+	if q.open != nil {
+		e.Call = q.calls - 1
+	}
+	out.Add(e)
+}
+
+// resume emits what waited for a call that has closed, up to the next call that has not.
+func (q *queue) resume(items []*outputItem, out *providers.Output) {
+	if q.open == nil || !q.open.closed {
+		return
+	}
+	q.open = nil
+	for _, it := range items {
+		waiting := it.waiting
+		it.waiting = nil
+		for _, e := range waiting {
+			q.emit(it, e, out)
+		}
+		if q.open != nil && !q.open.closed {
+			return
+		}
+		q.open = nil
+	}
+}
