@@ -64,6 +64,7 @@ func (m model) traits() chat.Traits {
 		MaxOutput:     m.Limit.Output,
 		NoTools:       !m.ToolCall,
 		NoImages:      !images,
+		NoEmbeddings:  true, // The data does not say which models make them, so the overlay does.
 		// The data leaves "pdf" off many models that see images and do read PDFs.
 		NoDocuments: !images && !slices.Contains(m.Modalities.Input, "pdf"),
 		NoSampling:  m.Temperature != nil && !*m.Temperature,

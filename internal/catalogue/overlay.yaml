@@ -152,6 +152,7 @@ quirks:
   - vendors: [google]
     match: ^gemini-2\.5-
     set: {thinking: budget, thinks_by_default: true, min_cache_tokens: 2048}
+  - {vendors: [google], match: ^gemini-2\., set: {no_format_with_tools: true}}
   - {vendors: [google], match: ^gemini-2\.5-flash-lite, set: {thinks_by_default: false}}
   - {vendors: [google], match: ^gemini-2\.5-pro, set: {always_thinks: true}}
   - vendors: [google]
@@ -172,6 +173,9 @@ quirks:
        no_forced_choice: true, replays_reasoning: true}
   - {vendors: [deepseek], match: ^deepseek-chat$, set: {thinks_by_default: false}}
 
+  - {match: embed, set: {no_embeddings: false}}
+
+  - {vendors: [groq, mistral], set: {plain_messages: true}}
   - vendors: [mistral]
     set: {nine_character_ids: true, cap_field: max_tokens, no_developer_role: true, no_stream_options: true}
   # Mistral's chat template makes the same demand wherever the model is served.

@@ -73,7 +73,7 @@ func (x *exchange) prepare(o *order, t *target, hold *ratelimit.Hold) (*provider
 	if err != nil {
 		return nil, err
 	}
-	call, err := providers.Prepare(codec, req, t.Deployment)
+	call, err := providers.Prepare(codec, req, x.habits.suited(t))
 	if err != nil {
 		return nil, err
 	}

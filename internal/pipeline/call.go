@@ -69,6 +69,7 @@ func (x *exchange) call(ctx context.Context, o *order) (*answer, error) {
 		}
 		answer, err := x.attempt(ctx, o, t, hold)
 		if err == nil {
+			x.habits.confirm(t, o.request)
 			return answer, nil
 		}
 		if err := x.consider(o, t, err, answer.released); err != nil {
@@ -118,6 +119,7 @@ func (x *exchange) consider(o *order, t *target, err error, released bool) error
 		}
 	case e.Class == chat.StaleSeal && !o.unsealed:
 		o.unsealed = true
+	case x.habits.adapt(t, o.request, e):
 	case e.Class == chat.Account:
 		o.drop(func(other *target) bool { return other == t || revokesKey(e) && other.credential() == t.credential() })
 	case e.Class == chat.Unsupported, e.Class == chat.Retired && inRoute:

@@ -31,6 +31,7 @@ type Pipeline struct {
 	Responses *cache.Responses
 
 	health health
+	habits habits
 }
 
 // Ledger keeps the records.

@@ -15,6 +15,8 @@ import (
 type target struct {
 	router.Candidate
 	keyIndex int
+	// adapted is the deployment with the quirks that its refusals of this call have shown, or nil.
+	adapted *config.Deployment
 
 	// tried is set once the target has failed in this round, and due is when it asked to be called again.
 	tried bool

@@ -4,20 +4,27 @@ import (
 	"slices"
 
 	"drover/internal/chat"
+	"drover/internal/rawjson"
 )
+
+func (c *Call) enforces(schema rawjson.Value) bool {
+	return !c.Deployment.Traits.NoSchema && (c.Native || c.codec.ValidSchema == nil || c.codec.ValidSchema(schema))
+}
 
 // instructFormat asks in words for structured output that the upstream has no field for.
 func (c *Call) instructFormat() {
 	format := c.Request.Format
 	instruction := "Reply with one JSON object and nothing else: no prose, and no code fence."
+	barred := c.Deployment.Traits.NoFormatWithTools && len(c.Request.Tools) > 0
+	jsonMode := c.codec.JSONMode && !barred
 	switch {
-	case format.Kind == chat.FormatSchema && c.Deployment.Traits.NoSchema:
+	case format.Kind == chat.FormatSchema && (c.Deployment.Traits.NoSchema || barred):
 		instruction += " It must be valid against this JSON Schema:\n" + string(format.Schema.Or(chat.NoParameters).Raw())
-	case format.Kind != chat.FormatJSON || c.codec.JSONMode:
+	case format.Kind != chat.FormatJSON || jsonMode:
 		return
 	}
 	req := *c.Request
-	if req.Format = (chat.Format{}); c.codec.JSONMode {
+	if req.Format = (chat.Format{}); jsonMode {
 		req.Format.Kind = chat.FormatJSON
 	}
 	req.Messages = slices.Insert(slices.Clone(req.Messages), chat.LeadingSystem(req.Messages), chat.NewText(chat.System, instruction))

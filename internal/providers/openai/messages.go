@@ -2,6 +2,7 @@ package openai
 
 import (
 	"cmp"
+	"slices"
 
 	"drover/internal/chat"
 	"drover/internal/rawjson"
@@ -52,12 +53,30 @@ func (e *encoder) ownMessage(m *chat.Message, own rawjson.Value) {
 	case e.traits.NoDeveloperRole && own.Get("role").Is("developer"):
 		e.w.Object().Literal(`"role":"system"`).MembersOf(own, "role").EndObject()
 		e.Notes.Note("developer", "system")
+	case e.traits.PlainMessages && m.Role == chat.Assistant:
+		e.plainMessage(own)
 	case e.traits.ReplaysReasoning && m.Has(chat.CallPart) && !own.Get("reasoning_content").IsSet():
 		e.w.Object().MembersOf(own, "reasoning_content")
 		e.w.Key("reasoning_content").Text(chat.JoinText(m.Parts, chat.ThinkingPart, "")).EndObject()
 	default:
 		e.w.Value(own)
 	}
+}
+
+// plainFields are all that the strictest servers take in an assistant message. "prefix" is Mistral's.
+var plainFields = []string{"role", "content", "name", "tool_calls", "prefix"}
+
+// plainMessage leaves out what the client echoes of another provider's reply.
+func (e *encoder) plainMessage(own rawjson.Value) {
+	e.w.Object()
+	for key, v := range own.Members() {
+		if slices.ContainsFunc(plainFields, key.Is) {
+			e.w.Member(key, v)
+		} else {
+			e.Drop("messages."+key.String(), v)
+		}
+	}
+	e.w.EndObject()
 }
 
 // results writes a turn's tool messages, which must directly follow the calls.
@@ -90,7 +109,7 @@ func (e *encoder) results(turn []chat.Message) *chat.Error {
 func (e *encoder) user(all []chat.Part) *chat.Error {
 	var parts []*chat.Part
 	for i := range all {
-		if all[i].Kind == chat.OpaquePart {
+		if all[i].Kind == chat.OpaquePart && !e.Native {
 			e.Notes.Note("content."+all[i].Name, "dropped")
 		} else if all[i].Kind != chat.ResultPart {
 			parts = append(parts, &all[i])
@@ -115,7 +134,10 @@ func (e *encoder) user(all []chat.Part) *chat.Error {
 }
 
 func (e *encoder) userPart(part *chat.Part) *chat.Error {
+	own, isOwn := e.Own(part.Source)
 	switch media := part.Media; {
+	case isOwn:
+		e.w.Value(own)
 	case media == nil:
 		e.w.Object().Literal(`"type":"text"`).Key("text").Text(part.Text).EndObject()
 	case part.Kind == chat.ImagePart && media.FileID == nil:
@@ -167,6 +189,9 @@ func (e *encoder) assistant(turn []chat.Message) {
 
 // reasoning returns to the upstream the thinking that led to its calls.
 func (e *encoder) reasoning(parts []chat.Part) {
+	if e.traits.PlainMessages {
+		return
+	}
 	if e.traits.ReplaysReasoning {
 		e.w.Key("reasoning_content").Text(chat.JoinText(parts, chat.ThinkingPart, ""))
 	}
@@ -181,8 +206,14 @@ func (e *encoder) reasoning(parts []chat.Part) {
 func (e *encoder) calls(parts []chat.Part) {
 	e.w.Key("tool_calls").Array()
 	for i := range parts {
-		if call := &parts[i]; call.Kind == chat.CallPart {
-			e.w.Object().Key("id").String(call.ID).Literal(`"type":"function"`).MembersOf(call.Seal.For(chat.Completions))
+		call := &parts[i]
+		seal := call.Seal.For(chat.Completions)
+		switch own, isOwn := e.Own(call.Source); {
+		case call.Kind != chat.CallPart:
+		case isOwn && !seal.IsSet(): // It may be a custom call, or carry a signature.
+			e.w.Value(own)
+		default:
+			e.w.Object().Key("id").String(call.ID).Literal(`"type":"function"`).MembersOf(seal)
 			e.w.Key("function").Object().Key("name").String(call.Name).Key("arguments").Text(call.Arguments()).EndObject().EndObject()
 		}
 	}

@@ -46,7 +46,7 @@ func (d *decoder) Frame(data rawjson.Value, out *providers.Output) *chat.Error {
 
 func (d *decoder) read(body rawjson.Value, out *providers.Output, whole bool) *chat.Error {
 	readUsage(body, out)
-	if body.Get("error").IsSet() || body.Get("object").Is("error") {
+	if isFailure(body) {
 		return providers.Failure(body)
 	}
 	for position, raw := range body.Get("choices").Items() {
@@ -54,6 +54,8 @@ func (d *decoder) read(body rawjson.Value, out *providers.Output, whole bool) *c
 		if given := raw.Get("index"); given.IsSet() {
 			index = given.Int()
 		}
+		// SDKs need the index, and take a finish_reason of "" for a finish.
+		out.Mended = out.Mended || !raw.Get("index").IsSet() || raw.Get("finish_reason").Is("")
 		if index < 0 || index >= len(d.choices) {
 			continue
 		}
@@ -76,12 +78,19 @@ func (d *decoder) read(body rawjson.Value, out *providers.Output, whole bool) *c
 	return nil
 }
 
+// isFailure allows for servers that write "" for null.
+func isFailure(body rawjson.Value) bool {
+	failure := body.Get("error")
+	return failure.IsSet() && !failure.Is("") || body.Get("object").Is("error")
+}
+
 func (d *decoder) readMessage(c *choice, message rawjson.Value, out *providers.Output, whole bool) {
 	if !message.IsSet() {
 		return
 	}
 	// SDKs need the role once: they join repeats into "assistantassistant".
-	out.Mended = out.Mended || message.Get("role").IsSet() == c.begun
+	role := message.Get("role")
+	out.Mended = out.Mended || c.begun && role.IsSet() || !c.begun && !role.Is("assistant")
 	c.begun = true
 
 	thinking := message.Get("reasoning_content").Text()

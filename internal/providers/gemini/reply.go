@@ -1,0 +1,146 @@
+package gemini
+
+import (
+	"strings"
+
+	"drover/internal/chat"
+	"drover/internal/providers"
+	"drover/internal/rawjson"
+)
+
+// decoder reads response objects, which are alike in a stream and in a whole reply.
+type decoder struct {
+	ids     providers.CallIDs
+	started bool
+	// calls counts across the whole stream.
+	calls int
+}
+
+// Whole also reads a stream that comes as one array, as it does when a proxy loses alt=sse.
+func (d *decoder) Whole(body rawjson.Value, out *providers.Output) *chat.Error {
+	if body.Kind() != rawjson.Array {
+		return d.Frame(body, out)
+	}
+	for _, frame := range body.Items() {
+		if err := d.Frame(frame, out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *decoder) Frame(frame rawjson.Value, out *providers.Output) *chat.Error {
+	candidate := frame.Get("candidates").Index(0)
+	reason, blocked := candidate.Get("finishReason").String(), frame.Get("promptFeedback").Get("blockReason").IsSet()
+	if reason == "FINISH_REASON_UNSPECIFIED" {
+		reason = ""
+	}
+	readUsage(frame.Get("usageMetadata"), out.Finished || reason != "" || blocked, out)
+	switch {
+	case frame.Get("error").IsSet():
+		return providers.Failure(frame)
+	case out.Finished:
+		return nil
+	case !d.started:
+		d.started = true
+		out.Add(chat.Event{Kind: chat.StartEvent, ID: frame.Get("responseId").String(), Name: frame.Get("modelVersion").String()})
+	}
+	for _, part := range candidate.Get("content").Get("parts").Items() {
+		if err := d.part(part, out); err != nil {
+			return err
+		}
+	}
+	if blocked {
+		reason = "SAFETY"
+	}
+	if reason == "" {
+		return nil
+	}
+	return d.finish(reason, candidate, out)
+}
+
+func (d *decoder) part(part rawjson.Value, out *providers.Output) *chat.Error {
+	text, media := part.Get("text"), part.Get("inlineData")
+	switch {
+	case part.Get("functionCall").IsSet():
+		return d.call(part, out)
+	case part.Get("thought").Bool():
+		out.Add(chat.Event{Kind: chat.ThinkingEvent, Text: text.Text()})
+	case media.IsSet():
+		out.Add(chat.Event{Kind: chat.TextEvent, Text: markdown(media)})
+	case text.IsSet():
+		out.Add(chat.Event{Kind: chat.TextEvent, Text: text.Text()})
+	default:
+		if kind := kindOf(part); kind != "" {
+			out.Add(chat.Event{Kind: chat.OpaqueEvent, Name: kind, Seal: &chat.Seal{API: chat.Gemini, Data: part.Clone()}})
+			return nil
+		}
+	}
+	if seal := sealOf(part); seal != nil {
+		out.Add(chat.Event{Kind: chat.SealEvent, Seal: seal})
+	}
+	return nil
+}
+
+// kindOf names the member that holds a part's data, such as executableCode.
+func kindOf(part rawjson.Value) string {
+	for key, member := range part.Members() {
+		if member.Kind() == rawjson.Object {
+			return key.String()
+		}
+	}
+	return ""
+}
+
+func (d *decoder) call(part rawjson.Value, out *providers.Output) *chat.Error {
+	call := part.Get("functionCall")
+	name, arguments := call.Get("name").String(), rawjson.Text("{}")
+	if name == "" {
+		return chat.Broken("the upstream sent a tool call without a name")
+	}
+	if given := call.Get("args"); given.IsSet() {
+		arguments = rawjson.Escape(given.Raw())
+	}
+	id := d.ids.Next(call.Get("id").String())
+	out.Add(chat.Event{Kind: chat.CallEvent, Call: d.calls, ID: id, Name: name, Seal: sealOf(part)})
+	out.Add(chat.Event{Kind: chat.ArgumentsEvent, Call: d.calls, Text: arguments})
+	d.calls++
+	return nil
+}
+
+var finishes = map[string]chat.FinishReason{
+	"STOP": chat.Stop, "MAX_TOKENS": chat.Length, "CONTINUATION": chat.Length,
+	"SAFETY": chat.ContentFilter, "RECITATION": chat.ContentFilter, "LANGUAGE": chat.ContentFilter,
+	"BLOCKLIST": chat.ContentFilter, "PROHIBITED_CONTENT": chat.ContentFilter, "SPII": chat.ContentFilter,
+}
+
+// finish takes any reason that it does not know for a failure, as are MALFORMED_FUNCTION_CALL and OTHER.
+func (d *decoder) finish(given string, candidate rawjson.Value, out *providers.Output) *chat.Error {
+	reason := finishes[given]
+	switch {
+	case strings.HasPrefix(given, "IMAGE_"):
+		reason = chat.ContentFilter
+	case reason == "":
+		return chat.Broken("the upstream gave up on its reply: %s", strings.TrimSpace(given+" "+candidate.Get("finishMessage").String()))
+	case reason == chat.Stop && d.calls > 0:
+		reason = chat.ToolCalls
+	}
+	out.Add(chat.Event{Kind: chat.FinishEvent, Finish: chat.Finish{Reason: reason}})
+	out.Finished = true
+	return nil
+}
+
+// readUsage overwrites the count, which is a running total. Early frames may count only the prompt.
+func readUsage(usage rawjson.Value, final bool, out *providers.Output) {
+	count := func(name string) int { return max(usage.Get(name).Int(), 0) }
+	u := chat.Usage{
+		Prompt:     count("promptTokenCount") + count("toolUsePromptTokenCount"),
+		Cached:     count("cachedContentTokenCount"),
+		Completion: count("candidatesTokenCount") + count("thoughtsTokenCount"),
+		Reasoning:  count("thoughtsTokenCount"),
+		Mode:       usage.Get("serviceTier").String(),
+	}
+	if u.Total() > 0 {
+		out.Usage, out.Counted = u, final || u.Completion > 0
+	}
+}

@@ -1,0 +1,140 @@
+// Package gemini speaks Google's Gemini API: generateContent, and batchEmbedContents.
+package gemini
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+
+	"drover/internal/chat"
+	"drover/internal/providers"
+	"drover/internal/rawjson"
+)
+
+// Codec translates for generateContent. No client speaks it, so nothing is relayed.
+var Codec = &providers.Codec{
+	API:       chat.Gemini,
+	ValidName: regexp.MustCompile(`^[A-Za-z_][\w.:-]{0,127}$`).MatchString,
+	ValidID:   func(string) bool { return true }, // Gemini is sent only the ids that it gave, which seals keep.
+	JSONMode:  true,
+	Encode:    encode,
+}
+
+const maxStops = 5
+
+type encoder struct {
+	*providers.Call
+	w      *rawjson.Writer
+	traits *chat.Traits
+
+	// last is the role of the latest content, and calls holds the calls that await their results.
+	last  chat.Role
+	calls []*chat.Part
+}
+
+func encode(call *providers.Call) (providers.Decoder, *chat.Error) {
+	e := encoder{Call: call, w: &call.Body, traits: &call.Deployment.Traits}
+	if call.Path = modelPath(call, "generateContent"); call.Request.Stream {
+		call.Path, call.Query = modelPath(call, "streamGenerateContent"), "alt=sse"
+	}
+	e.w.Object()
+	e.generationConfig()
+	e.tools()
+	if err := e.history(); err != nil {
+		return nil, err
+	}
+	e.w.EndObject()
+	return &decoder{ids: providers.NewCallIDs(call.Request)}, nil
+}
+
+// modelPath escapes the model's name, which a client may have chosen.
+func modelPath(call *providers.Call, method string) string {
+	return "/models/" + url.PathEscape(call.Deployment.UpstreamModel) + ":" + method
+}
+
+func (e *encoder) generationConfig() {
+	req := e.Request
+	e.w.Key("generationConfig").Object().Optional("seed", req.Seed)
+	if req.MaxTokens > 0 {
+		e.w.Key("maxOutputTokens").Int(req.MaxTokens)
+	}
+	e.setting(e.traits.NoSampling, "temperature", "temperature", req.Temperature)
+	e.setting(e.traits.NoSampling, "top_p", "topP", req.TopP)
+	e.setting(e.traits.NoSampling, "top_k", "topK", req.TopK)
+	// Models that think answer "Penalty is not enabled".
+	thinks := e.traits.Thinking != "" && e.traits.Thinking != chat.NoThinking
+	e.setting(thinks, "presence_penalty", "presencePenalty", req.PresencePenalty)
+	e.setting(thinks, "frequency_penalty", "frequencyPenalty", req.FrequencyPenalty)
+	e.stops()
+	if req.Format.Kind != chat.FormatText {
+		e.w.Literal(`"responseMimeType":"application/json"`).Optional("responseJsonSchema", req.Format.Schema)
+	}
+	e.thinking()
+	e.w.EndObject()
+}
+
+func (e *encoder) setting(refused bool, clientName, name string, v rawjson.Value) {
+	if refused {
+		e.Drop(clientName, v)
+	} else {
+		e.w.Optional(name, v)
+	}
+}
+
+func (e *encoder) stops() {
+	stops := e.Request.Stop
+	if len(stops) == 0 {
+		return
+	}
+	if len(stops) > maxStops {
+		stops = stops[:maxStops]
+		e.Notes.Note("stop", "first_5")
+	}
+	e.w.Key("stopSequences").Array()
+	for _, stop := range stops {
+		e.w.Text(stop)
+	}
+	e.w.EndArray()
+}
+
+func (e *encoder) tools() {
+	req := e.Request
+	if len(req.Tools) == 0 {
+		return
+	}
+	e.w.Key("tools").Array().Object().Key("functionDeclarations").Array()
+	for i := range req.Tools {
+		t := &req.Tools[i]
+		e.w.Object().Key("name").String(t.Name)
+		if len(t.Description) > 0 {
+			e.w.Key("description").Text(t.Description)
+		}
+		// The older "parameters" refuses $ref, additionalProperties and lists of types.
+		e.w.Optional("parametersJsonSchema", t.Parameters).EndObject()
+	}
+	e.w.EndArray().EndObject().EndArray()
+	if slices.ContainsFunc(req.Tools, func(t chat.Tool) bool { return t.Strict.Bool() }) {
+		e.Notes.Note("tools.strict", "dropped")
+	}
+	if !req.Parallel.Bool() && !req.NoCallIDs {
+		e.Drop("parallel_tool_calls", req.Parallel)
+	}
+	e.toolChoice(req.Choice)
+}
+
+var modes = [...]string{chat.ChoiceAuto: "AUTO", chat.ChoiceNone: "NONE", chat.ChoiceRequired: "ANY", chat.ChoiceNamed: "ANY"}
+
+func (e *encoder) toolChoice(choice chat.ToolChoice) {
+	if choice.Mode == chat.ChoiceUnset {
+		return
+	}
+	if choice.Forced() && e.traits.NoForcedChoice {
+		choice.Mode = chat.ChoiceAuto
+		e.Notes.Note("tool_choice", "auto")
+	}
+	e.w.Key("toolConfig").Object().Key("functionCallingConfig").Object().Key("mode").String(modes[choice.Mode])
+	if choice.Mode == chat.ChoiceNamed {
+		e.w.Key("allowedFunctionNames").Array().String(choice.Name).EndArray()
+	}
+	e.w.EndObject().EndObject()
+}

@@ -1,0 +1,32 @@
+package openai
+
+import (
+	"cmp"
+
+	"drover/internal/chat"
+	"drover/internal/providers"
+	"drover/internal/rawjson"
+)
+
+// Embeddings passes an embeddings request on, with only its model changed.
+var Embeddings = &providers.Codec{API: chat.Embeddings, Encode: encodeEmbeddings}
+
+func encodeEmbeddings(call *providers.Call) (providers.Decoder, *chat.Error) {
+	call.Path = providers.OpenAIPath(call.Deployment, "/embeddings")
+	call.Body.Object().Key("model").String(call.Deployment.UpstreamModel).MembersOf(call.Request.Source, "model", "gateway").EndObject()
+	inputs := 0
+	for range chat.PartsOf(call.Request.Messages) {
+		inputs++
+	}
+	return providers.WholeOnly(func(body rawjson.Value, out *providers.Output) *chat.Error {
+		usage := body.Get("usage")
+		// Voyage gives only the total.
+		if tokens := cmp.Or(usage.Get("prompt_tokens").Int(), usage.Get("total_tokens").Int()); tokens > 0 {
+			out.Usage, out.Counted = chat.Usage{Prompt: tokens}, true
+		}
+		if isFailure(body) {
+			return providers.Failure(body)
+		}
+		return providers.CheckEmbeddings(inputs, out)
+	}), nil
+}
