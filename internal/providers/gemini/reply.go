@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"cmp"
 	"strings"
 
 	"drover/internal/chat"
@@ -31,11 +32,8 @@ func (d *decoder) Whole(body rawjson.Value, out *providers.Output) *chat.Error {
 
 func (d *decoder) Frame(frame rawjson.Value, out *providers.Output) *chat.Error {
 	candidate := frame.Get("candidates").Index(0)
-	reason, blocked := candidate.Get("finishReason").String(), frame.Get("promptFeedback").Get("blockReason").IsSet()
-	if reason == "FINISH_REASON_UNSPECIFIED" {
-		reason = ""
-	}
-	readUsage(frame.Get("usageMetadata"), out.Finished || reason != "" || blocked, out)
+	reason := finishReason(frame, candidate)
+	readUsage(frame.Get("usageMetadata"), out.Finished || reason != "", out)
 	switch {
 	case frame.Get("error").IsSet():
 		return providers.Failure(frame)
@@ -49,9 +47,6 @@ func (d *decoder) Frame(frame rawjson.Value, out *providers.Output) *chat.Error 
 		if err := d.part(part, out); err != nil {
 			return err
 		}
-	}
-	if blocked {
-		reason = "SAFETY"
 	}
 	if reason == "" {
 		return nil
@@ -108,6 +103,23 @@ func (d *decoder) call(part rawjson.Value, out *providers.Output) *chat.Error {
 	return nil
 }
 
+// numberedFinishes names the reasons that come as numbers, as protobuf's JSON allows. Google's APIs agree on these.
+var numberedFinishes = map[int]string{1: "STOP", 2: "MAX_TOKENS", 3: "SAFETY", 4: "RECITATION"}
+
+// finishReason returns "" while the reply goes on.
+func finishReason(frame, candidate rawjson.Value) string {
+	switch reason := candidate.Get("finishReason"); {
+	case frame.Get("promptFeedback").Get("blockReason").IsSet():
+		return "SAFETY"
+	case reason.Is("FINISH_REASON_UNSPECIFIED"):
+		return ""
+	case reason.Int() != 0:
+		return cmp.Or(numberedFinishes[reason.Int()], "OTHER")
+	default:
+		return reason.String()
+	}
+}
+
 var finishes = map[string]chat.FinishReason{
 	"STOP": chat.Stop, "MAX_TOKENS": chat.Length, "CONTINUATION": chat.Length,
 	"SAFETY": chat.ContentFilter, "RECITATION": chat.ContentFilter, "LANGUAGE": chat.ContentFilter,
@@ -140,7 +152,9 @@ func readUsage(usage rawjson.Value, final bool, out *providers.Output) {
 		Reasoning:  count("thoughtsTokenCount"),
 		Mode:       usage.Get("serviceTier").String(),
 	}
+	// With a PDF at a URL, the prompt shows only in the total.
+	u.Prompt = max(u.Prompt, count("totalTokenCount")-u.Completion)
 	if u.Total() > 0 {
-		out.Usage, out.Counted = u, final || u.Completion > 0
+		out.Usage, out.Counted = u, u.Prompt > 0 && (final || u.Completion > 0)
 	}
 }

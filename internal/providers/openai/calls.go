@@ -42,7 +42,10 @@ func (c *calls) add(entry, function rawjson.Value, whole bool, ids *providers.Ca
 	}
 	var target *call
 	if !whole {
-		target = c.continued(entry.Get("index"), id, name, text)
+		if c.repeats(entry.Get("index"), id, name, text) {
+			return
+		}
+		target = c.continued(entry.Get("index"), id, name, text, function.Exists())
 	}
 	if target == nil {
 		target = &call{index: entry.Get("index").Int(), upstreamID: id, id: ids.Next(id), freeText: entry.Get("custom").IsSet()}
@@ -58,8 +61,18 @@ func (c *calls) add(entry, function rawjson.Value, whole bool, ids *providers.Ca
 	target.arguments = append(target.arguments, text...)
 }
 
+// repeats reports whether a fragment sums up the latest call, which must not run twice.
+func (c *calls) repeats(index rawjson.Value, id, name string, arguments rawjson.Text) bool {
+	if len(c.list) == 0 {
+		return false
+	}
+	last := c.list[len(c.list)-1]
+	return id != "" && id == last.upstreamID && index.Int() == last.index && name == last.name &&
+		bytes.Equal(arguments, last.arguments) && last.complete()
+}
+
 // continued finds the call that a fragment belongs to, or nil if it opens a new one.
-func (c *calls) continued(index rawjson.Value, id, name string, arguments rawjson.Text) *call {
+func (c *calls) continued(index rawjson.Value, id, name string, arguments rawjson.Text, hasFunction bool) *call {
 	var latest *call
 	for _, known := range slices.Backward(c.list) {
 		if index.IsSet() && known.index != index.Int() {
@@ -76,6 +89,8 @@ func (c *calls) continued(index rawjson.Value, id, name string, arguments rawjso
 	switch {
 	case latest == nil && id == "" && name == "" && len(c.list) > 0:
 		return c.list[len(c.list)-1] // The index counts chunks, not calls.
+	case latest != nil && !hasFunction && id != "" && id != latest.upstreamID:
+		return nil // The new call's name follows.
 	case latest == nil || name == "" || latest.name == "":
 		return latest
 	case id != "" && id != latest.upstreamID, name != latest.name, !arguments.IsBlank() && !latest.freeText && latest.complete():

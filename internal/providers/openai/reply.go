@@ -177,9 +177,9 @@ func (d *decoder) finish(c *choice, given string, raw rawjson.Value, out *provid
 func readUsage(body rawjson.Value, out *providers.Output) {
 	usage := body.Get("usage").Or(body.Get("x_groq").Get("usage"))
 	if !usage.IsSet() {
+		readTimings(body.Get("timings"), out)
 		return
 	}
-	count := func(v rawjson.Value) int { return max(v.Int(), 0) }
 	input := usage.Get("prompt_tokens_details")
 	u := chat.Usage{
 		Prompt:     count(usage.Get("prompt_tokens")),
@@ -198,3 +198,13 @@ func readUsage(body rawjson.Value, out *providers.Output) {
 		out.Usage, out.Counted = u, true
 	}
 }
+
+// readTimings reads llama.cpp's own count, in case no usage comes.
+func readTimings(timings rawjson.Value, out *providers.Output) {
+	cached := count(timings.Get("cache_n"))
+	if prompt := cached + count(timings.Get("prompt_n")); prompt > 0 {
+		out.Usage, out.Counted = chat.Usage{Prompt: prompt, Cached: cached, Completion: count(timings.Get("predicted_n"))}, true
+	}
+}
+
+func count(v rawjson.Value) int { return max(v.Int(), 0) }
