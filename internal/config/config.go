@@ -9,6 +9,7 @@ import (
 	"drover/internal/billing"
 	"drover/internal/catalogue"
 	"drover/internal/chat"
+	"drover/internal/prompts"
 )
 
 // Config is one immutable snapshot of the configuration, with defaults and the
@@ -32,6 +33,13 @@ type Config struct {
 	Keys   []*Key
 	Teams  []*Team
 
+	Tools      []*Tool
+	MCPServers []*MCPServer
+	Prompts    []*prompts.Template
+
+	policy    PolicyLayer
+	tools     map[string]*Tool
+	prompts   map[string]*prompts.Template
 	providers map[string]*Provider
 	teams     map[string]*Team
 	// names holds the listed models, the routes and the aliases that are not globs.
@@ -147,7 +155,8 @@ type Route struct {
 	// Baseline is the model that savings are counted against. It is never nil.
 	Baseline *Model
 	// Tiers follows TierNames. A tier that was left out is empty.
-	Tiers [len(TierNames)]Tier
+	Tiers  [len(TierNames)]Tier
+	Policy PolicyLayer
 }
 
 // Tier holds the models for one level of difficulty.
@@ -164,6 +173,9 @@ type Key struct {
 	Expires time.Time
 	// Models holds names and globs. Nil allows all.
 	Models []string
+	// Tools holds the names and globs of the gateway-run tools and MCP servers that it may use.
+	Tools  []string
+	Policy PolicyLayer
 	Limits Limits
 	// Team is a team's name, or empty.
 	Team string

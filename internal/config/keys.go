@@ -49,7 +49,9 @@ func (k Key) MarshalJSON() ([]byte, error) {
 		Limits     Limits          `json:"limits,omitzero"`
 		Budget     *billing.Budget `json:"budget,omitzero"`
 		UserBudget *billing.Budget `json:"user_budget,omitzero"`
-	}{k.Name, k.Team, k.Expires, k.Models, k.Limits, k.Budget, k.UserBudget})
+		Tools      []string        `json:"tools,omitzero"`
+		Policy     PolicyLayer     `json:"policy,omitzero"`
+	}{k.Name, k.Team, k.Expires, k.Models, k.Limits, k.Budget, k.UserBudget, k.Tools, k.Policy})
 }
 
 // MarshalJSON writes the limits as the configuration spells them.
@@ -88,6 +90,7 @@ func (c *Config) readKeys(list *node) {
 				c.readTarget(model)
 			}
 		}
+		c.checkToolNames(n.get("tools"))
 		return k
 	})
 }
@@ -102,6 +105,8 @@ func readKey(n *node) *Key {
 		Team:       n.get("team").text(),
 		Budget:     readBudget(n.get("budget")),
 		UserBudget: readBudget(n.get("user_budget")),
+		Tools:      each(n.get("tools"), (*node).name),
+		Policy:     readPolicy(n.get("policy")),
 	}
 }
 

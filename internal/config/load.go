@@ -6,6 +6,8 @@ import (
 
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
+
+	"drover/internal/prompts"
 )
 
 // Load reads the file at path, or the environment if path is empty. The flag
@@ -37,6 +39,8 @@ func build(doc *document, top *yaml.Node, flags *pflag.FlagSet) (*Config, error)
 	root := doc.root(top)
 	c := &Config{
 		providers: map[string]*Provider{},
+		tools:     map[string]*Tool{},
+		prompts:   map[string]*prompts.Template{},
 		teams:     map[string]*Team{},
 		names:     map[string]Target{},
 		served:    map[place]*Model{},
@@ -50,7 +54,11 @@ func build(doc *document, top *yaml.Node, flags *pflag.FlagSet) (*Config, error)
 	c.Routes = each(root.get("routes"), c.readRoute)
 	c.readAliases(root.get("aliases"))
 	c.Teams = each(root.get("teams"), c.readTeam)
+	c.readTools(root)
+	c.Prompts = each(root.get("prompts"), c.readPrompt)
+	c.policy = readPolicy(root.get("policy"))
 	c.readKeys(root.get("keys"))
+	c.checkSummaryModels(root)
 	if err := doc.finish(); err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ type node struct {
 	// value is nil for a value that was left out, is null or is empty.
 	value *yaml.Node
 	// scalar is the text, trimmed and with its variables expanded.
-	scalar string
+	scalar, untrimmed string
 	// blank is set for empty text.
 	blank  bool
 	failed bool
@@ -45,7 +45,8 @@ func (d *document) node(path string, line int, value *yaml.Node) *node {
 		n.advise("put it in quotes", "starts with !, which YAML reads as a tag")
 		n.value = nil
 	case n.value.Kind == yaml.ScalarNode:
-		if n.scalar = strings.TrimSpace(n.expanded()); n.scalar == "" {
+		n.untrimmed = n.expanded()
+		if n.scalar = strings.TrimSpace(n.untrimmed); n.scalar == "" {
 			n.value, n.blank = nil, true
 		}
 	}

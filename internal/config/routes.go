@@ -19,6 +19,7 @@ func (c *Config) readRoute(n *node) *Route {
 		Threshold:     n.get("threshold").number(100),
 		ToolWeight:    n.get("tool_weight").number(50),
 		EscalateAfter: n.get("escalate_after_messages").count(10),
+		Policy:        readPolicy(n.get("policy")),
 	}
 	choice(n.get("strategy"), "tiers", "tiers")
 	claim(c.names, n.get("name"), Target{Name: r.Name, Route: r})

@@ -1,0 +1,112 @@
+package config
+
+import (
+	"slices"
+	"time"
+)
+
+// Check says what is done about a model's output that breaks its schema.
+type Check string
+
+// The ways to check.
+const (
+	CheckOff    Check = "off"
+	CheckReport Check = "report"
+	CheckRepair Check = "repair"
+)
+
+// ContextPolicy says what is done with a history that outgrows the window.
+type ContextPolicy string
+
+// The context policies.
+const (
+	Refuse    ContextPolicy = "refuse"
+	Trim      ContextPolicy = "trim"
+	Summarize ContextPolicy = "summarize"
+)
+
+// Policy is how much the gateway does for a request.
+type Policy struct {
+	ToolArguments, StructuredOutput Check
+	Context                         ContextPolicy
+	PromptCaching                   bool
+	// ResponseCacheTTL is zero when replies are not cached.
+	ResponseCacheTTL time.Duration
+	MaxToolRounds    int
+	// SummaryModel is a name that resolves, or empty for the pipeline to choose.
+	SummaryModel string
+}
+
+// PolicyLayer is a policy as one place spells it. A zero field was left out.
+type PolicyLayer struct {
+	ToolArguments    Check         `json:"tool_arguments,omitzero"`
+	StructuredOutput Check         `json:"structured_output,omitzero"`
+	Context          ContextPolicy `json:"context,omitzero"`
+	PromptCaching    string        `json:"prompt_caching,omitzero"`
+	ResponseCache    *lifetime     `json:"response_cache,omitzero"`
+	MaxToolRounds    int           `json:"max_tool_rounds,omitzero"`
+	SummaryModel     string        `json:"summary_model,omitzero"`
+}
+
+type lifetime time.Duration
+
+func (l lifetime) MarshalJSON() ([]byte, error) {
+	return []byte(`{"ttl":"` + time.Duration(l).String() + `"}`), nil
+}
+
+// PolicyFor takes each field from the key, else the route, which may be nil,
+// else the top level, else the defaults.
+func (c *Config) PolicyFor(key *Key, route *Route) Policy {
+	p := Policy{ToolArguments: CheckReport, StructuredOutput: CheckReport, Context: Refuse, PromptCaching: true, MaxToolRounds: 10}
+	p.overlay(&c.policy)
+	if route != nil {
+		p.overlay(&route.Policy)
+	}
+	p.overlay(&key.Policy)
+	return p
+}
+
+func (p *Policy) overlay(l *PolicyLayer) {
+	override(&p.ToolArguments, l.ToolArguments)
+	override(&p.StructuredOutput, l.StructuredOutput)
+	override(&p.Context, l.Context)
+	override(&p.MaxToolRounds, l.MaxToolRounds)
+	override(&p.SummaryModel, l.SummaryModel)
+	if l.PromptCaching != "" {
+		p.PromptCaching = l.PromptCaching == "auto"
+	}
+	if l.ResponseCache != nil {
+		p.ResponseCacheTTL = time.Duration(*l.ResponseCache)
+	}
+}
+
+func override[T comparable](field *T, value T) {
+	var leftOut T
+	if value != leftOut {
+		*field = value
+	}
+}
+
+func readPolicy(n *node) PolicyLayer {
+	l := PolicyLayer{
+		ToolArguments:    choice(n.get("tool_arguments"), "", CheckOff, CheckReport, CheckRepair),
+		StructuredOutput: choice(n.get("structured_output"), "", CheckOff, CheckReport, CheckRepair),
+		Context:          choice(n.get("context"), "", Refuse, Trim, Summarize),
+		PromptCaching:    choice(n.get("prompt_caching"), "", "auto", "off"),
+		MaxToolRounds:    n.get("max_tool_rounds").positive(0),
+		SummaryModel:     n.get("summary_model").text(),
+	}
+	if ttl := n.get("response_cache").get("ttl"); ttl.given() {
+		l.ResponseCache = new(lifetime(ttl.duration(0)))
+	}
+	return l
+}
+
+// checkSummaryModels comes last, since a policy may name any model.
+func (c *Config) checkSummaryModels(root *node) {
+	for _, owner := range slices.Concat([]*node{root}, root.get("routes").items(), root.get("keys").items()) {
+		if name := owner.get("policy").get("summary_model"); name.given() {
+			c.readModelName(name)
+		}
+	}
+}
