@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -63,7 +64,7 @@ func (r *geminiRequest) settings() error {
 	switch {
 	case level.Exists() && (budget.Exists() || !gemini3.MatchString(r.model)), level.Str == "MINIMAL" && geminiNewest.MatchString(r.model):
 		return errors.New("thinking level is not supported for this model")
-	case level.Exists() && !strings.Contains(" MINIMAL LOW MEDIUM HIGH ", " "+level.Str+" "):
+	case level.Exists() && !slices.Contains([]string{"MINIMAL", "LOW", "MEDIUM", "HIGH"}, level.Str):
 		return errors.New("invalid value at 'generation_config.thinking_config.thinking_level'")
 	case budget.Int() > 32768, budget.Raw == "0" && (strings.Contains(r.model, "-pro") || geminiNewest.MatchString(r.model)):
 		return fmt.Errorf("the thinking budget %s is invalid", budget.Raw)
