@@ -16,7 +16,7 @@ import (
 )
 
 // anonymous is the key of every caller until a first key exists.
-var anonymous = &config.Key{Name: "anonymous"}
+var anonymous = &config.Key{Name: "anonymous", Tools: []string{"*"}}
 
 // caller is an authenticated client, with the configuration that its request keeps.
 type caller struct {

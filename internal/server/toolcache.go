@@ -10,6 +10,7 @@ import (
 
 	"drover/internal/cache"
 	"drover/internal/chat"
+	"drover/internal/config"
 	"drover/internal/rawjson"
 	"drover/internal/server/dialect"
 )
@@ -22,13 +23,20 @@ var noArguments = rawjson.MustParse("{}")
 type toolRequest struct {
 	cache.ToolCall
 	body rawjson.Value
+	// settings is nil for a tool that has none.
+	settings *config.ToolCache
 }
 
-func readToolRequest(r *http.Request, who caller) (toolRequest, error) {
+func toolName(r *http.Request) string {
 	name := chi.URLParam(r, "tool")
 	if r.URL.RawPath != "" { // Only then does chi match the escaped path.
 		name, _ = url.PathUnescape(name) // net/http has refused bad escapes.
 	}
+	return name
+}
+
+func readToolRequest(r *http.Request, who caller) (toolRequest, error) {
+	name := toolName(r)
 	if len(name) > maxToolName {
 		return toolRequest{}, chat.Invalid("tool", "must be a name of at most %d bytes", maxToolName)
 	}
@@ -55,11 +63,21 @@ func readToolRequest(r *http.Request, who caller) (toolRequest, error) {
 		return toolRequest{}, f.Err
 	}
 	call := cache.ToolCall{Tool: name, Scope: cache.Scope{Key: who.key.Name, User: user}, Arguments: arguments.Or(noArguments)}
-	return toolRequest{call, body}, nil
+	return toolRequest{ToolCall: call, body: body}, nil
+}
+
+// readCacheRequest also applies the tool's settings, and refuses a gateway-run tool that the key may not use.
+func (s *Server) readCacheRequest(r *http.Request, who caller) (req toolRequest, err error) {
+	if req, err = readToolRequest(r, who); err != nil {
+		return req, err
+	}
+	req.settings, err = s.Tools.CacheFor(r.Context(), who.config, who.key, req.Tool)
+	req.Scope.Shared = req.settings != nil && req.settings.Shared
+	return req, err
 }
 
 func (s *Server) getToolResult(r *http.Request, who caller) (any, error) {
-	req, err := readToolRequest(r, who)
+	req, err := s.readCacheRequest(r, who)
 	if err != nil {
 		return nil, err
 	}
@@ -67,12 +85,16 @@ func (s *Server) getToolResult(r *http.Request, who caller) (any, error) {
 	if err != nil { // The caller can always run the tool.
 		s.Telemetry.Log.Warn("the tool cache cannot be read", "error", err)
 	}
-	s.Telemetry.Looked("tool", hit)
+	if req.settings != nil {
+		s.Tools.Looked(req.Tool, hit)
+	} else {
+		s.Telemetry.Looked("tool", hit)
+	}
 	return map[string]any{"hit": hit, "result": json.RawMessage(result)}, nil
 }
 
 func (s *Server) setToolResult(r *http.Request, who caller) (any, error) {
-	req, err := readToolRequest(r, who)
+	req, err := s.readCacheRequest(r, who)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +102,11 @@ func (s *Server) setToolResult(r *http.Request, who caller) (any, error) {
 	if !result.Exists() {
 		return nil, chat.Invalid("result", "is required")
 	}
-	err = s.ToolCache.Set(r.Context(), req.ToolCall, result.Raw(), cache.DefaultTTL)
+	ttl := cache.DefaultTTL
+	if req.settings != nil {
+		ttl = req.settings.TTL
+	}
+	err = s.ToolCache.Set(r.Context(), req.ToolCall, result.Raw(), ttl)
 	if errors.Is(err, cache.ErrResultTooLarge) {
 		return nil, chat.Errorf(http.StatusRequestEntityTooLarge, chat.CodeTooLarge, "a cached result may have %d bytes", cache.MaxResultBytes)
 	}
@@ -88,7 +114,7 @@ func (s *Server) setToolResult(r *http.Request, who caller) (any, error) {
 }
 
 func (s *Server) invalidateToolResults(r *http.Request, who caller) (any, error) {
-	req, err := readToolRequest(r, who)
+	req, err := s.readCacheRequest(r, who)
 	if err != nil {
 		return nil, err
 	}
