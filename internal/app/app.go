@@ -23,8 +23,10 @@ import (
 	"drover/internal/providers"
 	"drover/internal/providers/demo"
 	"drover/internal/ratelimit"
+	"drover/internal/schema"
 	"drover/internal/server"
 	"drover/internal/telemetry"
+	"drover/internal/tools"
 )
 
 const (
@@ -92,10 +94,13 @@ func (a *app) build(ctx context.Context, cfg *config.Config) error {
 		return err
 	}
 	observer := telemetry.New(a.Log)
+	runner := tools.NewRunner(cfg, cache.NewTools(store), observer)
+	a.closers = append(a.closers, runner.Close)
 	a.server = &server.Server{
-		Config: a.config.Load, Reload: a.reload, Keys: ring, Ledger: books, ToolCache: cache.NewTools(store), Telemetry: observer,
+		Config: a.config.Load, Reload: a.reload, Keys: ring, Ledger: books, ToolCache: cache.NewTools(store), Tools: runner, Telemetry: observer,
 		Pipeline: &pipeline.Pipeline{
 			Limiter: ratelimit.New(books.Spent), Ledger: books, Upstream: &providers.Client{Demo: demo.Server{}}, Telemetry: observer,
+			Tools: runner, Schemas: schema.NewChecker(), ToolCache: cache.NewTools(store), Turns: cache.NewTurns(store), Responses: cache.NewResponses(store),
 		},
 	}
 	return nil
@@ -144,6 +149,7 @@ func (a *app) reload() error {
 		a.Log.Error("the configuration was not reloaded", "error", err)
 		return err
 	}
+	a.server.Tools.Update(cfg)
 	old := a.config.Swap(cfg)
 	a.Level.Set(cfg.Log.Level)
 	if fixed(old) != fixed(cfg) {

@@ -73,7 +73,7 @@ func (x *exchange) answerFromCache(ctx context.Context, req *chat.Request, calls
 		result, hit, err := x.ToolCache.Get(ctx, entry.ToolCall)
 		x.degraded("tool cache", err)
 		if !hit {
-			x.Telemetry.Looked("tool", false)
+			x.Tools.Looked(entry.Tool, false)
 			return nil
 		}
 		texts[i] = tools.ResultText(result)
@@ -84,7 +84,7 @@ func (x *exchange) answerFromCache(ctx context.Context, req *chat.Request, calls
 	results := make([]chat.Part, len(calls))
 	for i := range calls {
 		x.answered[names[i]] = true
-		x.Telemetry.Looked("tool", true)
+		x.Tools.Looked(calls[i].Name, true)
 		results[i] = x.resultOf(&calls[i], tools.Result{Text: texts[i], Cached: true}, start)
 	}
 	return results

@@ -69,8 +69,7 @@ func readJob(job *pipeline.Job, r *http.Request, d *dialect.Dialect) *chat.Error
 	if job.Options, err = readOptions(body.Get("gateway")); err != nil {
 		return err.Within("gateway")
 	}
-	directives := strings.ToLower(r.Header.Get("Cache-Control"))
-	job.NoCache = strings.Contains(directives, "no-cache") || strings.Contains(directives, "no-store")
+	job.NoCache = bypassesCache(r)
 	job.Tags, err = tags(r.Header["X-Gateway-Tags"])
 	return err
 }

@@ -7,7 +7,7 @@ import (
 )
 
 type metrics struct {
-	requests, attempts, tokens, cost, tiers, retries, refusals, cacheHits, cacheMisses *prometheus.CounterVec
+	requests, attempts, tokens, cost, tiers, retries, invalid, refusals, cacheHits, cacheMisses *prometheus.CounterVec
 
 	latency, firstToken, waits *prometheus.HistogramVec
 	overhead                   prometheus.Observer
@@ -39,6 +39,7 @@ func newMetrics(registry *prometheus.Registry) metrics {
 		cost:        counter("gateway_cost_usd_total", "Billed cost.", "model", "provider"),
 		tiers:       counter("gateway_tier_requests_total", "Routed requests, by the tier that served them.", "tier", "model"),
 		retries:     counter("gateway_retries_total", "Failed attempts that a retry or a fallback followed.", "model", "provider", "cause"),
+		invalid:     counter("gateway_invalid_replies_total", "Replies whose tool arguments or structured output did not match their schema.", "model", "kind"),
 		refusals:    counter("gateway_refusals_total", "Requests turned away by a limit, a budget or a bad key.", "scope", "cause"),
 		cacheHits:   counter("gateway_cache_hits_total", "Cache look-ups that found an entry.", "cache"),
 		cacheMisses: counter("gateway_cache_misses_total", "Cache look-ups that found none.", "cache"),

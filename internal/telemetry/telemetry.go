@@ -67,6 +67,12 @@ func (t *Telemetry) Retried(d *config.Deployment, e *chat.Error) {
 	t.retries.WithLabelValues(model, provider, e.Class.String()).Inc()
 }
 
+// Invalid notes a reply that does not match its schema.
+func (t *Telemetry) Invalid(d *config.Deployment, kind string) {
+	model, _ := labels(d)
+	t.invalid.WithLabelValues(model, kind).Inc()
+}
+
 // Waited notes time spent in a queue.
 func (t *Telemetry) Waited(d *config.Deployment, wait time.Duration) {
 	model, _ := labels(d)
