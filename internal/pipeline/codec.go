@@ -4,6 +4,7 @@ import (
 	"drover/internal/chat"
 	"drover/internal/config"
 	"drover/internal/providers"
+	"drover/internal/providers/anthropic"
 	"drover/internal/providers/gemini"
 	"drover/internal/providers/openai"
 	"drover/internal/providers/responses"
@@ -15,7 +16,7 @@ func codecFor(d *config.Deployment, req *chat.Request) (*providers.Codec, *chat.
 	case req.API == chat.Embeddings:
 		return embeddingsCodec(d)
 	case kind == config.Anthropic:
-		return nil, chat.Cannot("model", "needs the provider type %s, which is not served", kind)
+		return anthropic.Codec, nil
 	case kind == config.Gemini:
 		return gemini.Codec, nil
 	case usesResponses(d, req):

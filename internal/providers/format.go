@@ -18,7 +18,7 @@ func (c *Call) instructFormat() {
 	barred := c.Deployment.Traits.NoFormatWithTools && len(c.Request.Tools) > 0
 	jsonMode := c.codec.JSONMode && !barred
 	switch {
-	case format.Kind == chat.FormatSchema && (c.Deployment.Traits.NoSchema || barred):
+	case format.Kind == chat.FormatSchema && (barred || !c.enforces(format.Schema)):
 		instruction += " It must be valid against this JSON Schema:\n" + string(format.Schema.Or(chat.NoParameters).Raw())
 	case format.Kind != chat.FormatJSON || jsonMode:
 		return

@@ -17,6 +17,7 @@ import (
 	"drover/internal/server/admin"
 	"drover/internal/server/completions"
 	"drover/internal/server/embeddings"
+	"drover/internal/server/messages"
 	"drover/internal/server/respond"
 	"drover/internal/server/responses"
 	"drover/internal/telemetry"
@@ -61,6 +62,13 @@ func (s *Server) Handler() http.Handler {
 		r.Get(prefix+"/models", s.client(s.listModels))
 		r.Get(prefix+"/models/*", s.client(s.getModel))
 	}
+	// People give Anthropic's SDK the base URL that they give OpenAI's, and it adds its own /v1.
+	for _, prefix := range []string{"/v1", "/v1/v1"} {
+		r.Post(prefix+"/messages", s.modelCall(messages.Dialect))
+		r.Post(prefix+"/messages/count_tokens", s.countTokens)
+	}
+	r.Get("/v1/v1/models", s.client(s.listModels))
+	r.Get("/v1/v1/models/*", s.client(s.getModel))
 	r.Post("/v1/route", s.client(s.explainRoute))
 	r.Post("/v1/tool_cache/{tool}/get", s.client(s.getToolResult))
 	r.Post("/v1/tool_cache/{tool}/set", s.client(s.setToolResult))

@@ -1,0 +1,168 @@
+// Package anthropic speaks Anthropic's Messages API.
+package anthropic
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"drover/internal/chat"
+	"drover/internal/providers"
+	"drover/internal/rawjson"
+)
+
+// Codec translates for the Messages API.
+var Codec = &providers.Codec{
+	API:         chat.Messages,
+	ValidName:   func(name string) bool { return chat.IsPlain(name, 128) },
+	ValidID:     func(id string) bool { return chat.IsPlain(id, math.MaxInt) },
+	UniqueIDs:   true,
+	ValidSchema: enforceable,
+	Encode:      encode,
+}
+
+const defaultVersion = "2023-06-01"
+
+// written lists the fields that the encoder writes itself. A Messages client's other fields pass untouched.
+var written = []string{
+	"model", "messages", "system", "tools", "tool_choice", "max_tokens", "stream", "temperature", "top_p", "top_k",
+	"thinking", "output_config", "output_format", "context_management", "gateway",
+}
+
+type encoder struct {
+	*providers.Call
+	w      *rawjson.Writer
+	traits *chat.Traits
+	// own is the client's body if it speaks this API, and otherwise absent.
+	own rawjson.Value
+
+	maxTokens int
+	system    message
+	history   []message
+	thinking  thinking
+	// markedTool is the tool that gets the gateway's cache mark, or nil.
+	markedTool *chat.Tool
+}
+
+func encode(call *providers.Call) (providers.Decoder, *chat.Error) {
+	e, err := begin(call, "/messages")
+	if err != nil {
+		return nil, err
+	}
+	e.w.Key("max_tokens").Int(e.maxTokens)
+	if call.Request.Stream {
+		e.w.Literal(`"stream":true`)
+	}
+	e.sampling()
+	if !call.Native {
+		e.translatedSettings()
+	}
+	e.placeCacheMarks()
+	return &decoder{ids: providers.NewCallIDs(call.Request)}, e.prompt()
+}
+
+// begin makes the decisions that the parts of a request share, and opens its body.
+func begin(call *providers.Call, path string) (*encoder, *chat.Error) {
+	e := &encoder{Call: call, w: &call.Body, traits: &call.Deployment.Traits}
+	if call.Path = path; call.Header["Anthropic-Version"] == nil {
+		call.Header["Anthropic-Version"] = []string{defaultVersion}
+	}
+	if call.Native {
+		e.own = call.Request.Source
+	}
+	e.maxTokens = cmp.Or(call.Request.MaxTokens, e.traits.MaxOutput, chat.DefaultCap)
+	if err := e.arrange(); err != nil {
+		return nil, err
+	}
+	e.thinking = e.chooseThinking()
+	e.w.Object().Key("model").String(call.Deployment.UpstreamModel).MembersOf(e.own, written...)
+	return e, nil
+}
+
+// prompt writes all that counts as input, and closes the body.
+func (e *encoder) prompt() *chat.Error {
+	e.writeThinking()
+	e.contextManagement()
+	e.outputConfig()
+	e.tools()
+	err := e.messages()
+	e.w.EndObject()
+	return err
+}
+
+func (e *encoder) translatedSettings() {
+	req := e.Request
+	e.Drop("seed", req.Seed)
+	e.Drop("presence_penalty", req.PresencePenalty)
+	e.Drop("frequency_penalty", req.FrequencyPenalty)
+	stops := slices.DeleteFunc(slices.Clone(req.Stop), rawjson.Text.IsBlank)
+	if len(stops) < len(req.Stop) {
+		e.Notes.Note("stop", "blank_dropped") // A stop sequence of white space alone is refused.
+	}
+	if len(stops) > 0 {
+		e.w.Key("stop_sequences").Array()
+		for _, stop := range stops {
+			e.w.Text(stop)
+		}
+		e.w.EndArray()
+	}
+}
+
+func (e *encoder) sampling() {
+	req := e.Request
+	switch {
+	case e.Native && e.traits.Thinking == "" && !e.traits.NoSampling:
+		e.w.Optional("temperature", req.Temperature).Optional("top_p", req.TopP).Optional("top_k", req.TopK)
+	case e.traits.NoSampling || e.thinking.on():
+		e.Drop("temperature", req.Temperature)
+		e.Drop("top_p", req.TopP)
+		e.Drop("top_k", req.TopK)
+	case !req.Temperature.IsSet():
+		e.w.Optional("top_p", req.TopP).Optional("top_k", req.TopK)
+	default:
+		if req.Temperature.Float() > 1 {
+			e.w.Literal(`"temperature":1`)
+			e.Notes.Note("temperature", "1")
+		} else {
+			e.w.Optional("temperature", req.Temperature)
+		}
+		e.Drop("top_p", req.TopP) // The two are refused together.
+		e.w.Optional("top_k", req.TopK)
+	}
+}
+
+func (e *encoder) outputConfig() {
+	format, config := &e.Request.Format, e.own.Get("output_config")
+	own, isOwn := e.Own(format.Source)
+	hasFormat := isOwn || format.Kind == chat.FormatSchema
+	if isOwn && own == e.own.Get("output_format") { // The field's name while it was in beta.
+		e.w.Key("output_format").Value(own)
+		hasFormat = false
+	}
+	if !hasFormat && e.thinking.effort == "" && !hasMembersBut(config, "effort", "format") {
+		return
+	}
+	e.w.Key("output_config").Object().MembersOf(config, "effort", "format")
+	if e.thinking.effort != "" {
+		e.w.Key("effort").String(e.thinking.effort)
+	}
+	if hasFormat && isOwn {
+		e.w.Key("format").Value(own)
+	} else if hasFormat {
+		e.w.Key("format").Object().Literal(`"type":"json_schema"`).Key("schema")
+		if writeStrict(e.w, format.Schema) {
+			e.Notes.Note("response_format", "schema_adapted")
+		}
+		e.w.EndObject()
+	}
+	e.w.EndObject()
+}
+
+func hasMembersBut(object rawjson.Value, names ...string) bool {
+	for key := range object.Members() {
+		if !slices.ContainsFunc(names, key.Is) {
+			return true
+		}
+	}
+	return false
+}
