@@ -49,6 +49,9 @@ func encode(call *providers.Call) (providers.Decoder, *chat.Error) {
 	if err != nil {
 		return nil, err
 	}
+	if own := e.own.Get("max_tokens"); own.IsSet() {
+		e.maxTokens = min(e.maxTokens, own.Int()) // Only this API takes 0.
+	}
 	e.w.Key("max_tokens").Int(e.maxTokens)
 	if call.Request.Stream {
 		e.w.Literal(`"stream":true`)

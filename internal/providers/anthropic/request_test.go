@@ -77,6 +77,7 @@ func TestSettingsFitTheModel(t *testing.T) {
 	checkEncodings(t, []encoding{
 		{name: "the cap is the model's", traits: budgetModel, path: "max_tokens", want: "64000"},
 		{name: "an unknown cap has a default", path: "max_tokens", want: "16384"},
+		{name: "a cap of zero warms the cache", native: true, fields: `"max_tokens":0`, path: "max_tokens", want: "0"},
 		{name: "zero is a temperature", fields: `"temperature":0,"top_p":0.5`, path: "[temperature,top_p]", want: "[0]", notes: "top_p=dropped"},
 		{name: "temperature is clamped", fields: `"temperature":1.5`, path: "temperature", want: "1", notes: "temperature=1"},
 		{name: "blank stops go", fields: `"stop":["\n","x"]`, path: "stop_sequences", want: `["x"]`, notes: "stop=blank_dropped"},

@@ -116,6 +116,10 @@ func (e *encoder) writeThinking() {
 	if t.kind == "" {
 		return
 	}
+	if own.Get("type").Is(t.kind) && own.Get("budget_tokens").Int() == t.budget {
+		e.w.Key("thinking").Value(own)
+		return
+	}
 	e.w.Key("thinking").Object().Key("type").String(t.kind)
 	if t.kind == budgeted {
 		e.w.Key("budget_tokens").Int(t.budget)

@@ -41,7 +41,7 @@ func DecodePrompt(body rawjson.Value) (*chat.Request, *chat.Error) {
 		Native:      f.Sort(known),
 		Model:       f.Name("model"),
 		Stream:      f.Optional("stream", rawjson.Bool).Bool(),
-		MaxTokens:   f.Count("max_tokens"),
+		MaxTokens:   outputCap(&f),
 		Temperature: f.Optional("temperature", rawjson.Number),
 		TopP:        f.Optional("top_p", rawjson.Number),
 		TopK:        f.Optional("top_k", rawjson.Number),
@@ -57,6 +57,14 @@ func DecodePrompt(body rawjson.Value) (*chat.Request, *chat.Error) {
 	f.Fail(decodeOutputConfig(req, f.Optional("output_config", rawjson.Object)).Within("output_config"))
 	f.Fail(decodeThinking(req, f.Optional("thinking", rawjson.Object)).Within("thinking"))
 	return req, f.Err
+}
+
+// outputCap reads max_tokens. A 0, which only warms the prompt cache, becomes the least cap that every API has.
+func outputCap(f *dialect.Fields) int {
+	if string(f.Object.Get("max_tokens").Raw()) == "0" {
+		return 1
+	}
+	return f.Count("max_tokens")
 }
 
 func decodeThinking(req *chat.Request, v rawjson.Value) *chat.Error {
