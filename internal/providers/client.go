@@ -1,15 +1,12 @@
 package providers
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io"
 	"net"
 	"net/http"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"drover/internal/chat"
@@ -23,10 +20,10 @@ type Client struct {
 	// Demo serves providers of the type demo.
 	Demo http.RoundTripper
 
-	transports sync.Map // connect timeout → *http.Transport
+	transports sync.Map // origin → http.RoundTripper
 }
 
-// Do makes one call with one API key, and passes the reply to sink. The usage is
+// Do makes a call, once, with one API key, and passes the reply to sink. The usage is
 // valid even when the call fails. An error is a *chat.Error, the context's, or the sink's.
 func (c *Client) Do(ctx context.Context, call *Call, apiKey string, sink chat.Sink) (chat.Usage, error) {
 	provider := call.Deployment.Provider
@@ -37,13 +34,16 @@ func (c *Client) Do(ctx context.Context, call *Call, apiKey string, sink chat.Si
 	defer idle.Stop()
 
 	r := &replyReader{call: call, sink: sink, idle: idle}
-	body := &sentBody{}
+	body := &sentBody{data: call.Body.Bytes()}
 	req, err := newRequest(callCtx, call, apiKey, body)
 	if err != nil {
 		return chat.Usage{}, err
 	}
 	// RoundTrip follows no redirect, so a credential goes only where it was configured.
-	resp, err := c.transport(provider).RoundTrip(req)
+	resp, err := c.transport(provider, req.URL).RoundTrip(req)
+	if body.free() {
+		call.releaseBody() // A stream need not hold its request twice.
+	}
 	if err == nil {
 		err = r.read(resp)
 		_ = resp.Body.Close()
@@ -78,13 +78,12 @@ func newRequest(ctx context.Context, call *Call, apiKey string, body *sentBody) 
 	if query := strings.Trim(provider.Query+"&"+call.Query, "&"); query != "" {
 		url += "?" + query
 	}
-	body.Reset(call.Body.Bytes())
+	body.reader.Reset(body.data)
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url, body)
 	if err != nil {
 		return nil, chat.Errorf(http.StatusBadRequest, "invalid_value", "the model's name or the query makes no valid URL")
 	}
-	req.ContentLength = body.Size()
-	req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(call.Body.Bytes())), nil }
+	req.ContentLength, req.GetBody = int64(len(body.data)), body.again
 	req.Header = call.Header
 	req.Header["Content-Type"] = contentType
 	req.Header["User-Agent"] = userAgent
@@ -113,38 +112,4 @@ func Authorize(header http.Header, provider *config.Provider, apiKey string) {
 	for name, values := range provider.Headers {
 		header[name] = values
 	}
-}
-
-// sentBody is a request body that knows whether the upstream began to take it.
-type sentBody struct {
-	bytes.Reader
-	taken atomic.Bool
-}
-
-func (b *sentBody) Read(p []byte) (int, error) {
-	b.taken.Store(true)
-	return b.Reader.Read(p)
-}
-
-func (b *sentBody) Close() error { return nil }
-
-func (c *Client) transport(provider *config.Provider) http.RoundTripper {
-	if provider.Type == config.Demo {
-		return c.Demo
-	}
-	connect := provider.Timeouts.Connect
-	t, ok := c.transports.Load(connect)
-	if !ok {
-		t, _ = c.transports.LoadOrStore(connect, &http.Transport{
-			Proxy:               http.ProxyFromEnvironment,
-			DialContext:         (&net.Dialer{Timeout: connect}).DialContext,
-			TLSHandshakeTimeout: connect,
-			ForceAttemptHTTP2:   true,
-			HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
-			DisableCompression:  true,
-			MaxIdleConnsPerHost: 1024,
-			IdleConnTimeout:     90 * time.Second,
-		})
-	}
-	return t.(*http.Transport)
 }

@@ -9,6 +9,7 @@ import (
 	"drover/internal/chat"
 	"drover/internal/config"
 	"drover/internal/rawjson"
+	"drover/internal/recycle"
 )
 
 // Codec translates for one wire API. Encoding is pure, and append-only: a longer
@@ -50,6 +51,7 @@ type Call struct {
 	// clientNames maps the tool names that were replaced back to the client's.
 	clientNames map[string]string
 	codec       *Codec
+	buffer      *recycle.Buffer[struct{}]
 	decoder     Decoder
 }
 
@@ -88,12 +90,21 @@ func Prepare(codec *Codec, req *chat.Request, d *config.Deployment) (*Call, *cha
 	}
 	call.rename()
 	call.instructFormat()
-	call.Body.Grow(len(req.Source.Raw()) + 256)
+	size := len(req.Source.Raw())
+	call.buffer = bodyBuffers.Get(size + size/16 + 256)
+	call.Body.Use(call.buffer.Bytes)
 	var err *chat.Error
 	if call.decoder, err = codec.Encode(call); err != nil {
 		return nil, err
 	}
 	return call, nil
+}
+
+var bodyBuffers recycle.Pool[struct{}]
+
+func (c *Call) releaseBody() {
+	c.Body.Use(nil)
+	c.buffer.Release()
 }
 
 // dropUntranslatable removes, or refuses by name, what only the client's own API can carry.

@@ -16,6 +16,9 @@ func (w *Writer) Bytes() []byte { return w.buf }
 // Reset empties w and keeps its memory.
 func (w *Writer) Reset() *Writer { w.buf = w.buf[:0]; return w }
 
+// Use empties w and makes it write into buf's memory, for as long as that lasts.
+func (w *Writer) Use(buf []byte) { w.buf = buf[:0] }
+
 // Grow makes room for n more bytes.
 func (w *Writer) Grow(n int) { w.buf = slices.Grow(w.buf, n) }
 

@@ -80,7 +80,6 @@ func (s *Server) client(handle func(*http.Request, caller) (any, error)) http.Ha
 			respond.Error(w, refusal)
 			return
 		}
-		limitBodyTime(w)
 		reply, err := handle(r, who)
 		if err != nil {
 			respond.Error(w, err)
@@ -99,7 +98,6 @@ func (s *Server) adminOnly(next http.Handler) http.Handler {
 			respond.Error(w, s.badKey(r, "this route needs the admin key"))
 			return
 		}
-		limitBodyTime(w)
 		next.ServeHTTP(w, r)
 	})
 }

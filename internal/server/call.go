@@ -25,8 +25,6 @@ const (
 // modelCall serves one dialect's requests through the pipeline.
 func (s *Server) modelCall(d *dialect.Dialect) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		s.open.Add(1)
-		defer s.open.Add(-1)
 		job := &pipeline.Job{ID: ledger.NewID(), Arrived: time.Now()}
 		w.Header()["X-Request-Id"] = []string{job.ID}
 		who, err := s.authenticate(r)
@@ -35,8 +33,9 @@ func (s *Server) modelCall(d *dialect.Dialect) http.HandlerFunc {
 			return
 		}
 		job.Config, job.Key = who.config, who.key
-		limitBodyTime(w)
-		err = readJob(job, r, d)
+		buffer := borrowBuffer(r)
+		defer buffer.Release()
+		err = readJob(job, r, d, buffer)
 
 		client := &responder{w: w, dialect: d, request: job.Request}
 		defer client.stop()
@@ -49,9 +48,9 @@ func (s *Server) modelCall(d *dialect.Dialect) http.HandlerFunc {
 }
 
 // readJob fills in the job's request and labels. The request is set even on failure, for the record.
-func readJob(job *pipeline.Job, r *http.Request, d *dialect.Dialect) *chat.Error {
+func readJob(job *pipeline.Job, r *http.Request, d *dialect.Dialect, buffer *bodyBuffer) *chat.Error {
 	job.Request = &chat.Request{API: d.API}
-	body, err := readObject(r)
+	body, err := readObject(r, buffer)
 	if err != nil {
 		return err
 	}

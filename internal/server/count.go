@@ -21,7 +21,6 @@ const countTimeout = 10 * time.Second
 
 // countTokens serves Anthropic's count_tokens, for any model.
 func (s *Server) countTokens(w http.ResponseWriter, r *http.Request) {
-	limitBodyTime(w)
 	tokens, err := s.promptTokens(r)
 	if err != nil {
 		respond.ErrorAs(w, err, messages.Dialect.WriteError)
@@ -35,7 +34,7 @@ func (s *Server) promptTokens(r *http.Request) (int, error) {
 	if fault != nil {
 		return 0, fault
 	}
-	body, fault := readObject(r)
+	body, fault := readObject(r, borrowBuffer(r))
 	if fault != nil {
 		return 0, fault
 	}

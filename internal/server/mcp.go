@@ -30,7 +30,6 @@ func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
 		respond.Error(w, refusal)
 		return
 	}
-	limitBodyTime(w)
 	server := mcp.NewServer(tools.Implementation, &mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}})
 	server.AddReceivingMiddleware(mcpExchange{s, r, who, user}.answerTools)
 	// authenticate has seen to DNS rebinding, and the SDK's own guard would refuse a proxy on this machine.
@@ -70,6 +69,9 @@ func (e mcpExchange) call(params *mcp.CallToolParamsRaw) (mcp.Result, error) {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error()}
 	}
 	call := tools.Call{Tool: tool, Arguments: arguments.Or(noArguments), Key: e.who.key.Name, User: e.user, NoCache: bypassesCache(e.request)}
-	result := e.Tools.Run(e.request.Context(), call)
+	result, err := e.Pipeline.RunTool(e.request.Context(), e.who.config, e.who.key, call)
+	if err != nil { // MCP has no code for a full limit, and a model can act on the words.
+		result = tools.Result{Text: err.Error(), IsError: true}
+	}
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: result.Text}}, IsError: result.IsError}, nil
 }

@@ -42,13 +42,13 @@ type Server struct {
 	Telemetry *telemetry.Telemetry
 
 	draining atomic.Bool
-	open     atomic.Int64
+	intake   intake
 }
 
 // Handler returns all of the gateway's routes.
 func (s *Server) Handler() http.Handler {
 	r := chi.NewRouter()
-	r.Use(s.cors)
+	r.Use(s.intake.meter, s.cors)
 	r.NotFound(notFound)
 	r.MethodNotAllowed(wrongMethod)
 
@@ -91,8 +91,8 @@ func (s *Server) Handler() http.Handler {
 // Drain makes /readyz fail, so that a load balancer sends no more.
 func (s *Server) Drain() { s.draining.Store(true) }
 
-// Open counts the model requests that are being served.
-func (s *Server) Open() int64 { return s.open.Load() }
+// Open counts the requests with bodies that are being served.
+func (s *Server) Open() int64 { return s.intake.requests.Load() }
 
 func ok(w http.ResponseWriter) { respond.Raw(w, http.StatusOK, []byte(`{"status":"ok"}`)) }
 

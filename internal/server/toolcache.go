@@ -40,13 +40,10 @@ func readToolRequest(r *http.Request, who caller) (toolRequest, error) {
 	if len(name) > maxToolName {
 		return toolRequest{}, chat.Invalid("tool", "must be a name of at most %d bytes", maxToolName)
 	}
-	data, fault := readBody(r)
-	if fault != nil {
-		return toolRequest{}, fault
-	}
 	body := noArguments
-	if len(data) > 0 {
-		if body, fault = parseObject(data); fault != nil {
+	if r.ContentLength != 0 {
+		var fault *chat.Error
+		if body, fault = readObject(r, borrowBuffer(r)); fault != nil {
 			return toolRequest{}, fault
 		}
 	}

@@ -1,0 +1,87 @@
+package providers
+
+import (
+	"bytes"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	"drover/internal/config"
+	"drover/internal/providers/direct"
+)
+
+// origin is what decides a transport.
+type origin struct {
+	baseURL string
+	connect time.Duration
+}
+
+// transport returns the provider's pool of connections.
+func (c *Client) transport(provider *config.Provider, target *url.URL) http.RoundTripper {
+	if provider.Type == config.Demo {
+		return c.Demo
+	}
+	o := origin{provider.BaseURL, provider.Timeouts.Connect}
+	t, ok := c.transports.Load(o)
+	if !ok {
+		t, _ = c.transports.LoadOrStore(o, newTransport(target, o.connect))
+	}
+	return t.(http.RoundTripper)
+}
+
+func newTransport(target *url.URL, connect time.Duration) http.RoundTripper {
+	dialer := net.Dialer{Timeout: connect}
+	proxy, err := http.ProxyFromEnvironment(&http.Request{URL: target})
+	if direct.Supported && target.Scheme == "http" && proxy == nil && err == nil {
+		return &direct.Transport{Dialer: dialer}
+	}
+	return &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         dialer.DialContext,
+		TLSHandshakeTimeout: connect,
+		ForceAttemptHTTP2:   true,
+		HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+		DisableCompression:  true,
+		MaxIdleConns:        1024,
+		MaxIdleConnsPerHost: 1024,
+		IdleConnTimeout:     90 * time.Second,
+	}
+}
+
+// sentBody is a request body that knows whether the upstream began to take it,
+// and whether the transport is done with its bytes.
+type sentBody struct {
+	reader      bytes.Reader
+	data        []byte
+	taken, done atomic.Bool
+	// copied is set once net/http has asked for a second reader, whose end is not tracked.
+	copied atomic.Bool
+}
+
+func (b *sentBody) Read(p []byte) (int, error) {
+	b.taken.Store(true)
+	n, err := b.reader.Read(p)
+	b.done.Store(b.reader.Len() == 0)
+	return n, err
+}
+
+func (b *sentBody) Take() []byte {
+	b.taken.Store(true)
+	b.done.Store(true)
+	return b.data
+}
+
+func (b *sentBody) Close() error { return nil }
+
+// again lets net/http resend a request that a closing connection never took.
+func (b *sentBody) again() (io.ReadCloser, error) {
+	b.copied.Store(true)
+	b.taken.Store(true)
+	return io.NopCloser(bytes.NewReader(b.data)), nil
+}
+
+// free reports whether nothing can read the bytes any more.
+func (b *sentBody) free() bool { return b.done.Load() && !b.copied.Load() }
