@@ -1,0 +1,88 @@
+//go:build linux
+
+// Package bench measures the built gateway beside a bare proxy and its peers. Run it with make bench.
+package bench
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+)
+
+var (
+	rounds      = flag.Int("rounds", 3, "rounds for each server and workload")
+	roundLength = flag.Duration("round", 2*time.Second, "the length of a round")
+)
+
+func BenchmarkCPU(b *testing.B) {
+	upstream := canned(b)
+	servers := append([]*server{startBaseline(b, upstream), startGateway(b, upstream, "")}, startPeers(b, upstream)...)
+	time.Sleep(2 * time.Second)
+	fmt.Println("\n| Server | Idle MB | First start, ms |\n|---|---|---|")
+	for _, s := range servers {
+		fmt.Printf("| %s | %.0f | %d |\n", s.name, s.megabytes("VmRSS"), s.started.Milliseconds())
+	}
+
+	fmt.Println("\n| Workload | Server | CPU µs a request | × bare proxy | Requests a second | MB |\n|---|---|---|---|---|---|")
+	for _, w := range []workload{small, agent, translated, stream, auto} {
+		samples := alternate(b, servers, w)
+		for i, s := range samples {
+			fmt.Printf("| %s | %s | %d | %.2f | %.0f | %.0f |\n",
+				w.name, servers[i].name, s.cpu.Microseconds(), float64(s.cpu)/float64(samples[0].cpu), s.perSecond, servers[i].megabytes("VmRSS"))
+		}
+	}
+
+	const perSecond, count = 50, 500
+	fmt.Printf("\n| small, %d a second | Added p50, ms | Added p99, ms |\n|---|---|---|\n", perSecond)
+	base50, base99 := (&server{url: upstream}).latencies(b, small, perSecond, count)
+	for _, s := range servers {
+		p50, p99 := s.latencies(b, small, perSecond, count)
+		fmt.Printf("| %s | %.2f | %.2f |\n", s.name, (p50-base50).Seconds()*1000, (p99-base99).Seconds()*1000)
+	}
+}
+
+func BenchmarkOpenStreams(b *testing.B) {
+	const streams = 5000
+	upstream := canned(b)
+	for _, s := range []*server{startBaseline(b, upstream), startGateway(b, upstream, "")} {
+		ctx, hangUp := context.WithCancel(b.Context())
+		before := s.megabytes("VmRSS")
+		for range streams {
+			resp, err := s.open(ctx, smallRequest("held", `"stream":true,`)) //nolint:bodyclose // Hanging up closes it.
+			if err != nil || resp.StatusCode != 200 {
+				b.Fatal(resp, err)
+			}
+		}
+		fmt.Printf("%s: %.0f KB for each of %d open streams\n", s.name, (s.megabytes("VmRSS")-before)*1000/streams, streams)
+		hangUp()
+		s.stop()
+	}
+}
+
+func BenchmarkStart(b *testing.B) {
+	upstream := canned(b)
+	var times []time.Duration
+	for range 9 {
+		s := startGateway(b, upstream, "")
+		times = append(times, s.started)
+		s.stop()
+	}
+	slices.Sort(times)
+	fmt.Printf("Start to ready, with a new database: %d ms, the median of %d\n", times[len(times)/2].Milliseconds(), len(times))
+}
+
+// BenchmarkScale shows that time and memory grow no faster than the request.
+func BenchmarkScale(b *testing.B) {
+	upstream := canned(b)
+	fmt.Println("\n| Agent request | KB | CPU µs | µs a KB | Peak MB |\n|---|---|---|---|---|")
+	for _, scale := range []int{1, 10, 100} {
+		s, w := startGateway(b, upstream, ""), agent
+		w.body, w.connections = agentRequest("gpt-4o", scale), 1
+		used := alternate(b, []*server{s}, w)[0].cpu.Microseconds()
+		fmt.Printf("| × %d | %d | %d | %.1f | %.0f |\n", scale, len(w.body)/1000, used, float64(used)*1000/float64(len(w.body)), s.megabytes("VmHWM"))
+		s.stop()
+	}
+}
