@@ -1,0 +1,188 @@
+// Package training fits and judges the learned router on outcome rows.
+package training
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"drover/internal/chat"
+	"drover/internal/rawjson"
+	"drover/internal/server/completions"
+)
+
+// maxLine bounds a row, as the gateway bounds a request.
+const maxLine = 32 << 20
+
+// Row is one prompt, and how well a weak and a strong model answered it, from 0 to 1.
+type Row struct {
+	ID  string `json:"id"`
+	Set string `json:"set"`
+	// Messages and Tools are those of a Chat Completions request.
+	Messages    json.RawMessage `json:"messages"`
+	Tools       json.RawMessage `json:"tools,omitempty"`
+	Weak        float64         `json:"weak"`
+	Strong      float64         `json:"strong"`
+	WeakModel   string          `json:"weak_model"`
+	StrongModel string          `json:"strong_model"`
+}
+
+// Write writes a row as one line.
+func Write(w io.Writer, row Row) error {
+	out := json.NewEncoder(w)
+	out.SetEscapeHTML(false)
+	return out.Encode(row)
+}
+
+// Request decodes the row's prompt as the gateway would.
+func (r *Row) Request() (*chat.Request, error) {
+	w := new(rawjson.Writer).Object().Key("model").String("any")
+	if len(r.Messages) > 0 {
+		w.Key("messages").Raw(r.Messages)
+	}
+	if len(r.Tools) > 0 {
+		w.Key("tools").Raw(r.Tools)
+	}
+	body, err := rawjson.Parse(w.EndObject().Bytes())
+	if err != nil {
+		return nil, err
+	}
+	req, fault := completions.Dialect.Decode(body)
+	if fault != nil {
+		return nil, fault
+	}
+	return req, nil
+}
+
+// Read reads files of rows, and the .jsonl and .jsonl.gz files in directories.
+// A row that names no set is in the set of its file's name.
+func Read(paths ...string) (rows []Row, err error) {
+	for _, path := range paths {
+		files, err := rowFiles(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			if rows, err = appendRows(rows, file); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if len(rows) == 0 {
+		return nil, fmt.Errorf("found no rows in %s", strings.Join(paths, ", "))
+	}
+	return rows, nil
+}
+
+func rowFiles(path string) (files []string, err error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, nil // Opening it says what is wrong.
+	}
+	entries, err := os.ReadDir(path)
+	for _, entry := range entries {
+		if strings.HasSuffix(strings.TrimSuffix(entry.Name(), ".gz"), ".jsonl") {
+			files = append(files, filepath.Join(path, entry.Name()))
+		}
+	}
+	if err == nil && len(files) == 0 {
+		err = fmt.Errorf("%s holds no .jsonl or .jsonl.gz file", path)
+	}
+	return files, err
+}
+
+func appendRows(rows []Row, path string) ([]Row, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var in io.Reader = file
+	name, zipped := strings.CutSuffix(filepath.Base(path), ".gz")
+	if zipped {
+		if in, err = gzip.NewReader(file); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	lines := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
+	lines.Buffer(nil, maxLine)
+	n := 1
+	for ; lines.Scan(); n++ {
+		line := bytes.Clone(bytes.TrimSpace(lines.Bytes()))
+		if len(line) == 0 {
+			continue
+		}
+		row, err := parseRow(line)
+		if err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", path, n, errors.Join(lines.Err(), err)) // A failed read leaves half a line.
+		}
+		if row.Set == "" {
+			row.Set = strings.TrimSuffix(name, ".jsonl")
+		}
+		rows = append(rows, row)
+	}
+	if err := lines.Err(); err != nil {
+		return nil, fmt.Errorf("%s:%d: %w", path, n, err)
+	}
+	return rows, nil
+}
+
+func parseRow(line []byte) (Row, error) {
+	v, err := rawjson.Parse(line)
+	if err != nil {
+		return Row{}, fmt.Errorf("a row must be one JSON object on one line: %w", err)
+	}
+	if v.Kind() != rawjson.Object {
+		return Row{}, errors.New("a row must be one JSON object on one line")
+	}
+	row := Row{
+		ID: label(v.Get("id")), Set: label(v.Get("set")), Messages: v.Get("messages").Raw(), Tools: v.Get("tools").Raw(),
+		WeakModel: label(v.Get("weak_model")), StrongModel: label(v.Get("strong_model")),
+	}
+	if row.Weak, err = outcome(v, "weak"); err != nil {
+		return row, err
+	}
+	if row.Strong, err = outcome(v, "strong"); err != nil {
+		return row, err
+	}
+	req, err := row.Request()
+	if err == nil && !slices.ContainsFunc(req.Messages, func(m chat.Message) bool { return m.Role == chat.User }) {
+		err = errors.New("messages must hold a user message")
+	}
+	return row, err
+}
+
+func label(v rawjson.Value) string {
+	if v.Kind() == rawjson.Number {
+		return string(v.Raw())
+	}
+	return v.String()
+}
+
+func outcome(row rawjson.Value, name string) (float64, error) {
+	v := row.Get(name)
+	switch {
+	case !v.Exists():
+		return 0, fmt.Errorf("%s is missing: give a number from 0 to 1, or true or false", name)
+	case v.Kind() == rawjson.Bool && v.Bool():
+		return 1, nil
+	case v.Kind() == rawjson.Bool:
+		return 0, nil
+	}
+	score, err := strconv.ParseFloat(label(v), 64)
+	if err != nil || !(score >= 0 && score <= 1) {
+		return 0, fmt.Errorf("%s must be a number from 0 to 1, or true or false, not %.40s", name, v.Raw())
+	}
+	return score, nil
+}
