@@ -24,8 +24,8 @@ func (a *app) ensureKeys(ctx context.Context, cfg *config.Config) (err error) {
 	case a.server.Loopback:
 		a.Log.Info("no key exists yet, so any key works from this machine")
 	default:
-		secret, err := a.server.Keys.Create(ctx, config.Key{Name: "default"})
-		if err != nil {
+		secret, err := a.server.Keys.CreateFirst(ctx, config.Key{Name: "default"})
+		if err != nil || secret == "" { // Another replica may have made it, and shown it.
 			return err
 		}
 		fmt.Fprintf(a.Out, "The gateway is open to the network, so it made an API key. It is shown only this once:\n\n  %s\n\n", secret)

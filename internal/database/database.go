@@ -9,13 +9,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // Registers the driver.
 )
 
 //go:embed migrations/*.sql
@@ -23,30 +22,34 @@ var migrations embed.FS
 
 const maxConnections = 8
 
-// sqliteOptions syncs every commit, since the ledger deletes its spool after one.
-// A transaction takes the write lock at once, as a later upgrade would not wait for it.
-// Statement journals stay in memory: on disk they would double the ledger's writes.
-const sqliteOptions = "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=synchronous(FULL)" +
-	"&_pragma=journal_size_limit(67108864)&_pragma=temp_store(MEMORY)"
+// Patience bounds a short piece of work, so that nobody hangs on a database that has frozen.
+const Patience = 5 * time.Second
 
 // DB is the database, with the lock on its data directory.
 type DB struct {
 	*sql.DB
-	lock *flock.Flock
+	// Shared says that other replicas may use it too, across a network.
+	Shared bool
+	lock   *flock.Flock
 }
 
-// Open creates and locks dataDir, and brings the database in it up to date.
-func Open(ctx context.Context, dataDir string) (*DB, error) {
+// Open creates and locks dataDir, and brings the database up to date:
+// PostgreSQL at url, or without one SQLite in dataDir.
+func Open(ctx context.Context, dataDir, url string) (*DB, error) {
 	lock, err := lockDir(dataDir)
 	if err != nil {
 		return nil, err
 	}
-	path := filepath.Join(dataDir, "gateway.db")
-	pool, err := openSQLite(ctx, path)
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), lock.Unlock())
+	db := &DB{Shared: url != "", lock: lock}
+	if db.Shared {
+		db.DB, err = openPostgres(ctx, url)
+	} else {
+		db.DB, err = openSQLite(ctx, filepath.Join(dataDir, "gateway.db"))
 	}
-	return &DB{DB: pool, lock: lock}, nil
+	if err != nil {
+		return nil, errors.Join(err, lock.Unlock())
+	}
+	return db, nil
 }
 
 // Close closes the database and frees the data directory.
@@ -65,8 +68,13 @@ func (db *DB) Transact(ctx context.Context, do func(*sql.Tx) error) error {
 	return tx.Commit()
 }
 
+// Querier is a database or a transaction.
+type Querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
 // Each runs a query, and calls scan on each row.
-func (db *DB) Each(ctx context.Context, query string, args []any, scan func(*sql.Rows) error) error {
+func Each(ctx context.Context, db Querier, query string, args []any, scan func(*sql.Rows) error) error {
 	rows, err := db.QueryContext(ctx, query, args...)
 	if err != nil {
 		return err
@@ -95,36 +103,12 @@ func lockDir(dir string) (*flock.Flock, error) {
 	return lock, nil
 }
 
-func openSQLite(ctx context.Context, path string) (*sql.DB, error) {
-	// SQLite would let everyone read a file that it created. Its journal takes this file's mode.
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := file.Close(); err != nil {
-		return nil, err
-	}
-	pool, err := sql.Open("sqlite", "file:"+url.PathEscape(path)+"?"+sqliteOptions)
-	if err != nil {
-		return nil, err
-	}
-	pool.SetMaxOpenConns(maxConnections)
-	// Both settings stay with the file. Large pages make the ledger's appends cheaper.
-	if _, err = pool.ExecContext(ctx, "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL"); err == nil {
-		err = migrate(ctx, pool)
-	}
-	if err != nil {
-		return nil, errors.Join(err, pool.Close())
-	}
-	return pool, nil
-}
-
-func migrate(ctx context.Context, pool *sql.DB) error {
+func migrate(ctx context.Context, pool *sql.DB, dialect goose.Dialect) error {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, pool, files)
+	provider, err := goose.NewProvider(dialect, pool, files)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 
 func mustOpen(t *testing.T, dir string) *DB {
 	t.Helper()
-	db, err := Open(t.Context(), dir)
+	db, err := Open(t.Context(), dir, "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -37,7 +37,7 @@ func TestOpenMakesAPrivateDatabaseInAnyDirectory(t *testing.T) {
 func TestOnlyOneGatewayHasADirectoryAtATime(t *testing.T) {
 	dir := t.TempDir()
 	first := mustOpen(t, dir)
-	if _, err := Open(t.Context(), dir); err == nil || !strings.Contains(err.Error(), dir+" is in use") {
+	if _, err := Open(t.Context(), dir, ""); err == nil || !strings.Contains(err.Error(), dir+" is in use") {
 		t.Fatalf("second Open: %v", err)
 	}
 	first.Close()
@@ -51,7 +51,7 @@ func TestANewerSchemaIsRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	db.Close()
-	if _, err := Open(t.Context(), dir); err == nil || !strings.Contains(err.Error(), "newer gateway") {
+	if _, err := Open(t.Context(), dir, ""); err == nil || !strings.Contains(err.Error(), "newer gateway") {
 		t.Fatalf("Open: %v", err)
 	}
 }

@@ -1,15 +1,15 @@
 package keys
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 
 	"drover/internal/config"
-	"drover/internal/database"
+	"drover/internal/database/databasetest"
 )
 
 func succeed(t *testing.T, err error) {
@@ -21,10 +21,7 @@ func succeed(t *testing.T, err error) {
 
 func open(t *testing.T, dir string, fileKeys ...*config.Key) *Ring {
 	t.Helper()
-	db, err := database.Open(t.Context(), dir)
-	succeed(t, err)
-	t.Cleanup(func() { db.Close() })
-	ring, err := Open(t.Context(), db, fileKeys)
+	ring, err := Open(t.Context(), databasetest.Open(t, dir), fileKeys)
 	succeed(t, err)
 	return ring
 }
@@ -45,11 +42,10 @@ func TestAStoredKeySurvivesARestartWithoutItsSecret(t *testing.T) {
 	ring := open(t, dir)
 	secret, err := ring.Create(t.Context(), config.Key{Name: "shop", Limits: config.Limits{RPM: 60}})
 	succeed(t, err)
+	var stored string
+	succeed(t, ring.db.QueryRow("SELECT name || sha256 || definition FROM api_keys").Scan(&stored))
 	succeed(t, ring.db.Close())
-
-	stored, err := os.ReadFile(filepath.Join(dir, "gateway.db"))
-	succeed(t, err)
-	if bytes.Contains(stored, []byte(secret)) {
+	if strings.Contains(stored, secret) {
 		t.Error("the database holds the secret")
 	}
 	if key, ok := open(t, dir).Lookup(secret); !ok || key.Name != "shop" || key.Limits.RPM != 60 {
@@ -131,3 +127,5 @@ func TestAdminKeyIsMadeOnceAndKeptPrivate(t *testing.T) {
 		t.Errorf("mode %v", info.Mode())
 	}
 }
+
+func TestOnPostgres(t *testing.T) { databasetest.RerunOnPostgres(t) }

@@ -43,16 +43,18 @@ type snapshot struct {
 	byHash map[hashPrefix]*config.Key
 	// used stays set after the last key has gone.
 	used bool
+	// revision is that of the stored keys, and leftOut names those that cannot be used.
+	revision int64
+	leftOut  error
 }
 
 // Open loads the stored keys, and adds those of the configuration.
 func Open(ctx context.Context, db *database.DB, fileKeys []*config.Key) (*Ring, error) {
-	stored, err := load(ctx, db)
-	if err != nil {
+	r := &Ring{db: db}
+	r.current.Store(&snapshot{})
+	if err := r.Refresh(ctx); err != nil {
 		return nil, fmt.Errorf("load the stored keys: %w", err)
 	}
-	r := &Ring{db: db}
-	r.current.Store(stored)
 	if err := r.SetFileKeys(fileKeys); err != nil {
 		return nil, err
 	}
@@ -81,8 +83,10 @@ func (r *Ring) List() []Entry {
 }
 
 // Get finds a key by name, or returns a 404.
-func (r *Ring) Get(name string) (Entry, error) {
-	entry, ok := r.current.Load().byName[name]
+func (r *Ring) Get(name string) (Entry, error) { return r.current.Load().get(name) }
+
+func (s *snapshot) get(name string) (Entry, error) {
+	entry, ok := s.byName[name]
 	if !ok {
 		return Entry{}, chat.Errorf(http.StatusNotFound, "key_not_found", "there is no key named %q", name)
 	}
@@ -104,13 +108,10 @@ func (r *Ring) SetFileKeys(fileKeys []*config.Key) error {
 	return nil
 }
 
-func newSnapshot(used bool) *snapshot {
-	return &snapshot{byName: map[string]Entry{}, byHash: map[hashPrefix]*config.Key{}, used: used}
-}
-
 // without copies s, except the entries that drop picks.
 func (s *snapshot) without(drop func(Entry) bool) *snapshot {
-	next := newSnapshot(s.used)
+	next := new(*s)
+	next.byName, next.byHash = map[string]Entry{}, map[hashPrefix]*config.Key{}
 	for _, entry := range s.byName {
 		if !drop(entry) {
 			next.put(entry)

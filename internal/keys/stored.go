@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -13,18 +14,33 @@ import (
 	"drover/internal/database"
 )
 
-// firstKey is the milestone that keeps the gateway closed after its last key is deleted.
-const firstKey = "first_key"
+var errNotFirst = errors.New("a key has been stored before")
 
 // Create stores a key. If it has no hash, Create makes its secret and returns it.
 func (r *Ring) Create(ctx context.Context, key config.Key) (secret string, err error) {
+	return r.create(ctx, key, false)
+}
+
+// CreateFirst is Create, unless any replica has ever stored a key. Then the secret is empty.
+func (r *Ring) CreateFirst(ctx context.Context, key config.Key) (secret string, err error) {
+	if secret, err = r.create(ctx, key, true); errors.Is(err, errNotFirst) {
+		return "", r.Refresh(ctx)
+	}
+	return secret, err
+}
+
+func (r *Ring) create(ctx context.Context, key config.Key, onlyFirst bool) (secret string, err error) {
 	if key.Hash == [sha256.Size]byte{} {
 		secret = newSecret(clientPrefix)
 		key.Hash = sha256.Sum256([]byte(secret))
 	}
-	r.changing.Lock()
-	defer r.changing.Unlock()
-	if err := r.replace(ctx, nil, &key); err != nil {
+	err = r.replace(ctx, func(s *snapshot) (_, _ *config.Key, err error) {
+		if onlyFirst && s.revision > 0 {
+			return nil, nil, errNotFirst
+		}
+		return nil, &key, nil
+	})
+	if err != nil {
 		return "", err
 	}
 	return secret, nil
@@ -64,39 +80,53 @@ func (r *Ring) Delete(ctx context.Context, name string) error {
 }
 
 // change replaces a stored key by its successor, or by nothing if that is nil.
-func (r *Ring) change(ctx context.Context, name string, successor func(*config.Key) (*config.Key, error)) (*config.Key, error) {
-	r.changing.Lock()
-	defer r.changing.Unlock()
-	old, err := r.Get(name)
-	if err != nil {
-		return nil, err
-	}
-	if old.FromFile {
-		return nil, chat.Errorf(http.StatusConflict, "key_read_only",
-			"the key %q comes from the configuration; change it there and reload", name)
-	}
-	key, err := successor(old.Key)
-	if err != nil {
-		return nil, err
-	}
-	return key, r.replace(ctx, old.Key, key)
+func (r *Ring) change(ctx context.Context, name string, successor func(*config.Key) (*config.Key, error)) (key *config.Key, err error) {
+	err = r.replace(ctx, func(s *snapshot) (_, _ *config.Key, err error) {
+		old, err := s.get(name)
+		if err != nil {
+			return nil, nil, err
+		}
+		if old.FromFile {
+			return nil, nil, chat.Errorf(http.StatusConflict, "key_read_only",
+				"the key %q comes from the configuration; change it there and reload", name)
+		}
+		key, err = successor(old.Key)
+		return old.Key, key, err
+	})
+	return key, err
 }
 
-// replace swaps old for key in the database, and then in memory. Either may be nil.
-func (r *Ring) replace(ctx context.Context, old, key *config.Key) error {
-	next := r.current.Load().without(func(e Entry) bool { return e.Key == old })
-	if key != nil {
-		if err := next.add(Entry{Key: key}); err != nil {
+// replace swaps the old key that choose picks for its new one, in the database
+// and then in memory. Either may be nil. choose sees every replica's changes.
+func (r *Ring) replace(ctx context.Context, choose func(*snapshot) (old, key *config.Key, err error)) error {
+	// A caller that hung up during the commit would leave memory behind the database.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), database.Patience)
+	defer cancel()
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	var next *snapshot
+	err := r.db.Transact(ctx, func(tx *sql.Tx) error {
+		var revision int64
+		if err := tx.QueryRowContext(ctx, "UPDATE key_revision SET revision = revision + 1 RETURNING revision").Scan(&revision); err != nil {
 			return err
 		}
-	}
-	// A caller that hung up during the commit would leave memory behind the database.
-	ctx = context.WithoutCancel(ctx)
-	err := r.db.Transact(ctx, func(tx *sql.Tx) error {
+		latest, err := r.current.Load().at(ctx, tx, revision-1)
+		if err != nil {
+			return err
+		}
+		old, key, err := choose(latest)
+		if err != nil {
+			return err
+		}
+		next = latest.without(func(e Entry) bool { return e.Key == old })
+		next.revision = revision
 		if old != nil {
 			if _, err := tx.ExecContext(ctx, "DELETE FROM api_keys WHERE name = $1", old.Name); err != nil || key == nil {
 				return err
 			}
+		}
+		if err := next.add(Entry{Key: key}); err != nil {
+			return err
 		}
 		return insert(ctx, tx, key)
 	})
@@ -114,34 +144,5 @@ func insert(ctx context.Context, tx *sql.Tx, key *config.Key) error {
 	}
 	_, err = tx.ExecContext(ctx, "INSERT INTO api_keys (name, sha256, definition) VALUES ($1, $2, $3)",
 		key.Name, hex.EncodeToString(key.Hash[:]), string(definition))
-	if err != nil {
-		return err
-	}
-	_, err = tx.ExecContext(ctx, "INSERT INTO milestones (name) VALUES ($1) ON CONFLICT DO NOTHING", firstKey)
 	return err
-}
-
-func load(ctx context.Context, db *database.DB) (*snapshot, error) {
-	var used bool
-	err := db.QueryRowContext(ctx, "SELECT EXISTS (SELECT 1 FROM milestones WHERE name = $1)", firstKey).Scan(&used)
-	if err != nil {
-		return nil, err
-	}
-	stored := newSnapshot(used)
-	return stored, db.Each(ctx, "SELECT name, sha256, definition FROM api_keys", nil, func(rows *sql.Rows) error {
-		var name, hexHash, definition string
-		if err := rows.Scan(&name, &hexHash, &definition); err != nil {
-			return err
-		}
-		key, err := config.ParseKey([]byte(definition))
-		if err != nil {
-			return fmt.Errorf("key %q: %w", name, err)
-		}
-		hash, err := hex.DecodeString(hexHash)
-		if err != nil || len(hash) != sha256.Size {
-			return fmt.Errorf("key %q: its hash is damaged", name)
-		}
-		key.Hash = [sha256.Size]byte(hash)
-		return stored.add(Entry{Key: key})
-	})
 }

@@ -1,7 +1,10 @@
 package ledger
 
 import (
+	"database/sql"
+	"flag"
 	"fmt"
+	"math/rand/v2"
 	"strconv"
 	"testing"
 	"time"
@@ -25,16 +28,42 @@ func BenchmarkRecord(b *testing.B) {
 	}
 }
 
-// BenchmarkMonthReport has 20 keys use 5 models every day. More requests would add no rows.
+var monthRecords = flag.Int("records", 50_000, "how many records BenchmarkMonthReport's month has")
+
 func BenchmarkMonthReport(b *testing.B) {
-	l, r := openIn(b, b.TempDir()), sample()
-	for i := range 30 * 20 * 5 {
-		r.ID, r.Time = NewID(), noon.AddDate(0, 0, i/100)
-		r.Key, r.Model = strconv.Itoa(i%100/5), strconv.Itoa(i%5)
-		check(l.Append(r))
+	l, start := openIn(b, b.TempDir()), noon.Truncate(24*time.Hour)
+	loadMonth(b, l, start)
+	month := Filter{From: start, To: start.AddDate(0, 0, 30)}
+	for _, by := range []Dimension{Model, Key, Day, User} {
+		b.Run("by="+string(by), func(b *testing.B) {
+			var requests int64
+			for b.Loop() {
+				requests = 0
+				for _, group := range must(l.Report(b.Context(), []Dimension{by}, month)) {
+					requests += group.Requests
+				}
+			}
+			if requests != int64(*monthRecords) {
+				b.Fatalf("the report has %d requests", requests)
+			}
+		})
 	}
-	check(l.Flush(b.Context()))
-	for b.Loop() {
-		must(l.Report(b.Context(), []Dimension{Model}, Filter{From: noon.Truncate(24 * time.Hour)}))
+}
+
+// loadMonth spreads records evenly over 30 days, 8 models, 4 tags and 2,000 end users
+// of 50 keys. To save minutes it adds only their totals, which are all that a report reads.
+func loadMonth(b *testing.B, l *Ledger, start time.Time) {
+	random, r := rand.New(rand.NewPCG(1, 2)), sample()
+	for day := range 30 {
+		batch := sums[series]{}
+		for i := day; i < *monthRecords; i += 30 {
+			user, model := random.IntN(2000), random.IntN(8)
+			r.User, r.Key, r.Team = fmt.Sprint("user-", user), fmt.Sprint("key-", user%50), fmt.Sprint("team-", user%5)
+			r.Model, r.Provider, r.Tier = fmt.Sprint("model-", model), fmt.Sprint("provider-", model%4), fmt.Sprint("tier-", model%3)
+			r.Tags = []string{fmt.Sprint("tag-", random.IntN(4))}
+			e := entry{time: start.Unix() + int64(day*daySeconds+random.IntN(daySeconds)), labels: string(appendLabels(nil, r))}
+			batch.add(seriesOf(&e), new(countsOf(r)))
+		}
+		check(l.db.Transact(b.Context(), func(tx *sql.Tx) error { return l.addTotals(b.Context(), tx, batch) }))
 	}
 }

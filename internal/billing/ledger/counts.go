@@ -27,6 +27,8 @@ const (
 	latency
 	firstToken
 	firstTokenRequests
+	scored
+	scoreSum
 	numCounts
 )
 
@@ -38,6 +40,7 @@ var countColumns = [numCounts]string{
 	cost: "cost", baselineCost: "baseline_cost", routingSaving: "routing_saving",
 	promptCacheSaving: "prompt_cache_saving", responseCacheSaving: "response_cache_saving",
 	latency: "latency", firstToken: "first_token", firstTokenRequests: "first_token_requests",
+	scored: "scored", scoreSum: "score_sum",
 }
 
 // counts is what one or more requests add to the totals.

@@ -26,6 +26,11 @@ func (c *conditions) add(term string, value any) {
 	c.terms = append(c.terms, strings.Replace(term, "?", "$"+strconv.Itoa(len(c.args)), 1))
 }
 
+// addLabel requires a label of a row of requests, by the one exact search for a substring that both databases have.
+func (c *conditions) addLabel(name Dimension, value string) {
+	c.add("replace(labels, ?, '') <> labels", labelLine(name, value))
+}
+
 func (c *conditions) clause() string {
 	if len(c.terms) == 0 {
 		return ""

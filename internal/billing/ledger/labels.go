@@ -30,8 +30,8 @@ var Labels = [...]Dimension{Model, Key, Team, Provider, Tier, Prompt, User, Tag}
 // labelColumns names the column of each label in the totals.
 var labelColumns = [len(Labels)]string{"model", "key_name", "team", "provider", "tier", "prompt", "end_user", "tag"}
 
-// The places of two labels in Labels.
-const userLabel, tagLabel = 6, 7
+// The place of the tag in Labels.
+const tagLabel = 7
 
 // maxLabel keeps a row's labels within what PostgreSQL can index.
 const maxLabel = 256

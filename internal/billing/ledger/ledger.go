@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -30,10 +31,11 @@ const (
 
 // Ledger is safe for concurrent use.
 type Ledger struct {
-	db       *database.DB
-	log      *slog.Logger
-	spool    *spool
-	encoders sync.Pool
+	db        *database.DB
+	log       *slog.Logger
+	spool     *spool
+	encoders  sync.Pool
+	retention atomic.Int64
 
 	moving  *semaphore.Weighted
 	stop    context.CancelFunc
@@ -100,6 +102,9 @@ func (l *Ledger) run(ctx context.Context) {
 	defer ticker.Stop()
 	for failing := false; ctx.Err() == nil; {
 		err := l.Flush(ctx)
+		if err == nil { // Only now can no spool file bring a deleted record back, to count twice.
+			err = l.prune(ctx)
+		}
 		if err != nil && !failing && ctx.Err() == nil {
 			l.log.Error("the database is not taking the ledger's records; they wait in the spool", "error", err)
 		} else if err == nil && failing {

@@ -16,7 +16,7 @@ import (
 
 	"drover/internal/billing"
 	"drover/internal/chat"
-	"drover/internal/database"
+	"drover/internal/database/databasetest"
 )
 
 var noon = time.Date(2026, 3, 10, 12, 30, 0, 0, time.UTC)
@@ -34,11 +34,11 @@ func check(err error) {
 
 // openIn opens a ledger that moves records only when it is asked to.
 func openIn(t testing.TB, dir string) *Ledger {
-	db := must(database.Open(t.Context(), dir))
+	db := databasetest.Open(t, dir)
 	l := must(Open(dir, db, slog.New(slog.DiscardHandler)))
 	l.stop()
 	l.running.Wait()
-	t.Cleanup(func() { check(errors.Join(l.Close(context.Background()), db.Close())) })
+	t.Cleanup(func() { check(l.Close(context.Background())) })
 	return l
 }
 
@@ -114,8 +114,7 @@ func TestEncodingDoesNotAllocate(t *testing.T) {
 
 func TestRecordsReachTheDatabaseUnasked(t *testing.T) {
 	dir := t.TempDir()
-	db := must(database.Open(t.Context(), dir))
-	defer db.Close()
+	db := databasetest.Open(t, dir)
 	l := must(Open(dir, db, slog.New(slog.DiscardHandler)))
 	defer l.Close(t.Context())
 	r := sample()
@@ -243,3 +242,5 @@ func TestSpentCountsOneAccountSinceADay(t *testing.T) {
 		}
 	}
 }
+
+func TestOnPostgres(t *testing.T) { databasetest.RerunOnPostgres(t) }

@@ -11,6 +11,7 @@ import (
 
 	"drover/internal/billing"
 	"drover/internal/chat"
+	"drover/internal/database"
 )
 
 // maxGroups bounds a report's rows.
@@ -32,6 +33,10 @@ type Group struct {
 	// Latency is summed over Requests, and FirstToken over FirstTokenRequests.
 	Latency, FirstToken billing.Millis
 	FirstTokenRequests  int64
+
+	// Scored counts the requests that have feedback, and MeanScore is their mean.
+	Scored    int64
+	MeanScore float64
 }
 
 // Report sums the requests that f selects, with its times widened to whole
@@ -39,7 +44,7 @@ type Group struct {
 func (l *Ledger) Report(ctx context.Context, by []Dimension, f Filter) ([]Group, error) {
 	query, args := reportQuery(by, f)
 	var groups []Group
-	err := l.db.Each(ctx, query, args, func(rows *sql.Rows) error {
+	err := database.Each(ctx, l.db, query, args, func(rows *sql.Rows) error {
 		if len(groups) == maxGroups {
 			return chat.Invalid("by", "makes more than %d groups; use a filter or a shorter time", maxGroups)
 		}
@@ -55,6 +60,8 @@ func (l *Ledger) Report(ctx context.Context, by []Dimension, f Filter) ([]Group,
 // Spent sums an account's known costs since a UTC midnight, or for all time if
 // since is zero. It covers every record that was appended before it.
 func (l *Ledger) Spent(ctx context.Context, account billing.Account, since time.Time) (billing.Money, error) {
+	ctx, cancel := context.WithTimeout(ctx, database.Patience)
+	defer cancel()
 	if err := l.Flush(ctx); err != nil {
 		return 0, err
 	}
@@ -79,12 +86,12 @@ func reportQuery(by []Dimension, f Filter) (string, []any) {
 	from, to := f.From.Truncate(time.Hour).Unix(), f.To.Add(time.Hour-1).Truncate(time.Hour).Unix()
 	hourly := uses(Hour) || from%daySeconds != 0 || to%daySeconds != 0
 	source := rollups[slices.IndexFunc(rollups[:], func(r rollup) bool {
-		return (r.seconds == hourSeconds || !hourly) && (r.users || !uses(User)) && (r.tags || !uses(Tag))
+		return (r.seconds == hourSeconds || !hourly) && !slices.ContainsFunc(r.omits, uses)
 	})]
 
 	// The id is in the text, or the planner could not choose the partial index.
 	where := conditions{terms: []string{fmt.Sprint("rollup_id = ", source.id)}}
-	if source.tags && !uses(Tag) {
+	if source.has(Tag) && !uses(Tag) {
 		where.add("repeated = ?", 0)
 	}
 	if !f.From.IsZero() {
@@ -175,5 +182,7 @@ func (c *counts) group(values []string) Group {
 		Latency:            billing.Millis(c[latency]) * microsecond,
 		FirstToken:         billing.Millis(c[firstToken]) * microsecond,
 		FirstTokenRequests: c[firstTokenRequests],
+		Scored:             c[scored],
+		MeanScore:          float64(c[scoreSum]/max(c[scored], 1)) / fullScore,
 	}
 }

@@ -5,10 +5,11 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"strconv"
 
-	"drover/internal/chat"
+	"drover/internal/database"
 )
 
 // maxPageBytes ends a page early, since records may hold whole bodies.
@@ -35,10 +36,9 @@ type Page struct {
 
 // Request returns one record's JSON, or a 404.
 func (l *Ledger) Request(ctx context.Context, id string) (json.RawMessage, error) {
-	var record []byte
-	err := l.db.QueryRowContext(ctx, "SELECT record FROM requests WHERE id = $1", cleanLabel(id)).Scan(&record)
+	_, record, err := scanRecord(l.db.QueryRowContext(ctx, selectRecords+" WHERE id = $1", cleanLabel(id)))
 	if errors.Is(err, sql.ErrNoRows) {
-		return nil, chat.Errorf(http.StatusNotFound, "request_not_found", "the ledger has no request %q", id)
+		return nil, notFound(id)
 	}
 	return record, err
 }
@@ -46,21 +46,31 @@ func (l *Ledger) Request(ctx context.Context, id string) (json.RawMessage, error
 // Requests returns the page that s asks for.
 func (l *Ledger) Requests(ctx context.Context, s Search) (Page, error) {
 	where := s.conditions()
-	query := "SELECT id, record FROM requests" + where.clause() + " ORDER BY id DESC LIMIT " + strconv.Itoa(s.Limit+1)
+	query := selectRecords + where.clause() + " ORDER BY id DESC LIMIT " + strconv.Itoa(s.Limit+1)
 	page := Page{Records: []json.RawMessage{}}
 	var last string
 	var size int
-	err := l.db.Each(ctx, query, where.args, func(rows *sql.Rows) error {
+	err := database.Each(ctx, l.db, query, where.args, func(rows *sql.Rows) error {
 		if len(page.Records) == s.Limit || size > maxPageBytes {
 			page.Next = last
 			return nil
 		}
-		var record []byte
-		err := rows.Scan(&last, &record)
-		page.Records, size = append(page.Records, record), size+len(record)
+		id, record, err := scanRecord(rows)
+		page.Records, last, size = append(page.Records, record), id, size+len(record)
 		return err
 	})
 	return page, err
+}
+
+const selectRecords = "SELECT id, score, record FROM requests"
+
+// scanRecord reads a row of selectRecords, and makes its score the record's last member.
+func scanRecord(row interface{ Scan(...any) error }) (id string, record []byte, err error) {
+	var score sql.NullInt64
+	if err = row.Scan(&id, &score, &record); err == nil && score.Valid {
+		record = fmt.Appendf(record[:len(record)-1], `,"feedback":%g}`, float64(score.Int64)/fullScore)
+	}
+	return id, record, err
 }
 
 func (s Search) conditions() (where conditions) {
@@ -80,8 +90,7 @@ func (s Search) conditions() (where conditions) {
 		where.add("status >= ?", http.StatusBadRequest)
 	}
 	for name, value := range s.Labels {
-		// The one exact search for a substring that both databases have.
-		where.add("replace(labels, ?, '') <> labels", labelLine(name, value))
+		where.addLabel(name, value)
 	}
 	return where
 }

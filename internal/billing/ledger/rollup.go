@@ -15,23 +15,25 @@ const (
 	daySeconds  = 24 * hourSeconds
 )
 
-// rollup is one level of detail in the totals. All have the labels that the
-// configuration bounds. Clients invent users and tags, which multiply the rows,
-// so most reports read a roll-up without them.
+// rollup is one level of detail in the totals. Clients invent users and tags,
+// which multiply the rows, so most reports read a roll-up that omits them.
 type rollup struct {
-	id          int64
-	seconds     int64
-	users, tags bool
+	id      int64
+	seconds int64
+	omits   []Dimension
 }
 
 // rollups runs from the smallest to the one that can answer anything. The ids are stored.
 var rollups = [...]rollup{
-	{id: 1, seconds: daySeconds},
-	{id: 2, seconds: hourSeconds},
-	{id: 3, seconds: daySeconds, tags: true},
-	{id: 4, seconds: daySeconds, users: true},
-	{id: 5, seconds: hourSeconds, users: true, tags: true},
+	{1, daySeconds, []Dimension{User, Tag}},
+	{2, hourSeconds, []Dimension{User, Tag}},
+	{3, daySeconds, []Dimension{User}},
+	{4, daySeconds, []Dimension{Model, Provider, Tier, Prompt, Tag}},
+	{5, daySeconds, []Dimension{Tag}},
+	{6, hourSeconds, nil},
 }
+
+func (r rollup) has(d Dimension) bool { return !slices.Contains(r.omits, d) }
 
 // series holds the requests of one hour that have the same labels.
 type series struct {
@@ -62,10 +64,10 @@ func rollUp(batch sums[series]) sums[cell] {
 		labels, tags := parseLabels(s.labels)
 		for _, r := range rollups {
 			c := cell{rollup: r.id, start: s.hour - s.hour%r.seconds, labels: labels}
-			if !r.users {
-				c.labels[userLabel] = ""
+			for _, d := range r.omits {
+				c.labels[slices.Index(Labels[:], d)] = ""
 			}
-			if !r.tags {
+			if !r.has(Tag) {
 				cells.add(c, sum)
 				continue
 			}
@@ -78,35 +80,37 @@ func rollUp(batch sums[series]) sums[cell] {
 	return cells
 }
 
-var upsertTotals = func() string {
-	key := slices.Concat([]string{"rollup_id", "start"}, labelColumns[:], []string{"repeated"})
+var (
+	cellColumns   = slices.Concat([]string{"rollup_id", "start"}, labelColumns[:], []string{"repeated"})
+	totalsColumns = slices.Concat(cellColumns, countColumns[:])
+)
+
+var addOnConflict = func() string {
 	var updates []string
 	for _, column := range countColumns {
 		updates = append(updates, fmt.Sprintf("%[1]s = totals.%[1]s + excluded.%[1]s", column))
 	}
-	return fmt.Sprintf("INSERT INTO totals (%[1]s, %[2]s) VALUES %[3]s ON CONFLICT (%[1]s) DO UPDATE SET %[4]s",
-		strings.Join(key, ", "), strings.Join(countColumns[:], ", "),
-		placeholders(1, len(key)+numCounts), strings.Join(updates, ", "))
+	return "(" + strings.Join(cellColumns, ", ") + ") DO UPDATE SET " + strings.Join(updates, ", ")
 }()
 
-func addTotals(ctx context.Context, tx *sql.Tx, cells sums[cell]) error {
-	upsert, err := tx.PrepareContext(ctx, upsertTotals)
-	if err != nil {
-		return err
-	}
-	defer upsert.Close()
+func (l *Ledger) addTotals(ctx context.Context, tx *sql.Tx, batch sums[series]) error {
+	cells := rollUp(batch)
+	upsert := inserter{tx: tx, table: "totals", columns: totalsColumns, onConflict: addOnConflict}
 	var args []any
 	// Writers that lock rows in one order cannot deadlock.
-	for _, c := range slices.SortedFunc(maps.Keys(cells), cell.compare) {
-		args = append(args[:0], c.rollup, c.start)
-		for _, label := range c.labels {
-			args = append(args, label)
+	for chunk := range slices.Chunk(slices.SortedFunc(maps.Keys(cells), cell.compare), l.rowsPerInsert(totalsColumns)) {
+		args = args[:0]
+		for _, c := range chunk {
+			args = append(args, c.rollup, c.start)
+			for _, label := range c.labels {
+				args = append(args, label)
+			}
+			args = append(args, c.repeated)
+			for _, n := range cells[c] {
+				args = append(args, n)
+			}
 		}
-		args = append(args, c.repeated)
-		for _, n := range cells[c] {
-			args = append(args, n)
-		}
-		if _, err := upsert.ExecContext(ctx, args...); err != nil {
+		if _, err := upsert.insert(ctx, args); err != nil {
 			return err
 		}
 	}

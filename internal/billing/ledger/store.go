@@ -5,13 +5,10 @@ import (
 	"database/sql"
 	"errors"
 	"slices"
-	"strconv"
 	"strings"
 )
 
-// rowsPerInsert spreads a statement's fixed cost. More rows gain nothing, as
-// SQLite finds each numbered parameter by a linear search.
-const rowsPerInsert = 16
+var requestColumns = []string{"id", "status", "labels", "record"}
 
 var errSomeStored = errors.New("some of the records are stored already")
 
@@ -28,10 +25,10 @@ func (l *Ledger) store(ctx context.Context, entries []entry) error {
 			if err != nil {
 				return err
 			}
-			return addTotals(ctx, tx, rollUp(fresh))
+			return l.addTotals(ctx, tx, fresh)
 		})
 	}
-	err := attempt(rowsPerInsert)
+	err := attempt(l.rowsPerInsert(requestColumns))
 	if errors.Is(err, errSomeStored) {
 		// Only a row at a time tells which.
 		return attempt(1)
@@ -41,27 +38,16 @@ func (l *Ledger) store(ctx context.Context, entries []entry) error {
 
 // insertRequests inserts entries so many rows at a time, and sums those that were new.
 func insertRequests(ctx context.Context, tx *sql.Tx, entries []entry, rows int) (sums[series], error) {
-	var (
-		fresh    = sums[series]{}
-		insert   *sql.Stmt // The transaction closes it.
-		prepared int
-		args     []any
-		err      error
-	)
+	fresh := sums[series]{}
+	requests := inserter{tx: tx, table: "requests", columns: requestColumns, onConflict: "DO NOTHING"}
+	var args []any
 	for chunk := range slices.Chunk(entries, rows) {
-		if len(chunk) != prepared {
-			prepared = len(chunk)
-			insert, err = tx.PrepareContext(ctx,
-				"INSERT INTO requests (id, status, labels, record) VALUES "+placeholders(prepared, 4)+" ON CONFLICT DO NOTHING")
-			if err != nil {
-				return nil, err
-			}
-		}
 		args = args[:0]
 		for i := range chunk {
-			args = append(args, chunk[i].id, chunk[i].status, chunk[i].labels, chunk[i].json)
+			// PostgreSQL would refuse a stray byte, and hold up every record behind it.
+			args = append(args, chunk[i].id, chunk[i].status, chunk[i].labels, strings.ToValidUTF8(chunk[i].json, "\uFFFD"))
 		}
-		switch added, err := rowsAffected(insert.ExecContext(ctx, args...)); {
+		switch added, err := requests.insert(ctx, args); {
 		case err != nil:
 			return nil, err
 		case added == len(chunk):
@@ -73,24 +59,4 @@ func insertRequests(ctx context.Context, tx *sql.Tx, entries []entry, rows int) 
 		}
 	}
 	return fresh, nil
-}
-
-func rowsAffected(result sql.Result, err error) (int, error) {
-	if err != nil {
-		return 0, err
-	}
-	n, err := result.RowsAffected()
-	return int(n), err
-}
-
-// placeholders writes ($1, $2), ($3, $4) and so on.
-func placeholders(rows, columns int) string {
-	tuples, row := make([]string, rows), make([]string, columns)
-	for r := range tuples {
-		for c := range row {
-			row[c] = "$" + strconv.Itoa(r*columns+c+1)
-		}
-		tuples[r] = "(" + strings.Join(row, ", ") + ")"
-	}
-	return strings.Join(tuples, ", ")
 }

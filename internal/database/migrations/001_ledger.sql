@@ -4,12 +4,13 @@
 CREATE TABLE requests (
     id     TEXT NOT NULL PRIMARY KEY,
     status INTEGER NOT NULL,
+    score  INTEGER,       -- the feedback, in millionths
     labels TEXT NOT NULL, -- a line of name=value for each
     record TEXT NOT NULL  -- JSON
 );
 
 -- Sums of requests, which stand without them. Each request is in every roll-up.
--- Money is in nano-dollars, and durations in microseconds.
+-- Money is in nano-dollars, durations in microseconds, and scores in millionths.
 CREATE TABLE totals (
     rollup_id INTEGER NOT NULL,
     start     BIGINT NOT NULL, -- of the hour or day, in Unix seconds
@@ -41,9 +42,12 @@ CREATE TABLE totals (
     latency               BIGINT NOT NULL,
     first_token           BIGINT NOT NULL,
     first_token_requests  BIGINT NOT NULL,
+    scored                BIGINT NOT NULL,
+    score_sum             BIGINT NOT NULL,
 
     PRIMARY KEY (rollup_id, start, model, key_name, team, provider, tier, prompt, end_user, tag, repeated)
 );
 
--- Finds one end user's spend without reading everyone's.
+-- These find one end user's spend without reading everyone's.
 CREATE INDEX totals_by_user ON totals (rollup_id, end_user, start) WHERE rollup_id = 4;
+CREATE INDEX totals_by_user_and_model ON totals (rollup_id, end_user, start) WHERE rollup_id = 5;

@@ -6,7 +6,8 @@ CREATE TABLE api_keys (
     definition TEXT NOT NULL -- a keys entry as JSON, without its secret
 );
 
--- Things that have happened once, and stay true.
-CREATE TABLE milestones (
-    name TEXT NOT NULL PRIMARY KEY
+-- One row, which counts the changes to api_keys. Writers take turns on it, and replicas watch it.
+CREATE TABLE key_revision (
+    revision BIGINT NOT NULL
 );
+INSERT INTO key_revision (revision) VALUES (0);

@@ -3,9 +3,11 @@
 package admin
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"net/http"
+	"time"
 
 	"github.com/go-chi/chi/v5"
 
@@ -16,13 +18,16 @@ import (
 	"drover/internal/server/respond"
 )
 
+// patience ends a request that a frozen database would hang.
+const patience = 30 * time.Second
+
 // API holds what the routes need.
 type API struct {
 	Ledger *ledger.Ledger
 	Keys   *keys.Ring
 	// Config returns the current configuration.
 	Config func() *config.Config
-	// Log gets the causes that a 500 keeps to itself. Nil means slog's default.
+	// Log gets the causes that a 503 keeps to itself. Nil means slog's default.
 	Log *slog.Logger
 }
 
@@ -51,12 +56,15 @@ func (a API) handle(serve func(http.ResponseWriter, *http.Request) error) http.H
 	}
 	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
-		err := serve(w, r)
+		ctx, cancel := context.WithTimeout(r.Context(), patience)
+		defer cancel()
+		err := serve(w, r.WithContext(ctx))
 		if err == nil {
 			return
 		}
 		if _, explained := errors.AsType[*chat.Error](err); !explained && r.Context().Err() == nil {
 			log.Error("an admin request failed", "method", r.Method, "path", r.URL.Path, "error", err)
+			err = chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavailable, "the database failed; the gateway's log has the cause")
 		}
 		respond.Error(w, err)
 	}

@@ -14,7 +14,7 @@ import (
 	"drover/internal/billing"
 	"drover/internal/billing/ledger"
 	"drover/internal/config"
-	"drover/internal/database"
+	"drover/internal/database/databasetest"
 	"drover/internal/keys"
 	"drover/internal/rawjson"
 )
@@ -29,9 +29,8 @@ type fixture struct {
 func start(t *testing.T, records ...billing.Record) *fixture {
 	f := &fixture{t: t, router: chi.NewRouter()}
 	dir := t.TempDir()
-	db, err := database.Open(t.Context(), dir)
-	f.succeed(err)
-	t.Cleanup(func() { f.succeed(db.Close()) })
+	db := databasetest.Open(t, dir)
+	var err error
 	f.Ledger, err = ledger.Open(dir, db, slog.Default())
 	f.succeed(err)
 	t.Cleanup(func() { f.succeed(f.Ledger.Close(context.Background())) })
@@ -132,3 +131,5 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		t.Errorf("keys after the refusals: %s", got)
 	}
 }
+
+func TestOnPostgres(t *testing.T) { databasetest.RerunOnPostgres(t) }

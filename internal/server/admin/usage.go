@@ -21,6 +21,10 @@ type figure struct {
 }
 
 func figures(g ledger.Group) []figure {
+	var meanScore any = "null"
+	if g.Scored > 0 {
+		meanScore = g.MeanScore
+	}
 	return []figure{
 		{"requests", g.Requests},
 		{"prompt_tokens", g.PromptTokens},
@@ -39,6 +43,8 @@ func figures(g ledger.Group) []figure {
 		{"latency_ms_sum", string(g.Latency.Append(nil))},
 		{"first_token_ms_sum", string(g.FirstToken.Append(nil))},
 		{"first_token_requests", g.FirstTokenRequests},
+		{"feedback_count", g.Scored},
+		{"feedback_mean", meanScore},
 	}
 }
 

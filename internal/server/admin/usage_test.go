@@ -64,7 +64,7 @@ func TestUsageSumsEveryFigureExactly(t *testing.T) {
 		`"completion_tokens":14,"reasoning_tokens":6,"cost_usd":0.200000002,"baseline_cost_usd":2,"cache_write_tokens":40,` +
 		`"errors":2,"estimated_requests":2,"unpriced_requests":1,"routing_savings_usd":-0.000000002,` +
 		`"prompt_cache_savings_usd":0.000000004,"response_cache_savings_usd":0.000000006,` +
-		`"latency_ms_sum":2.5,"first_token_ms_sum":2,"first_token_requests":2}]}`
+		`"latency_ms_sum":2.5,"first_token_ms_sum":2,"first_token_requests":2,"feedback_count":0,"feedback_mean":null}]}`
 	if got := f.call("GET /usage?by=model,key", "", http.StatusOK); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

@@ -1,0 +1,25 @@
+package ledger
+
+import (
+	"context"
+	"time"
+)
+
+// pruneBatch keeps a deletion short, since SQLite has one writer at a time.
+const pruneBatch = 5000
+
+// Retain sets how long each request's record is kept. Zero is for good. Totals always stay.
+func (l *Ledger) Retain(d time.Duration) { l.retention.Store(int64(d)) }
+
+// prune deletes one batch of the oldest records that are past their retention.
+func (l *Ledger) prune(ctx context.Context) error {
+	retention := time.Duration(l.retention.Load())
+	if retention == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, moveTimeout)
+	defer cancel()
+	_, err := l.db.ExecContext(ctx, "DELETE FROM requests WHERE id IN (SELECT id FROM requests WHERE id < $1 ORDER BY id LIMIT $2)",
+		firstID(time.Now().Add(-retention)), pruneBatch)
+	return err
+}

@@ -1,0 +1,67 @@
+package database
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+)
+
+// migrationLock names the advisory lock under which replicas take turns to migrate.
+const migrationLock = 0x64726f766572
+
+func openPostgres(ctx context.Context, url string) (*sql.DB, error) {
+	config, err := parseURL(url)
+	if err != nil {
+		return nil, err
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = Patience
+	}
+	pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		// A replica that vanishes in a transaction must not keep the others from its rows.
+		_, err := conn.Exec(ctx, "SET idle_in_transaction_session_timeout = '10s'")
+		return err
+	}))
+	pool.SetMaxOpenConns(maxConnections)
+	pool.SetMaxIdleConns(maxConnections)
+	if err := migrateInTurn(ctx, pool); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the database %q at database.url: %w", config.Database, err), pool.Close())
+	}
+	return pool, nil
+}
+
+func parseURL(url string) (*pgx.ConnConfig, error) {
+	// A bare / or ? ends a password early, and its rest would be quoted as the database's name.
+	_, rest, _ := strings.Cut(url, "://")
+	if end := strings.IndexAny(rest, "/?#"); end >= 0 && strings.Contains(rest[end:], "@") {
+		return nil, errors.New("database.url has an @ after its host: percent-encode any @, /, ? or # in its password and options")
+	}
+	config, err := pgx.ParseConfig(url)
+	if err != nil { // The cause could quote the password.
+		return nil, errors.New("database.url cannot be used: check its syntax, its options and the files that they name")
+	}
+	return config, nil
+}
+
+// migrateInTurn takes the lock itself, since goose's would not cover reading the version.
+func migrateInTurn(ctx context.Context, pool *sql.DB) error {
+	conn, err := pool.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if _, err := conn.ExecContext(ctx, "SELECT pg_advisory_lock($1)", migrationLock); err != nil {
+		return err
+	}
+	if err := migrate(ctx, pool, goose.DialectPostgres); err != nil {
+		return err // Closing the pool frees the lock.
+	}
+	_, err = conn.ExecContext(ctx, "SELECT pg_advisory_unlock($1)", migrationLock)
+	return err
+}

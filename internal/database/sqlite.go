@@ -1,0 +1,43 @@
+package database
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+
+	"github.com/pressly/goose/v3"
+	_ "modernc.org/sqlite" // Registers the driver.
+)
+
+// sqliteOptions syncs every commit, since the ledger deletes its spool after one.
+// A transaction takes the write lock at once, as a later upgrade would not wait for it.
+// Statement journals stay in memory: on disk they would double the ledger's writes.
+const sqliteOptions = "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=synchronous(FULL)" +
+	"&_pragma=journal_size_limit(67108864)&_pragma=temp_store(MEMORY)"
+
+func openSQLite(ctx context.Context, path string) (*sql.DB, error) {
+	// SQLite would let everyone read a file that it created. Its journal takes this file's mode.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := file.Close(); err != nil {
+		return nil, err
+	}
+	pool, err := sql.Open("sqlite", "file:"+url.PathEscape(path)+"?"+sqliteOptions)
+	if err != nil {
+		return nil, err
+	}
+	pool.SetMaxOpenConns(maxConnections)
+	// Both settings stay with the file. Large pages make the ledger's appends cheaper.
+	if _, err = pool.ExecContext(ctx, "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL"); err == nil {
+		err = migrate(ctx, pool, goose.DialectSQLite3)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), pool.Close())
+	}
+	return pool, nil
+}

@@ -1,0 +1,67 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"drover/internal/billing"
+	"drover/internal/pipeline"
+	"drover/internal/ratelimit"
+)
+
+// ownUsage is how a caller's key, team and end user stand.
+type ownUsage struct {
+	Key  standing    `json:"key"`
+	Team *limitState `json:"team,omitempty"`
+	User *standing   `json:"user,omitempty"`
+}
+
+type standing struct {
+	limitState
+	// Spend is nil while the database cannot be read.
+	Spend map[billing.Period]billing.Money `json:"spend_usd"`
+}
+
+func (s *Server) usage(r *http.Request, who caller) (any, error) {
+	user, refusal := endUser(r, r.URL.Query().Get("user"))
+	if refusal != nil {
+		return nil, refusal
+	}
+	scopes := pipeline.CallerScopes(who.config, who.key, user)
+	states, err := s.states(r.Context(), scopes)
+	if err != nil {
+		return nil, err
+	}
+	byKind := map[ratelimit.Kind]*limitState{}
+	for i, scope := range scopes {
+		byKind[scope.Kind] = &states[i]
+	}
+	reply := ownUsage{
+		Key:  standing{*byKind[ratelimit.Key], s.spend(r.Context(), billing.Account{Key: who.key.Name})},
+		Team: byKind[ratelimit.Team],
+	}
+	if user != "" {
+		reply.User = &standing{Spend: s.spend(r.Context(), billing.Account{Key: who.key.Name, User: user})}
+		if state := byKind[ratelimit.User]; state != nil {
+			reply.User.limitState = *state
+		}
+		reply.User.Name = user
+	}
+	return reply, nil
+}
+
+// spend reads an account's spend in the current period of each length.
+func (s *Server) spend(ctx context.Context, account billing.Account) map[billing.Period]billing.Money {
+	spend := map[billing.Period]billing.Money{}
+	for _, period := range []billing.Period{billing.Day, billing.Week, billing.Month, billing.Total} {
+		since, _ := period.Span(time.Now())
+		spent, err := s.Ledger.Spent(ctx, account, since)
+		if err != nil {
+			s.Telemetry.Log.Warn("a key's spend cannot be read", "error", err)
+			return nil
+		}
+		spend[period] = spent
+	}
+	return spend
+}
