@@ -65,6 +65,31 @@ func (m *memory) admit(_ context.Context, claim *Claim) (verdict, error) {
 	return v, nil
 }
 
+// adopt holds slots and money for a call that another store admitted, whether or not they are free.
+func (m *memory) adopt(scopes []Scope, tokens int, granted billing.Money, made time.Time) lease {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	now := time.Now()
+	for i := range scopes {
+		s := &scopes[i]
+		c := m.use(now, s)
+		c.tokens.resize(now, s.TPM)
+		c.tokens.take(now, s.share(tokens))
+		c.inFlight++
+		c.reserved += granted
+	}
+	return &memoryLease{m, scopes, tokens, granted, made}
+}
+
+// forgetSpend has every budget seeded again.
+func (m *memory) forgetSpend() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, c := range m.scopes {
+		c.tally = tally{}
+	}
+}
+
 // memoryLease can count on its scopes' counters: none is evicted with a call in flight.
 type memoryLease struct {
 	memory  *memory

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -30,6 +31,7 @@ type RedisServer struct {
 	dir     string
 	port    int
 	args    []string
+	lead    []string // arguments that must come first
 	cmd     *exec.Cmd // nil while stopped
 	frozen  bool
 }
@@ -39,7 +41,12 @@ type RedisServer struct {
 // A missing redis-server is treated as [Program] says.
 func Redis(t testing.TB, args ...string) *RedisServer {
 	t.Helper()
-	s := &RedisServer{t: t, program: Program(t, "redis-server"), dir: t.TempDir(), args: args}
+	return startRedis(t, nil, args)
+}
+
+func startRedis(t testing.TB, lead, args []string) *RedisServer {
+	t.Helper()
+	s := &RedisServer{t: t, program: Program(t, "redis-server"), dir: t.TempDir(), lead: lead, args: args}
 	var err error
 	for range portAttempts {
 		s.port = freePort(t)
@@ -109,7 +116,7 @@ func (s *RedisServer) signal(sig syscall.Signal) {
 
 func (s *RedisServer) launch() error {
 	args := []string{"--bind", "127.0.0.1", "--port", strconv.Itoa(s.port), "--save", "", "--dir", s.dir}
-	cmd := exec.Command(s.program, append(args, s.args...)...)
+	cmd := exec.Command(s.program, slices.Concat(s.lead, args, s.args)...)
 	log, err := cmd.StdoutPipe()
 	if err != nil {
 		return err
@@ -133,7 +140,7 @@ func (s *RedisServer) launch() error {
 func awaitReady(log io.Reader) error {
 	var seen strings.Builder
 	for lines := bufio.NewScanner(log); lines.Scan(); {
-		if strings.Contains(lines.Text(), "Ready to accept connections") {
+		if strings.Contains(strings.ToLower(lines.Text()), "ready to accept connections") || strings.Contains(lines.Text(), "+monitor master") {
 			return nil
 		}
 		seen.WriteString("\n" + lines.Text())

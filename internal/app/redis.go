@@ -1,0 +1,44 @@
+package app
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"drover/internal/cache"
+	"drover/internal/config"
+	"drover/internal/ratelimit"
+	"drover/internal/redisconn"
+	"drover/internal/telemetry"
+)
+
+const cacheBytes = 256 << 20
+
+// liveState is what replicas share through Redis, and what a lone gateway keeps in memory.
+type liveState struct {
+	cache   cache.Store
+	limiter *ratelimit.Limiter
+	// refusing reports whether an outage is turning calls away. It may be nil.
+	refusing func() bool
+}
+
+func (a *app) openLiveState(cfg config.Redis, spent ratelimit.SpentFunc, observer *telemetry.Telemetry) (liveState, error) {
+	if cfg.URL == "" {
+		memory := cache.NewMemory(cacheBytes)
+		a.closers = append(a.closers, func() error { memory.Close(); return nil })
+		return liveState{cache: memory, limiter: ratelimit.New(spent)}, nil
+	}
+	conn, err := redisconn.Open(cfg.URL, cfg.Authorities, a.Log)
+	if err != nil {
+		return liveState{}, err
+	}
+	limits := ratelimit.NewRedis(conn, ratelimit.RedisOptions{Lease: cfg.Lease, Refuse: cfg.Refuse})
+	a.closers = append(a.closers, func() error { limits.Close(); return conn.Close() })
+	observer.Registry.MustRegister(prometheus.NewGaugeFunc(
+		prometheus.GaugeOpts{Name: "gateway_redis_up", Help: "1 while limits and caches are shared through Redis, 0 during an outage."},
+		func() float64 {
+			if limits.Up() {
+				return 1
+			}
+			return 0
+		}))
+	return liveState{cache.NewRedis(conn.Client), limits.Limiter(spent), func() bool { return cfg.Refuse && !limits.Up() }}, nil
+}

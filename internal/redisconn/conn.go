@@ -1,0 +1,105 @@
+// Package redisconn connects to Redis, and keeps anybody from waiting on it while it is down.
+package redisconn
+
+import (
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+const (
+	// Prefix starts the names of keys that scripts use together. Its hash tag keeps them on one Cluster node.
+	Prefix = "{drover}:"
+
+	timeout    = 500 * time.Millisecond
+	probeEvery = 500 * time.Millisecond
+)
+
+// Conn is a connection to one server, a Sentinel group or a Cluster. After a
+// command fails, the others fail at once with ErrDown until a probe succeeds.
+type Conn struct {
+	Client redis.UniversalClient
+	// Batched sends the commands that wait while one batch is out together in the next.
+	Batched redis.Cmdable
+
+	log  *slog.Logger
+	down atomic.Bool
+	// answered spares a busy server the next probe.
+	answered atomic.Bool
+	stop     context.CancelFunc
+	probing  sync.WaitGroup
+}
+
+// Open connects, trusting authorities for TLS, or the system's if that is nil.
+// A server that cannot be reached is an outage, not an error.
+func Open(rawURL string, authorities *x509.CertPool, log *slog.Logger) (*Conn, error) {
+	redis.SetLogger(libraryLog{log})
+	client, err := newClient(rawURL, authorities)
+	if err != nil {
+		return nil, fmt.Errorf("redis.url %w", err)
+	}
+	c := &Conn{Client: client, log: log}
+	client.AddHook(guard{c})
+	if c.Batched, err = client.AutoPipeline(); err != nil {
+		return nil, errors.Join(err, client.Close())
+	}
+	var ctx context.Context
+	ctx, c.stop = context.WithCancel(context.Background())
+	c.probe()
+	c.probing.Go(func() { c.watch(ctx) })
+	return c, nil
+}
+
+// Up reports whether Redis is being used.
+func (c *Conn) Up() bool { return !c.down.Load() }
+
+// Close ends the probing and the connections.
+func (c *Conn) Close() error {
+	c.stop()
+	c.probing.Wait()
+	return c.Client.Close()
+}
+
+func (c *Conn) watch(ctx context.Context) {
+	for ticks := time.Tick(probeEvery); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+			if !c.answered.Swap(false) || !c.Up() {
+				c.probe()
+			}
+		}
+	}
+}
+
+// probe writes, since a server that is full or read-only still answers PING.
+func (c *Conn) probe() {
+	ctx, cancel := guarded(context.Background())
+	defer cancel()
+	if err := c.Client.Set(ctx, Prefix+"probe", "", time.Minute).Err(); err != nil {
+		c.failed(err)
+	} else if c.down.Swap(false) {
+		c.log.Info("Redis is back")
+	}
+}
+
+func (c *Conn) failed(err error) {
+	if !c.down.Swap(true) {
+		c.log.Error("Redis is unavailable", "error", err)
+	}
+}
+
+// libraryLog takes go-redis's messages, which repeat on every probe of an outage.
+type libraryLog struct{ log *slog.Logger }
+
+func (l libraryLog) Printf(ctx context.Context, format string, args ...any) {
+	l.log.DebugContext(ctx, "go-redis", "message", fmt.Sprintf(format, args...))
+}
