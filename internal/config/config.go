@@ -19,6 +19,7 @@ type Config struct {
 	DataDir  string
 	AdminKey string
 	Redis    Redis
+	Database Database
 	Retry    Retry
 	Timeouts Timeouts
 	Log      Log
@@ -53,9 +54,11 @@ type Config struct {
 	unknownPrice *billing.Price
 }
 
-// Redis says where shared state lives. An empty URL keeps it in memory.
-type Redis struct {
+// Database says where the ledger and the stored keys live. An empty URL is SQLite in DataDir.
+type Database struct {
 	URL string
+	// Retention is how long each request's record is kept. Zero is for good.
+	Retention time.Duration
 }
 
 // Retry shapes the backoff of one model call.
@@ -67,6 +70,8 @@ type Retry struct {
 // Timeouts bound the waits on an upstream, and the drain at shutdown.
 type Timeouts struct {
 	Connect, Idle, Drain time.Duration
+	// Client is how long a client may take to send its body, or to read one write.
+	Client time.Duration
 }
 
 // Log says how much is logged.

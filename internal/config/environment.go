@@ -22,6 +22,7 @@ const environment = "(environment)"
 var settingVariables = map[string]string{
 	"admin_key":      "GATEWAY_ADMIN_KEY",
 	"data_dir":       "GATEWAY_DATA_DIR",
+	"database.url":   "DATABASE_URL",
 	"metrics.listen": "GATEWAY_METRICS_LISTEN",
 	"redis.url":      "REDIS_URL",
 }

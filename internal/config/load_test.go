@@ -181,6 +181,7 @@ func TestFaultsNeverEchoASecret(t *testing.T) {
 		"admin_key: *hunter2",
 		"admin_key: !hunter2",
 		"admin_key: \"hunter2\u200b\"",
+		"database: {url: 'mysql://u:hunter2@h'}",
 		"redis: {url: 'rdis://:hunter2@h'}",
 		"redis: {url: 'redis://:hunter2%@h'}",
 		"retry: {max_attempts: '${SECRET}'}",

@@ -16,9 +16,15 @@ func (c *Config) readSettings(s settings) {
 	c.AdminKey = s.get("admin_key", "").secret()
 	c.MetricsListen = s.get("metrics.listen", "").address()
 
-	redis := s.get("redis.url", "")
-	redis.url("redis", "rediss", "unix")
-	c.Redis.URL = redis.text()
+	c.Redis = readRedis(s)
+
+	database := s.get("database.url", "")
+	c.Database.URL = database.text()
+	// The driver reads the rest, which may list several hosts or none.
+	if scheme, _, _ := strings.Cut(c.Database.URL, "://"); database.given() && scheme != "postgres" && scheme != "postgresql" {
+		database.fail("must be a URL that starts with postgres://")
+	}
+	c.Database.Retention = s.get("database.retention", "").timeout(0)
 
 	c.Retry.MaxAttempts = s.get("retry.max_attempts", "5").positive(0)
 	c.Retry.MaxDelay = s.get("retry.max_delay", "60s").duration(0)
@@ -27,6 +33,7 @@ func (c *Config) readSettings(s settings) {
 	c.Timeouts.Connect = s.get("timeouts.connect", "10s").timeout(0)
 	c.Timeouts.Idle = s.get("timeouts.idle", "10m").timeout(0)
 	c.Timeouts.Drain = s.get("timeouts.drain", "60s").duration(0)
+	c.Timeouts.Client = s.get("timeouts.client", "60s").timeout(0)
 
 	level := choice(s.get("log.level", "info"), "info", "debug", "info", "warn", "error")
 	_ = c.Log.Level.UnmarshalText([]byte(level)) // Each choice is a level's name.

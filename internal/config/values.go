@@ -106,6 +106,11 @@ func (n *node) duration(fallback time.Duration) time.Duration {
 		text += "s"
 	}
 	d, err := time.ParseDuration(text)
+	if days, inDays := strings.CutSuffix(text, "d"); inDays {
+		var count uint64
+		count, err = strconv.ParseUint(days, 10, 16)
+		d = time.Duration(count) * 24 * time.Hour
+	}
 	if err != nil || d < 0 {
 		n.mustBe("a duration such as 500ms, 30s, 10m or 24h")
 	}

@@ -2,7 +2,6 @@ package testservers
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,7 +9,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 )
 
 // PostgresPassword is the password in every PostgresServer's URL.
@@ -41,19 +39,10 @@ func Postgres(t testing.TB) *PostgresServer {
 		initdb = debian[len(debian)-1]
 	}
 	s := &PostgresServer{t: t, bin: filepath.Dir(Program(t, initdb))}
-	err := s.create()
-	if err != nil {
+	if err := s.create(); err != nil {
 		t.Fatal(err)
 	}
-	for range portAttempts {
-		s.port = freePort(t)
-		if err = s.launch(); err == nil {
-			break
-		}
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	launchOnFreePort(t, &s.port, s.launch)
 	t.Cleanup(s.Stop)
 	s.URL = fmt.Sprintf("postgres://drover:%s@127.0.0.1:%d/postgres?sslmode=disable", PostgresPassword, s.port)
 	return s
@@ -140,22 +129,8 @@ func (s *PostgresServer) command(program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func (s *PostgresServer) launch() error {
+func (s *PostgresServer) launch() (err error) {
 	cmd := s.command("postgres", "-h", "127.0.0.1", "-p", strconv.Itoa(s.port), "-k", "", "-c", "fsync=off", "-c", "shared_buffers=16MB")
-	log, err := cmd.StderrPipe()
-	if err != nil {
-		return err
-	}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	s.cmd = cmd
-	deadline := time.AfterFunc(startTimeout, func() { _ = cmd.Process.Signal(syscall.SIGQUIT) })
-	defer deadline.Stop()
-	if err := awaitReady(log); err != nil {
-		s.Stop()
-		return fmt.Errorf("postgres did not start: %w", err)
-	}
-	go func() { _, _ = io.Copy(io.Discard, log) }() // a full pipe would block the server
-	return nil
+	s.cmd, err = startServer(cmd, syscall.SIGQUIT)
+	return err
 }

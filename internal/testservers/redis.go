@@ -1,23 +1,11 @@
 package testservers
 
 import (
-	"bufio"
-	"errors"
-	"fmt"
-	"io"
 	"os/exec"
 	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 	"testing"
-	"time"
-)
-
-const (
-	startTimeout = 30 * time.Second
-	// Another process can take a free port before the server binds it.
-	portAttempts = 3
 )
 
 // RedisServer is a redis-server process that lives no longer than its test.
@@ -31,7 +19,7 @@ type RedisServer struct {
 	dir     string
 	port    int
 	args    []string
-	lead    []string // arguments that must come first
+	lead    []string  // arguments that must come first
 	cmd     *exec.Cmd // nil while stopped
 	frozen  bool
 }
@@ -47,16 +35,7 @@ func Redis(t testing.TB, args ...string) *RedisServer {
 func startRedis(t testing.TB, lead, args []string) *RedisServer {
 	t.Helper()
 	s := &RedisServer{t: t, program: Program(t, "redis-server"), dir: t.TempDir(), lead: lead, args: args}
-	var err error
-	for range portAttempts {
-		s.port = freePort(t)
-		if err = s.launch(); err == nil {
-			break
-		}
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	launchOnFreePort(t, &s.port, s.launch)
 	t.Cleanup(s.Stop)
 	s.Addr = "127.0.0.1:" + strconv.Itoa(s.port)
 	s.URL = "redis://" + s.Addr
@@ -114,36 +93,9 @@ func (s *RedisServer) signal(sig syscall.Signal) {
 	}
 }
 
-func (s *RedisServer) launch() error {
+func (s *RedisServer) launch() (err error) {
 	args := []string{"--bind", "127.0.0.1", "--port", strconv.Itoa(s.port), "--save", "", "--dir", s.dir}
 	cmd := exec.Command(s.program, slices.Concat(s.lead, args, s.args)...)
-	log, err := cmd.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	cmd.Stderr = cmd.Stdout
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	s.cmd = cmd
-	deadline := time.AfterFunc(startTimeout, func() { _ = cmd.Process.Kill() })
-	defer deadline.Stop()
-	if err := awaitReady(log); err != nil {
-		s.Stop()
-		return fmt.Errorf("redis-server did not start: %w", err)
-	}
-	go func() { _, _ = io.Copy(io.Discard, log) }() // a full pipe would block the server
-	return nil
-}
-
-// awaitReady trusts the server's own log, since whatever answers on the port may be another test's.
-func awaitReady(log io.Reader) error {
-	var seen strings.Builder
-	for lines := bufio.NewScanner(log); lines.Scan(); {
-		if strings.Contains(strings.ToLower(lines.Text()), "ready to accept connections") || strings.Contains(lines.Text(), "+monitor master") {
-			return nil
-		}
-		seen.WriteString("\n" + lines.Text())
-	}
-	return errors.New(seen.String())
+	s.cmd, err = startServer(cmd, syscall.SIGKILL)
+	return err
 }
