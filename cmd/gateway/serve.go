@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"drover/internal/app"
+	"drover/internal/telemetry"
 )
 
 func serveCommand() *cobra.Command {
@@ -32,9 +33,10 @@ func serveCommand() *cobra.Command {
 		reloads := make(chan os.Signal, 1)
 		signal.Notify(reloads, syscall.SIGHUP)
 
-		level := new(slog.LevelVar)
-		log := slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
-		return app.Run(ctx, app.Options{Load: load, Reloads: reloads, Log: log, Level: level, Out: cmd.OutOrStdout()})
+		level, lines := new(slog.LevelVar), telemetry.NewLogWriter(os.Stderr)
+		defer lines.Flush()
+		log := slog.New(slog.NewJSONHandler(lines, &slog.HandlerOptions{Level: level}))
+		return app.Run(ctx, app.Options{Load: load, Reloads: reloads, Log: log, RequestLog: lines, Level: level, Out: cmd.OutOrStdout()})
 	}
 	return cmd
 }

@@ -8,11 +8,10 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/redis/go-redis/v9"
 
 	"drover/internal/billing/ledger"
 	"drover/internal/cache"
@@ -22,7 +21,6 @@ import (
 	"drover/internal/pipeline"
 	"drover/internal/providers"
 	"drover/internal/providers/demo"
-	"drover/internal/ratelimit"
 	"drover/internal/schema"
 	"drover/internal/server"
 	"drover/internal/telemetry"
@@ -30,7 +28,6 @@ import (
 )
 
 const (
-	cacheBytes = 256 << 20
 	// lastFlush is how long the ledger may take at exit. What it leaves, the next start moves.
 	lastFlush = 5 * time.Second
 )
@@ -38,10 +35,11 @@ const (
 // Options is what the command line supplies.
 type Options struct {
 	// Load reads the configuration, at the start and on each reload.
-	Load    func() (*config.Config, error)
-	Reloads <-chan os.Signal
-	Log     *slog.Logger
-	Level   *slog.LevelVar
+	Load       func() (*config.Config, error)
+	Reloads    <-chan os.Signal
+	Log        *slog.Logger
+	RequestLog *telemetry.LogWriter
+	Level      *slog.LevelVar
 	// Out is for secrets that are shown once, which must stay out of the log.
 	Out io.Writer
 }
@@ -61,6 +59,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	if err != nil {
 		return err
 	}
+	defer runtime.KeepAlive(ballast())
 	a := &app{Options: options}
 	a.config.Store(cfg)
 	a.Level.Set(cfg.Log.Level)
@@ -76,7 +75,7 @@ func Run(ctx context.Context, options Options) (err error) {
 }
 
 func (a *app) build(ctx context.Context, cfg *config.Config) error {
-	db, err := database.Open(ctx, cfg.DataDir)
+	db, err := database.Open(ctx, cfg.DataDir, cfg.Database.URL)
 	if err != nil {
 		return err
 	}
@@ -89,20 +88,24 @@ func (a *app) build(ctx context.Context, cfg *config.Config) error {
 	if err != nil {
 		return err
 	}
-	store, err := a.openCache(cfg)
+	observer := telemetry.New(a.Log)
+	observer.Requests = a.RequestLog
+	live, err := a.openLiveState(cfg.Redis, books.Spent, observer)
 	if err != nil {
 		return err
 	}
-	observer := telemetry.New(a.Log)
+	store := live.cache
 	runner := tools.NewRunner(cfg, cache.NewTools(store), observer)
 	a.closers = append(a.closers, runner.Close)
 	a.server = &server.Server{
-		Config: a.config.Load, Reload: a.reload, Keys: ring, Ledger: books, ToolCache: cache.NewTools(store), Tools: runner, Telemetry: observer,
+		Config: a.config.Load, Reload: a.reload, Refusing: live.refusing, Keys: ring, Ledger: books, ToolCache: cache.NewTools(store), Tools: runner, Telemetry: observer,
 		Pipeline: &pipeline.Pipeline{
-			Limiter: ratelimit.New(books.Spent), Ledger: books, Upstream: &providers.Client{Demo: demo.Server{}}, Telemetry: observer,
+			Limiter: live.limiter, Ledger: books, Upstream: &providers.Client{Demo: demo.Server{}}, Telemetry: observer,
 			Tools: runner, Schemas: schema.NewChecker(), ToolCache: cache.NewTools(store), Turns: cache.NewTurns(store), Responses: cache.NewResponses(store),
 		},
 	}
+	observer.Registry.MustRegister(a.server.BudgetMetrics())
+	a.startUpkeep(db.Shared)
 	return nil
 }
 
@@ -111,6 +114,7 @@ func (a *app) openLedger(cfg *config.Config, db *database.DB) (*ledger.Ledger, e
 	if err != nil {
 		return nil, err
 	}
+	books.Retain(cfg.Database.Retention)
 	a.closers = append(a.closers, func() error {
 		ctx, cancel := context.WithTimeout(context.Background(), lastFlush)
 		defer cancel()
@@ -120,21 +124,6 @@ func (a *app) openLedger(cfg *config.Config, db *database.DB) (*ledger.Ledger, e
 		return nil
 	})
 	return books, nil
-}
-
-func (a *app) openCache(cfg *config.Config) (cache.Store, error) {
-	if cfg.Redis.URL == "" {
-		memory := cache.NewMemory(cacheBytes)
-		a.closers = append(a.closers, func() error { memory.Close(); return nil })
-		return memory, nil
-	}
-	options, err := redis.ParseURL(cfg.Redis.URL)
-	if err != nil {
-		return nil, errors.New("redis.url is not a Redis URL") // The cause would quote its password.
-	}
-	client := redis.NewClient(options)
-	a.closers = append(a.closers, client.Close)
-	return cache.NewRedis(client), nil
 }
 
 // reload swaps in a new configuration. Buckets, reservations and health are not part of it, and carry over.
@@ -150,10 +139,11 @@ func (a *app) reload() error {
 		return err
 	}
 	a.server.Tools.Update(cfg)
+	a.server.Ledger.Retain(cfg.Database.Retention)
 	old := a.config.Swap(cfg)
 	a.Level.Set(cfg.Log.Level)
 	if fixed(old) != fixed(cfg) {
-		a.Log.Warn("changes to listen, data_dir, redis and metrics take effect at the next start")
+		a.Log.Warn("changes to listen, data_dir, database.url, redis and metrics take effect at the next start")
 	}
 	a.Log.Info("configuration reloaded")
 	return nil
@@ -161,5 +151,5 @@ func (a *app) reload() error {
 
 // fixed sums up the settings that a reload cannot change.
 func fixed(cfg *config.Config) string {
-	return fmt.Sprint(cfg.Listen, cfg.DataDir, cfg.Redis, cfg.MetricsListen)
+	return fmt.Sprint(cfg.Listen, cfg.DataDir, cfg.Database.URL, cfg.Redis.URL, cfg.Redis.Refuse, cfg.Redis.Lease, cfg.MetricsListen)
 }

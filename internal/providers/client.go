@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"strings"
 	"sync"
-	"time"
 
 	"drover/internal/chat"
 	"drover/internal/config"
@@ -30,10 +29,10 @@ func (c *Client) Do(ctx context.Context, call *Call, apiKey string, sink chat.Si
 	callCtx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	// No deadline covers the whole call, since a healthy stream may run for hours.
-	idle := time.AfterFunc(provider.Timeouts.Idle, func() { cancel(errIdle) })
-	defer idle.Stop()
+	r := &replyReader{call: call, sink: sink}
+	r.idle.watch(provider.Timeouts.Idle, func() { cancel(errIdle) })
+	defer r.idle.stop()
 
-	r := &replyReader{call: call, sink: sink, idle: idle}
 	body := &sentBody{data: call.Body.Bytes()}
 	req, err := newRequest(callCtx, call, apiKey, body)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"drover/internal/chat"
 	"drover/internal/rawjson"
+	"drover/internal/recycle"
 	"drover/internal/sse"
 )
 
@@ -22,6 +23,8 @@ const (
 	// maxOutput bounds a stream's text and arguments, which are kept; maxStream, its framing too.
 	maxOutput = 32 << 20
 	maxStream = 1 << 30
+	// partSize is about what each part of a reply takes to keep, however short it is.
+	partSize = 256
 )
 
 // lingerAfterDone is how long a finished stream may take to close, so that its connection can be reused.
@@ -31,19 +34,22 @@ const lingerAfterDone = 100 * time.Millisecond
 type replyReader struct {
 	call *Call
 	sink chat.Sink
-	idle *time.Timer
+	idle watchdog
 	body io.Reader
 	out  Output
+	// events has room for those of a usual frame.
+	events [4]chat.Event
 
 	relay   bool
 	refused bool
-	// total counts the bytes read, size those of the model's output, and sealed those of its seals.
-	total, size, sealed int
-	sinkErr             error
+	// total counts the bytes read, size those of the model's output, and overhead those of its seals and parts.
+	total, size, overhead int
+	lastKind              chat.EventKind
+	sinkErr               error
 }
 
 func (r *replyReader) read(resp *http.Response) error {
-	r.body = resp.Body
+	r.body, r.out.Events = resp.Body, r.events[:0]
 	if resp.StatusCode/100 != 2 {
 		r.refused = true
 		body, _ := io.ReadAll(io.LimitReader(r, maxErrorBody)) // The status is enough to go on.
@@ -58,14 +64,14 @@ func (r *replyReader) read(resp *http.Response) error {
 	return r.readWhole(resp.ContentLength)
 }
 
-// Read runs the idle timer only while it waits for the upstream, and not for a slow client.
+// Read lets the client have all that has come before it waits for more.
 func (r *replyReader) Read(p []byte) (int, error) {
 	if r.sinkErr = r.sink.Flush(); r.sinkErr != nil {
 		return 0, r.sinkErr
 	}
 	if !r.out.Done {
-		r.idle.Reset(r.call.Deployment.Provider.Timeouts.Idle)
-		defer r.idle.Stop()
+		r.idle.waiting()
+		defer r.idle.busy()
 	}
 	n, err := r.body.Read(p)
 	if r.total += n; r.total > maxStream {
@@ -74,15 +80,22 @@ func (r *replyReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
+var replyBuffers recycle.Pool[rawjson.Document]
+
 func (r *replyReader) readWhole(length int64) error {
-	body := bytes.NewBuffer(make([]byte, 0, min(max(length, 0), 1<<20)+bytes.MinRead))
+	buffer := replyBuffers.Get(int(min(max(length, 0), 1<<20)) + bytes.MinRead)
+	defer buffer.Release()
+	body, doc := bytes.NewBuffer(buffer.Bytes), &buffer.Extra
 	if _, err := body.ReadFrom(io.LimitReader(r, maxWholeBody+1)); err != nil {
 		return err
 	}
 	if body.Len() > maxWholeBody {
 		return chat.Broken("the upstream's reply is larger than %d MiB", maxWholeBody>>20)
 	}
-	v, err := rawjson.Parse(body.Bytes())
+	if body.Len() > cap(buffer.Bytes) {
+		doc = new(rawjson.Document) // Or the pool would keep a huge reply's index.
+	}
+	v, err := doc.Parse(body.Bytes())
 	if err != nil {
 		return chat.Broken("the upstream's reply is not JSON: %v", err)
 	}
@@ -115,7 +128,7 @@ func (r *replyReader) readStream() error {
 		}
 	}
 	r.out.Done = true
-	r.idle.Reset(lingerAfterDone)
+	r.idle.allow(lingerAfterDone)
 	_, _ = io.CopyN(io.Discard, r.body, 4096) // Failing only costs the connection.
 	return r.checkFinished()
 }
@@ -136,17 +149,19 @@ func (r *replyReader) decode(decode func(rawjson.Value, *Output) *chat.Error, na
 	}
 	for i := range chunk.Events {
 		e := &chunk.Events[i]
-		r.size += len(e.Text)
+		if r.size += len(e.Text); e.Choice == 0 && e.Kind != r.lastKind {
+			r.overhead, r.lastKind = r.overhead+partSize, e.Kind
+		}
 		if e.Kind == chat.CallEvent {
 			r.size += len(e.Name)
 			e.Name = cmp.Or(r.call.clientNames[e.Name], e.Name)
 		}
 		if e.Seal != nil {
-			r.sealed += len(e.Seal.Data.Raw())
+			r.overhead += partSize + len(e.Seal.Data.Raw())
 			e.Seal.Provider = r.call.Deployment.Provider.Name
 		}
 	}
-	if r.size+r.sealed > maxOutput {
+	if r.size+r.overhead > maxOutput {
 		return chat.Broken("the upstream's reply has more than %d MiB of output", maxOutput>>20)
 	}
 	if chunk.Closing = r.out.Finished; !r.relay {

@@ -37,7 +37,7 @@ func (s *Server) modelCall(d *dialect.Dialect) http.HandlerFunc {
 		defer buffer.Release()
 		err = readJob(job, r, d, buffer)
 
-		client := &responder{w: w, dialect: d, request: job.Request}
+		client := &responder{w: w, dialect: d, request: job.Request, patience: job.Config.Timeouts.Client}
 		defer client.stop()
 		if job.Client = client; err != nil {
 			client.finish(s.Pipeline.Refuse(r.Context(), job, err))

@@ -9,8 +9,6 @@ import (
 )
 
 const (
-	// bodyTimeout is how long a client has to send its body.
-	bodyTimeout = time.Minute
 	// maxBytesInFlight bounds the bodies of all open requests together, and so the gateway's memory.
 	maxBytesInFlight = 512 << 20
 	// bytesPerRequest is what an open request counts as before its body.
@@ -24,14 +22,16 @@ type intake struct {
 	requests, bytes atomic.Int64
 }
 
-func (in *intake) meter(next http.Handler) http.Handler {
+// meter bounds the time that a body may take to arrive, and counts it while its request is open.
+func (s *Server) meter(next http.Handler) http.Handler {
+	in := &s.intake
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.ContentLength == 0 {
 			next.ServeHTTP(w, r)
 			return
 		}
 		// net/http lifts the deadline once the body is read, and a dead connection fails its read.
-		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout))
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(s.Config().Timeouts.Client))
 		body := &meteredBody{ReadCloser: r.Body, intake: in, counted: bytesPerRequest}
 		in.requests.Add(1)
 		in.bytes.Add(body.counted)

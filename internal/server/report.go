@@ -19,7 +19,7 @@ const exposedHeaders = "x-request-id, x-gateway-model, x-gateway-provider, x-gat
 
 // setReport says in headers how a request was served.
 func setReport(header http.Header, r *pipeline.Report) {
-	values := make([]string, 0, 12) // One allocation serves all the headers.
+	values := make([]string, 0, 14) // One allocation serves all the headers.
 	set := func(name, value string) {
 		if value != "" {
 			values = append(values, value)

@@ -16,8 +16,6 @@ import (
 const (
 	// keepAliveAfter is the longest silence that a streaming client is left in once an upstream has its request.
 	keepAliveAfter = 15 * time.Second
-	// writeTimeout is how long a client may take over one write.
-	writeTimeout = time.Minute
 	// flushAt bounds the events gathered between two flushes.
 	flushAt = 32 << 10
 )
@@ -27,13 +25,15 @@ type responder struct {
 	w       http.ResponseWriter
 	dialect *dialect.Dialect
 	request *chat.Request
+	// patience is how long the client may take over one write.
+	patience time.Duration
 
 	// mu is needed because keep-alives come from a timer.
-	mu        sync.Mutex
-	timer     *time.Timer
-	calling   bool
-	stopped   bool
-	lastWrite time.Time
+	mu                   sync.Mutex
+	timer                *time.Timer
+	calling              bool
+	stopped              bool
+	lastWrite, allowedAt time.Time
 
 	// report is what the headers say, or would say if they went now.
 	report pipeline.Report
@@ -113,18 +113,19 @@ func (c *responder) flush() error {
 		return c.err
 	}
 	c.lastWrite = time.Now()
-	control := c.allowWrite()
-	if _, err := c.events.WriteTo(c.w); err != nil || control.Flush() != nil {
+	if c.lastWrite.Sub(c.allowedAt) >= c.patience/16 { // Moving the deadline for every event would be dear.
+		c.allowWrite()
+	}
+	if _, err := c.events.WriteTo(c.w); err != nil || http.NewResponseController(c.w).Flush() != nil {
 		c.err = pipeline.ErrClientGone
 	}
 	return c.err
 }
 
 // allowWrite gives the next write its own deadline. One for the whole reply would cut long streams.
-func (c *responder) allowWrite() *http.ResponseController {
-	control := http.NewResponseController(c.w)
-	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout)) // A dead connection fails its write.
-	return control
+func (c *responder) allowWrite() {
+	c.allowedAt = time.Now()
+	_ = http.NewResponseController(c.w).SetWriteDeadline(c.allowedAt.Add(c.patience)) // A dead connection fails its write.
 }
 
 // stop ends the keep-alives, after which only the request's goroutine writes.

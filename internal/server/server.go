@@ -33,6 +33,8 @@ type Server struct {
 	OwnAdminKey string
 	// Loopback says that only this machine can connect.
 	Loopback bool
+	// Refusing, if set, reports whether an outage of Redis is turning model calls away.
+	Refusing func() bool
 
 	Keys      *keys.Ring
 	Pipeline  *pipeline.Pipeline
@@ -48,7 +50,7 @@ type Server struct {
 // Handler returns all of the gateway's routes.
 func (s *Server) Handler() http.Handler {
 	r := chi.NewRouter()
-	r.Use(s.intake.meter, s.cors)
+	r.Use(s.meter, s.cors)
 	r.NotFound(notFound)
 	r.MethodNotAllowed(wrongMethod)
 
@@ -69,6 +71,8 @@ func (s *Server) Handler() http.Handler {
 	}
 	r.Get("/v1/v1/models", s.client(s.listModels))
 	r.Get("/v1/v1/models/*", s.client(s.getModel))
+	r.Get("/v1/usage", s.client(s.usage))
+	r.Post("/v1/feedback", s.client(s.takeFeedback))
 	r.Post("/v1/route", s.client(s.explainRoute))
 	r.Post("/v1/tool_cache/{tool}/get", s.client(s.getToolResult))
 	r.Post("/v1/tool_cache/{tool}/set", s.client(s.setToolResult))
@@ -84,6 +88,7 @@ func (s *Server) Handler() http.Handler {
 		r.Get("/tools", s.toolStatuses)
 		r.Delete("/tools/{tool}/cache", s.clearToolCache)
 		r.Post("/reload", s.reload)
+		r.Get("/profile/{name}", profile)
 	})
 	return r
 }
@@ -102,6 +107,8 @@ func (s *Server) ready(w http.ResponseWriter, _ *http.Request) {
 		respond.Error(w, chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavailable, "the gateway is shutting down"))
 	case s.Ledger.Ready() != nil:
 		respond.Error(w, chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavailable, "the gateway cannot write its ledger"))
+	case s.Refusing != nil && s.Refusing():
+		respond.Error(w, chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavailable, "the gateway cannot reach Redis"))
 	default:
 		ok(w)
 	}

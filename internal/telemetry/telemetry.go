@@ -19,7 +19,9 @@ import (
 // Telemetry takes note of what the gateway does. No metric's label takes a
 // value that a client invents, since each value costs memory for good.
 type Telemetry struct {
-	Log      *slog.Logger
+	Log *slog.Logger
+	// Requests gets one line for each request, if it is set.
+	Requests *LogWriter
 	Registry *prometheus.Registry
 	metrics
 }
@@ -100,7 +102,7 @@ type Outcome struct {
 	Overhead time.Duration
 }
 
-// Finished notes a request, and writes its one log line, which holds no bodies.
+// Finished notes a request, and writes its one log line.
 func (t *Telemetry) Finished(ctx context.Context, o Outcome) {
 	r := o.Record
 	model, provider := labels(o.Served)
@@ -118,10 +120,5 @@ func (t *Telemetry) Finished(ctx context.Context, o Outcome) {
 	t.promptCacheSaving.Add(r.Savings.PromptCache.Dollars())
 	t.responseCacheSaving.Add(r.Savings.ResponseCache.Dollars())
 
-	t.Log.LogAttrs(ctx, slog.LevelInfo, "request",
-		slog.String("id", r.ID), slog.String("key", r.Key), slog.String("api", string(r.API)),
-		slog.String("requested", r.Requested), slog.String("model", r.Model), slog.String("provider", r.Provider),
-		slog.Int("status", r.Status), slog.String("code", r.Code), slog.Int("attempts", r.Attempts),
-		slog.Int("prompt_tokens", r.Usage.Prompt), slog.Int("completion_tokens", r.Completion),
-		slog.Any("cost_usd", r.Cost), slog.Any("latency_ms", r.Latency))
+	t.logRequest(ctx, r)
 }

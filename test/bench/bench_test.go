@@ -7,7 +7,10 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -15,6 +18,8 @@ import (
 var (
 	rounds      = flag.Int("rounds", 3, "rounds for each server and workload")
 	roundLength = flag.Duration("round", 2*time.Second, "the length of a round")
+	only        = flag.String("workloads", "", "the workloads to run, with commas (default: all)")
+	profiles    = flag.String("profiles", "", "the directory for BenchmarkProfile")
 )
 
 func BenchmarkCPU(b *testing.B) {
@@ -27,18 +32,23 @@ func BenchmarkCPU(b *testing.B) {
 	}
 
 	fmt.Println("\n| Workload | Server | CPU µs a request | × bare proxy | Requests a second | MB |\n|---|---|---|---|---|---|")
-	for _, w := range []workload{small, agent, translated, stream, auto} {
+	for _, w := range chosen() {
 		samples := alternate(b, servers, w)
 		for i, s := range samples {
 			fmt.Printf("| %s | %s | %d | %.2f | %.0f | %.0f |\n",
 				w.name, servers[i].name, s.cpu.Microseconds(), float64(s.cpu)/float64(samples[0].cpu), s.perSecond, servers[i].megabytes("VmRSS"))
 		}
 	}
+}
 
+func BenchmarkLatency(b *testing.B) {
 	const perSecond, count = 50, 500
+	upstream := canned(b)
+	servers := append([]*server{startBaseline(b, upstream), startGateway(b, upstream, "")}, startPeers(b, upstream)...)
 	fmt.Printf("\n| small, %d a second | Added p50, ms | Added p99, ms |\n|---|---|---|\n", perSecond)
 	base50, base99 := (&server{url: upstream}).latencies(b, small, perSecond, count)
 	for _, s := range servers {
+		s.round(b, small, *roundLength/4)
 		p50, p99 := s.latencies(b, small, perSecond, count)
 		fmt.Printf("| %s | %.2f | %.2f |\n", s.name, (p50-base50).Seconds()*1000, (p99-base99).Seconds()*1000)
 	}
@@ -85,4 +95,32 @@ func BenchmarkScale(b *testing.B) {
 		fmt.Printf("| × %d | %d | %d | %.1f | %.0f |\n", scale, len(w.body)/1000, used, float64(used)*1000/float64(len(w.body)), s.megabytes("VmHWM"))
 		s.stop()
 	}
+}
+
+// BenchmarkProfile writes a CPU profile and an allocation profile of the gateway under each workload.
+func BenchmarkProfile(b *testing.B) {
+	if *profiles == "" {
+		b.Skip("-profiles names no directory")
+	}
+	upstream := canned(b)
+	for _, w := range chosen() {
+		s := startGateway(b, upstream, "")
+		s.round(b, w, *roundLength/4)
+		profile := make(chan string)
+		go func() { profile <- s.admin(b, fmt.Sprintf("/admin/profile/cpu?seconds=%.0f", roundLength.Seconds())) }()
+		result := s.round(b, w, *roundLength)
+		for name, data := range map[string]string{".cpu": <-profile, ".allocs": s.admin(b, "/admin/profile/allocs")} {
+			if err := os.WriteFile(filepath.Join(*profiles, w.name+name), []byte(data), 0o600); err != nil {
+				b.Fatal(err)
+			}
+		}
+		fmt.Printf("%s: %d requests, %s each\n", w.name, result.requests, result.cpu)
+		s.stop()
+	}
+}
+
+func chosen() []workload {
+	return slices.DeleteFunc([]workload{small, agent, translated, stream, auto}, func(w workload) bool {
+		return *only != "" && !slices.Contains(strings.Split(*only, ","), w.name)
+	})
 }
