@@ -3,6 +3,7 @@ package history
 import (
 	"bytes"
 	"strconv"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -21,6 +22,9 @@ type Mark struct {
 func Marks(req *chat.Request, user string, all bool) (marks []Mark) {
 	past := newTrail(user)
 	hashing := all || req.NoCallIDs
+	for p := range chat.PartsOf(req.Messages) {
+		hashing = hashing || p.Kind == chat.CallPart && counted(p.ID)
+	}
 	for start, turn := range chat.Turns(req.Messages) {
 		if turn[0].Role == chat.Assistant {
 			if call := firstCall(turn); call != nil || all {
@@ -38,7 +42,7 @@ func Marks(req *chat.Request, user string, all bool) (marks []Mark) {
 func NameOf(req *chat.Request, user string, reply []chat.Part) string {
 	past, turn := newTrail(user), []chat.Message{{Role: chat.Assistant, Parts: reply}}
 	call := firstCall(turn)
-	if call == nil || req.NoCallIDs {
+	if call == nil || req.NoCallIDs || counted(call.ID) {
 		past.add(req.Messages)
 	}
 	return past.name(turn, call, req.NoCallIDs)
@@ -54,10 +58,13 @@ func firstCall(turn []chat.Message) *chat.Part {
 }
 
 // trail is a hash of the visible history so far.
-type trail struct{ xxhash.Digest }
+type trail struct {
+	xxhash.Digest
+	user string
+}
 
 func newTrail(user string) *trail {
-	t := &trail{}
+	t := &trail{user: user}
 	t.Reset()
 	t.write([]byte(user))
 	return t
@@ -80,10 +87,15 @@ func (t *trail) add(messages []chat.Message) {
 	}
 }
 
-// uniqueID is the length from which a call id is taken to be random, and not a count such as call_1.
-const uniqueID = 9
+// counted reports whether a call id may be a count, such as call_1 or functions.read:0, which other conversations have too.
+func counted(id string) bool {
+	const leastRandom, mostDigits = 9, 4
+	stem := strings.TrimRight(id, "0123456789")
+	digits := len(id) - len(stem)
+	return len(id) < leastRandom || digits > 0 && digits <= mostDigits && strings.ContainsAny(stem[len(stem)-1:], "_:.-")
+}
 
-// name is a turn's first call id if it has one that the client returns, and otherwise a hash of the way there.
+// name is a turn's first call id if it has a random one that the client returns, and otherwise a hash of the way there.
 func (t *trail) name(turn []chat.Message, call *chat.Part, noCallIDs bool) string {
 	own := *t
 	switch {
@@ -91,11 +103,10 @@ func (t *trail) name(turn []chat.Message, call *chat.Part, noCallIDs bool) strin
 		own.write(shownText(turn))
 		return "text:" + strconv.FormatUint(own.Sum64(), 36)
 	case noCallIDs:
-	case len(call.ID) >= uniqueID:
-		return "call:" + call.ID
-	default:
-		own.Reset()
+	case counted(call.ID):
 		own.write([]byte(call.ID))
+	default:
+		return "call:" + strconv.Quote(t.user) + call.ID
 	}
 	arguments, _ := call.ArgumentsObject()
 	own.write(cache.Canonical([]byte(call.Name), arguments))

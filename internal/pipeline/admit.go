@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"drover/internal/chat"
 	"drover/internal/config"
 	"drover/internal/ratelimit"
+	"drover/internal/tools"
 )
 
 // leastReply is the smallest cap that every API takes.
@@ -27,7 +29,7 @@ func (x *exchange) admit(ctx context.Context, o *order, targets []*target, mayWa
 		claim.Scopes = append(append(ModelScopes(make([]ratelimit.Scope, 0, 3+len(caller)), t.Deployment), t.scope()), caller...)
 		claim.Tokens = o.prompt + x.outputToReserve(o.request, t)
 		if mayWait {
-			claim.MaxWait = max(x.maxWait(t.Deployment)-o.waited, 0)
+			claim.MaxWait = max(x.maxWait(t.Limits.MaxWait, t.Model.Limits.MaxWait)-o.waited, 0)
 		}
 		if x.query.Budgeted {
 			q := x.quote(o, t.Deployment)
@@ -45,6 +47,19 @@ func (x *exchange) admit(ctx context.Context, o *order, targets []*target, mayWa
 		x.outside += time.Since(start)
 	}
 	return hold, err
+}
+
+// RunTool runs a tool that a client calls directly, as one request within its key's and team's limits.
+func (p *Pipeline) RunTool(ctx context.Context, cfg *config.Config, key *config.Key, call tools.Call) (tools.Result, error) {
+	x := &exchange{Pipeline: p, Job: &Job{Config: cfg, Key: key}}
+	hold, err := p.Limiter.Admit(ctx, []ratelimit.Claim{{Scopes: CallerScopes(cfg, key, ""), MaxWait: x.maxWait(nil, nil)}})
+	if refusal, ok := errors.AsType[*ratelimit.Refusal](err); ok {
+		return tools.Result{}, x.refused(refusal, nil)
+	} else if err != nil {
+		return tools.Result{}, x.explain(ctx, err)
+	}
+	defer hold.Settle(0, 0)
+	return p.Tools.Run(ctx, call), nil
 }
 
 // outputToReserve counts as the provider does: OpenAI charges the cap on arrival, the others what is generated.
@@ -68,10 +83,10 @@ func tokensToSettle(d *config.Deployment, u chat.Usage) int {
 	return u.Total()
 }
 
-// maxWait is the shortest that any of the call's limits sets.
-func (x *exchange) maxWait(d *config.Deployment) time.Duration {
+// maxWait is the shortest that a deployment, its model or the caller's limits set.
+func (x *exchange) maxWait(deployment, model *time.Duration) time.Duration {
 	var shortest *time.Duration
-	for _, wait := range [...]*time.Duration{d.Limits.MaxWait, d.Model.Limits.MaxWait, x.Key.Limits.MaxWait, x.teamLimits().MaxWait} {
+	for _, wait := range [...]*time.Duration{deployment, model, x.Key.Limits.MaxWait, x.teamLimits().MaxWait} {
 		if wait != nil && (shortest == nil || *wait < *shortest) {
 			shortest = wait
 		}

@@ -118,6 +118,9 @@ func (x *exchange) end(ctx context.Context, err error) *Result {
 	r.Status = http.StatusOK
 	if result.Err = x.explain(ctx, err); result.Err != nil {
 		r.Status, r.Code = result.Err.Status, clip(result.Err.Code, maxName)
+		if r.Status != StatusHungUp { // A failure has saved nothing, however cheap its model was.
+			r.Baseline, r.Savings = billing.Known(0), billing.Savings{}
+		}
 		if x.ranTool { // An SDK's own retry would run it again.
 			failure := *result.Err
 			failure.NoRetry, result.Err = true, &failure
@@ -152,7 +155,9 @@ func (x *exchange) explain(ctx context.Context, err error) *chat.Error {
 		return chat.Errorf(StatusHungUp, "client_closed_request", "the client hung up")
 	}
 	x.Telemetry.Log.Error("request failed", "id", x.ID, "error", err)
-	return chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavailable, "the gateway cannot reach its own state; its log has the cause")
+	e := chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavailable, "the gateway cannot reach its own state; its log has the cause")
+	e.RetryAfter = time.Second
+	return e
 }
 
 func (x *exchange) unbillable(cause error) *chat.Error {

@@ -35,6 +35,8 @@ type order struct {
 	candidates []router.Candidate
 	holding    holding
 	purpose    purpose
+	// correction follows the history: invalid replies, and what was wrong with them.
+	correction []chat.Message
 
 	prompt int
 	// targets holds those still worth trying.

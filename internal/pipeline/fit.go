@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"drover/internal/chat"
 	"drover/internal/config"
@@ -26,12 +27,18 @@ func windowOf(traits *chat.Traits, req *chat.Request) window {
 // callFitted makes a model call with a history cut to fit, if the policy allows.
 // Our count is an estimate, so a provider's "too long" brings one more cut.
 func (x *exchange) callFitted(ctx context.Context, o *order) (*answer, error) {
+	whole, again := o.request, *o
+	o.request = extended(whole, o.correction)
 	if !x.query.MayCut() {
 		return x.call(ctx, o)
 	}
-	whole, again := o.request, *o
+	// A correction is added after the cut, which would take it for the question and drop the real one.
+	fit := func(w window) *chat.Request {
+		w.room -= chat.EstimateMessages(o.correction)
+		return extended(x.cut(ctx, whole, w), o.correction)
+	}
 	if w := windowOf(&o.candidates[0].Traits, whole); w.room > 0 {
-		o.request = x.cut(ctx, whole, w)
+		o.request = fit(w)
 	}
 	a, err := x.call(ctx, o)
 	tooLong, ok := errors.AsType[*chat.Error](err)
@@ -44,10 +51,17 @@ func (x *exchange) callFitted(ctx context.Context, o *order) (*answer, error) {
 		sent = sent * tooLong.Window / tooLong.Tokens
 	}
 	sent = min(sent, cmp.Or(x.served.Traits.InputLimit(), sent))
-	if again.request = x.cut(ctx, whole, window{room: sent - sent/4, step: max(sent/4, 1)}); again.request.EstimatePrompt() >= o.prompt {
+	if again.request = fit(window{room: sent - sent/4, step: max(sent/4, 1)}); again.request.EstimatePrompt() >= o.prompt {
 		return nil, err
 	}
 	return x.call(ctx, &again)
+}
+
+func extended(req *chat.Request, more []chat.Message) *chat.Request {
+	if len(more) == 0 {
+		return req
+	}
+	return req.With(slices.Concat(req.Messages, more))
 }
 
 // cut shortens a history that outgrows the window.

@@ -68,7 +68,7 @@ func (x *exchange) converse(ctx context.Context, req *chat.Request) (*answer, er
 			}
 			results = inCallOrder(calls, append(results, cached...))
 		}
-		req, candidates = x.nextRound(req, a, results, round+1), staying(candidates, a.by)
+		req, candidates = x.nextRound(req, a, results, round+1), x.following(candidates, a.by)
 	}
 }
 
@@ -130,7 +130,7 @@ func inCallOrder(calls, results []chat.Part) []chat.Part {
 func (x *exchange) nextRound(req *chat.Request, a *answer, results []chat.Part, round int) *chat.Request {
 	added := []chat.Message{{Role: chat.Assistant, Parts: a.reply.Parts}, {Role: chat.User, Parts: results}}
 	x.rounds = append(x.rounds, added...)
-	next := req.With(slices.Concat(req.Messages, added))
+	next := extended(req, added)
 	switch {
 	case round == x.policy.MaxToolRounds && len(x.ownTools) > 0:
 		next.Choice = chat.ToolChoice{Mode: chat.ChoiceNone} // The model gets one last chance to answer.
@@ -142,9 +142,14 @@ func (x *exchange) nextRound(req *chat.Request, a *answer, results []chat.Part, 
 	return next
 }
 
-// staying puts first the candidate that has just answered, which holds the prompt in its cache.
-func staying(candidates []router.Candidate, last router.Candidate) []router.Candidate {
+// following puts first the candidate that has just answered, which holds the prompt
+// in its cache, or one of a higher tier if that one keeps making invalid replies.
+func (x *exchange) following(candidates []router.Candidate, last router.Candidate) []router.Candidate {
 	at := slices.Index(candidates, last)
+	if above := x.query.MoveUp(candidates, last, x.faults); above >= 0 {
+		at, x.faults = above, 0
+		x.step(billing.Step{Kind: billing.RouteStep, Model: candidates[at].Model.Name, Detail: last.Model.Name + " keeps making invalid replies"}, time.Now())
+	}
 	if at <= 0 {
 		return candidates
 	}

@@ -67,8 +67,8 @@ func (x *exchange) callChecked(ctx context.Context, o *order) (*answer, error) {
 		}
 		x.note(f.kind, "repaired")
 		x.step(billing.Step{Kind: billing.RepairStep, Detail: f.kind + ", try " + strconv.Itoa(repairs+1)}, time.Now())
-		req = req.With(slices.Concat(req.Messages, []chat.Message{{Role: chat.Assistant, Parts: a.reply.Parts}, {Role: chat.User, Parts: f.feedback}}))
-		o = &order{request: req, candidates: staying(o.candidates, a.by), purpose: forRepair}
+		correction := slices.Concat(o.correction, []chat.Message{{Role: chat.Assistant, Parts: a.reply.Parts}, {Role: chat.User, Parts: f.feedback}})
+		o = &order{request: req, correction: correction, candidates: x.following(o.candidates, a.by), purpose: forRepair}
 	}
 }
 

@@ -42,6 +42,18 @@ func (s *selection) stick(route *config.Route, level int) (int, *config.Model, s
 	return level, nil, ""
 }
 
+// MoveUp returns the index of the candidate that takes over, within a request,
+// from one that has made so many invalid replies in a row. It is -1 if none does.
+func (q *Query) MoveUp(candidates []Candidate, last Candidate, faults int) int {
+	if faults < faultsToMoveUp || q.Target.Route == nil {
+		return -1
+	}
+	level := func(c Candidate) int {
+		return slices.Index(config.TierNames[:], c.Tier)
+	}
+	return slices.IndexFunc(candidates, func(c Candidate) bool { return level(c) > level(last) && c.Model != last.Model })
+}
+
 // previousIn finds the last model in the route, at the level or as near above it as it stands.
 func (s *selection) previousIn(route *config.Route, level int) (int, *config.Model) {
 	if s.Previous.Model == "" {

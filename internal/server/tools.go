@@ -32,8 +32,11 @@ func (s *Server) callTool(r *http.Request, who caller) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := s.Tools.Run(r.Context(), tools.Call{Tool: tool, Arguments: req.Arguments, Key: who.key.Name, User: req.Scope.User, NoCache: bypassesCache(r)})
+	call := tools.Call{Tool: tool, Arguments: req.Arguments, Key: who.key.Name, User: req.Scope.User, NoCache: bypassesCache(r)}
+	result, err := s.Pipeline.RunTool(r.Context(), who.config, who.key, call)
 	switch {
+	case err != nil:
+		return nil, err
 	case result.Refused:
 		refusal := chat.Errorf(http.StatusBadRequest, "invalid_value", "%s", result.Text)
 		refusal.Param = "arguments"

@@ -12,8 +12,12 @@ import (
 	"drover/internal/rawjson"
 )
 
-// maxSideBySide bounds how many of a turn's calls run at once.
-const maxSideBySide = 8
+const (
+	// maxSideBySide bounds how many of a turn's calls run at once.
+	maxSideBySide = 8
+	// maxRunning bounds all calls together. One more waits, within its own timeout.
+	maxRunning = 256
+)
 
 // Call is one use of a tool, by an end user of a key.
 type Call struct {
@@ -121,6 +125,10 @@ func (r *Runner) execute(ctx context.Context, call Call) Result {
 	ctx, cancel := context.WithTimeout(ctx, call.Tool.endpoint.Timeout)
 	defer cancel()
 	defer context.AfterFunc(r.life, cancel)()
+	if err := r.running.Acquire(ctx, 1); err != nil {
+		return failed(call.Tool, err)
+	}
+	defer r.running.Release(1)
 	run := r.callMCP
 	if call.Tool.Server == "" {
 		run = r.callHTTP

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
 
 	"drover/internal/cache"
@@ -24,6 +25,8 @@ type Runner struct {
 	transport *http.Transport
 	flights   singleflight.Group
 	counts    counts
+	// running bounds the calls in flight, of all requests together.
+	running *semaphore.Weighted
 
 	// life ends with Close, and all calls with it.
 	life context.Context
@@ -36,7 +39,7 @@ type Runner struct {
 
 // NewRunner returns a Runner, and starts cfg's MCP servers in the background.
 func NewRunner(cfg *config.Config, results *cache.Tools, observer *telemetry.Telemetry) *Runner {
-	r := &Runner{cache: results, telemetry: observer, checker: schema.NewChecker(), transport: newTransport()}
+	r := &Runner{cache: results, telemetry: observer, checker: schema.NewChecker(), transport: newTransport(), running: semaphore.NewWeighted(maxRunning)}
 	r.counts.register(observer.Registry)
 	r.life, r.end = context.WithCancel(context.Background())
 	r.servers.Store(&map[string]*mcpServer{})
