@@ -70,16 +70,22 @@ func (h mcpHeaders) RoundTrip(r *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(r)
 }
 
-func TestAnMCPClientReachesAnMCPServerThroughTheCache(t *testing.T) {
+// exampleMCPServer builds the example, and returns its path.
+func exampleMCPServer(t *testing.T) string {
+	t.Helper()
 	binary := filepath.Join(t.TempDir(), "mcp-server")
 	if out, err := exec.Command("go", "build", "-o", binary, "drover/examples/mcp-server").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
+	return binary
+}
+
+func TestAnMCPClientReachesAnMCPServerThroughTheCache(t *testing.T) {
 	g := harness.Start(t, `
 mcp_servers: [{name: example, command: [%q]}]
 tools: [{name: take_ticket, cache: {ttl: 1h}}]
 keys: [{name: a, key: key-a, tools: [take_ticket]}]
-`, binary)
+`, exampleMCPServer(t))
 	g.Post("/mcp", `{}`).Want(401)
 
 	for _, c := range []struct{ version, user, want string }{{"", "ann", "ticket 1"}, {"2025-06-18", "ann", "ticket 1"}, {"", "bo", "ticket 2"}} {

@@ -52,7 +52,7 @@ func (r *claudeRequest) answer(turn Turn) harness.Answer {
 		blocks, stop = append(blocks, object{"type": "tool_use", "id": id, "name": call.Name, "input": claudeInput(call.Arguments)}), "tool_use"
 	}
 	u := turn.Usage
-	input := object{"input_tokens": u.Prompt - u.Cached, "cache_read_input_tokens": u.Cached, "cache_creation_input_tokens": 0, "output_tokens": 1}
+	input := object{"input_tokens": u.Prompt - u.Cached - u.CacheWrite, "cache_read_input_tokens": u.Cached, "cache_creation_input_tokens": u.CacheWrite, "output_tokens": 1}
 	output := object{"output_tokens": u.Completion, "output_tokens_details": object{"thinking_tokens": u.Reasoning}}
 	message := object{
 		"id": fmt.Sprintf("msg_01%06d", r.Number), "type": "message", "role": "assistant", "model": r.JSON.Get("model").String(),

@@ -42,6 +42,8 @@ type Turn struct {
 // Usage counts tokens as the ledger does: Prompt includes Cached, and Completion includes Reasoning.
 type Usage struct {
 	Prompt, Cached, Completion, Reasoning int
+	// CacheWrite is also part of Prompt. Only Anthropic reports it.
+	CacheWrite int
 }
 
 // DefaultUsage is the usage of a turn that gives none.
