@@ -102,6 +102,7 @@ quirks:
     match: ^(o\d|gpt-([5-9]|[12]\d))
     set: {cap_field: max_completion_tokens, min_cache_tokens: 1024}
   - {vendors: *openai, match: '^gpt-4(o|\.1)', set: {min_cache_tokens: 1024}}
+  - {vendors: *openai, match: '^gpt-3\.?5-turbo(-\d{4})?$', set: {no_tools: false}}
   - vendors: *openai
     match: ^(gpt-3|gpt-4(-|$)|gpt-4o-2024-05-13)
     set: {no_schema: true}

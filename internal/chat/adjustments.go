@@ -8,8 +8,9 @@ import (
 
 // These keep the header far below the 4 KiB that proxies allow.
 const (
-	maxAdjustments    = 24
-	maxAdjustmentSize = 80
+	maxAdjustments = 24
+	maxFieldSize   = 64
+	maxChangeSize  = 32
 )
 
 // Adjustments names the changes made to a request, for x-gateway-adjusted.
@@ -18,8 +19,12 @@ type Adjustments []string
 // Note records once what became of a field, as in Note("temperature", "dropped").
 // Either may hold a client's text, so both are escaped.
 func (a *Adjustments) Note(field, change string) {
-	note := url.QueryEscape(field) + "=" + url.QueryEscape(change)
-	a.Merge(Adjustments{note[:min(len(note), maxAdjustmentSize)]})
+	a.Merge(Adjustments{clip(field, maxFieldSize) + "=" + clip(change, maxChangeSize)})
+}
+
+func clip(text string, size int) string {
+	text = url.QueryEscape(text)
+	return text[:min(len(text), size)]
 }
 
 // Merge adds the notes that a lacks.

@@ -81,10 +81,11 @@ func (r *renamer) part(p *chat.Part) (chat.Part, bool) {
 	return part, true
 }
 
-// name leaves a native client's names alone: it knows its own API's rules.
+// name leaves a native client's own tools alone: it knows its API's rules. The
+// other names in its history are a model's, and one bad one would fail every later turn.
 func (r *renamer) name(name string) string {
 	c := r.call
-	if c.Native || name == "" || c.codec.ValidName(name) {
+	if name == "" || c.codec.ValidName(name) || c.Native && (c.Request.Tool(name) != nil || name == c.Request.Choice.Name) {
 		return name
 	}
 	plain := strings.Map(func(letter rune) rune {

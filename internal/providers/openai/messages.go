@@ -53,6 +53,9 @@ func (e *encoder) ownMessage(m *chat.Message, own rawjson.Value) {
 	case e.traits.NoDeveloperRole && own.Get("role").Is("developer"):
 		e.w.Object().Literal(`"role":"system"`).MembersOf(own, "role").EndObject()
 		e.Notes.Note("developer", "system")
+	case m.Role == chat.Assistant && !m.Has(chat.CallPart) && !own.Get("content").Or(own.Get("refusal")).Or(own.Get("audio")).IsSet():
+		// A reply that was cut before its first word leaves this, and it would fail every later turn.
+		e.Notes.Note("empty_message", "dropped")
 	case e.traits.PlainMessages && m.Role == chat.Assistant:
 		e.plainMessage(own)
 	case e.traits.ReplaysReasoning && m.Has(chat.CallPart) && !own.Get("reasoning_content").IsSet():

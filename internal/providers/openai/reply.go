@@ -8,12 +8,19 @@ import (
 	"drover/internal/rawjson"
 )
 
+// These bound what a decoder keeps back, and so what the reader of its events cannot count.
+const (
+	maxKeptBytes  = 128 << 20
+	maxKeptPieces = 1 << 14
+)
+
 // decoder reads a reply, and mends the habits of compatible servers as it goes.
 type decoder struct {
 	ids      providers.CallIDs
 	started  bool
 	choices  []choice
 	finished int
+	kept     int
 }
 
 // choice is the state of one of the replies that were asked for.
@@ -68,7 +75,9 @@ func (d *decoder) read(body rawjson.Value, out *providers.Output, whole bool) *c
 			out.Add(chat.Event{Kind: chat.StartEvent, ID: body.Get("id").String(), Name: body.Get("model").String()})
 		}
 		c := &d.choices[index]
-		d.readMessage(c, message, out, whole)
+		if d.readMessage(c, message, out, whole); d.kept > maxKeptBytes || c.crowded() {
+			return chat.Broken("the upstream's calls or reasoning exceed %d MiB or %d pieces", maxKeptBytes>>20, maxKeptPieces)
+		}
 		if reason := raw.Get("finish_reason").String(); reason != "" || whole && message.IsSet() {
 			if err := d.finish(c, reason, raw, out); err != nil {
 				return err
@@ -103,6 +112,9 @@ func (d *decoder) readMessage(c *choice, message rawjson.Value, out *providers.O
 	c.text(chat.RefusalEvent, message.Get("refusal").Text(), out)
 
 	for _, call := range message.Get("tool_calls").Items() {
+		if c.crowded() {
+			return
+		}
 		c.calls.add(call, call.Get("function").Or(call.Get("custom")), whole, &d.ids)
 		out.Mended = true
 	}
@@ -112,6 +124,13 @@ func (d *decoder) readMessage(c *choice, message rawjson.Value, out *providers.O
 		out.Mended = true
 	}
 	c.calls.emit(c.index, c.finished, out)
+	if len(c.calls.list) > 0 || len(c.details) > 0 {
+		d.kept += len(message.Raw())
+	}
+}
+
+func (c *choice) crowded() bool {
+	return len(c.calls.list)+len(c.calls.postponed)+len(c.details) > maxKeptPieces
 }
 
 // content reads a string, or Mistral's list of text and thinking parts.

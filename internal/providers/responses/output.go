@@ -76,6 +76,9 @@ func (d *decoder) announce(it *outputItem, v rawjson.Value, out *providers.Outpu
 	}
 	it.isCall, it.isCustom = true, kind.Is(item.CustomCall)
 	call := chat.Event{Kind: chat.CallEvent, ID: v.Get("call_id").String(), Name: item.NameOf(v)}
+	if !d.native { // Its tools are in no namespace, though the upstream may file them under one.
+		call.Name = v.Get("name").String()
+	}
 	if !d.native || call.ID == "" {
 		call.ID = d.ids.Next(call.ID)
 	}

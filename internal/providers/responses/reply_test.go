@@ -45,7 +45,7 @@ func TestStreamsGiveTheirWholeReply(t *testing.T) {
 			`function_call_arguments.delta","output_index":0,"delta":"{\"a\":1}"}`, end}},
 		{"no arguments", "f({})", chat.ToolCalls, []string{addF, end}},
 		{"arguments without a call", "", chat.Stop, []string{`function_call_arguments.delta","delta":"x"}`, end}},
-		{"a custom call is wrapped", `fs__p({"input":"a\"\n"})`, chat.ToolCalls, []string{
+		{"a custom call is wrapped, under the name that a translated client knows", `p({"input":"a\"\n"})`, chat.ToolCalls, []string{
 			`output_item.added","item":{"type":"custom_tool_call","namespace":"fs","name":"p"}}`, `custom_tool_call_input.delta","delta":"a\"\n"}`, end}},
 		{"a refusal", "No.", chat.Stop, []string{`completed","response":{"output":[{"type":"message","content":[{"refusal":"No."}]}]}}`}},
 		{"a cut reply", "Red", chat.Length, []string{`output_text.delta","delta":"Red"}`, `incomplete","response":{}}`}},

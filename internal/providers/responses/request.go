@@ -21,7 +21,7 @@ var Codec = &providers.Codec{
 // written lists the fields that encode writes itself. A Responses client's other fields pass untouched.
 var written = []string{
 	"model", "instructions", "input", "tools", "tool_choice", "parallel_tool_calls", "text", "reasoning",
-	"max_output_tokens", "temperature", "top_p", "gateway",
+	"max_output_tokens", "temperature", "top_p", "background", "gateway",
 }
 
 // leastCap is the lowest max_output_tokens that the API takes.
@@ -44,6 +44,9 @@ func encode(call *providers.Call) (providers.Decoder, *chat.Error) {
 	if call.Native {
 		e.own = call.Request.Source
 		e.w.MembersOf(e.own, written...)
+		if e.own.Get("background").Bool() { // It would run on, unbilled, after its client had left.
+			e.Notes.Note("background", "dropped")
+		}
 	} else {
 		e.translatedSettings()
 	}

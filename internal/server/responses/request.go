@@ -50,7 +50,9 @@ func decode(body rawjson.Value) (*chat.Request, *chat.Error) {
 		req.Native = append(req.Native, chat.NativeField{Name: "store"})
 	}
 	if f.Optional("background", rawjson.Bool).Bool() {
-		f.Fail(chat.Invalid("background", "is not supported: the gateway could not bill a reply that it does not see"))
+		if req.Native = append(req.Native, chat.NativeField{Name: "background"}); !f.Object.Get("stream").Bool() {
+			f.Fail(chat.Invalid("background", "needs stream: the gateway could not bill a reply that it does not see"))
+		}
 	}
 	decodeReasoning(req, &f)
 	decodeText(req, &f)
