@@ -22,10 +22,10 @@ var matrixModels = []struct {
 	{"openai-chat", "openai", "upstream_model: gpt-5-mini, api: chat", fake.OpenAI, false},
 	{"openai-responses", "openai", "upstream_model: gpt-6.1-sol", fake.Responses, true},
 	{"azure", "azure", "like: gpt-4o, api: chat", fake.Azure, false},
-	{"deepseek", "deepseek", "upstream_model: deepseek-flash, quirks: {no_images: false}", fake.DeepSeek, true},
+	{"deepseek", "deepseek", "upstream_model: deepseek-flash, quirks: {no_images: false, no_documents: false}", fake.DeepSeek, true},
 	{"mistral", "compatible", "upstream_model: mistral-small", fake.Mistral, false},
 	{"anthropic-budget", "anthropic", "upstream_model: claude-haiku-4-5", fake.Anthropic, true},
-	{"anthropic-bound", "anthropic", "upstream_model: claude-sonnet-5-5", fake.Anthropic, true},
+	{"anthropic-bound", "anthropic", "upstream_model: claude-sonnet-5-5", fake.AnthropicBinding, true},
 	{"gemini", "gemini", "upstream_model: gemini-3.8-flash", fake.Gemini, true},
 }
 
@@ -66,7 +66,8 @@ func errandRunner(c *fake.Conversation) fake.Turn {
 }
 
 func told(c *fake.Conversation) string {
-	thoughts := slices.DeleteFunc(slices.Clone(c.Thoughts), func(s string) bool { return s == "sum up" }) // No provider needs a finished turn's.
+	// No provider needs the thinking of a finished turn, and the binding fake adds to each its hash.
+	thoughts := regexp.MustCompile(`step\d`).FindAllString(fmt.Sprint(c.Thoughts), -1)
 	return fmt.Sprintln(c.System, c.Said, c.Media, c.Tools, c.Calls, slices.Sorted(slices.Values(c.Results)), thoughts)
 }
 
@@ -174,5 +175,43 @@ func TestConversationSurvivesTheLossOfTurnMemory(t *testing.T) {
 			})
 			wantAllButThoughts(t, got, want)
 		})
+	}
+}
+
+func TestEverySettingReachesEveryProviderOrIsNamed(t *testing.T) {
+	t.Parallel()
+	const (
+		schema = `{"type":"object","properties":{"why":{"type":"string"},"answer":{"type":"string"}},"required":["why","answer"],"additionalProperties":false}`
+		pdf    = `"filename":"a.pdf","file_data":"data:application/pdf;base64,JVBERi0x"`
+	)
+	requests := map[string]string{
+		"/v1/chat/completions": `"temperature":0,"stop":["HALT"],"max_tokens":777,"tools":[{"type":"function","function":{"name":"now"}}],"tool_choice":"required",
+			"response_format":{"type":"json_schema","json_schema":{"name":"r","strict":true,"schema":` + schema + `}},
+			"messages":[{"role":"user","content":[{"type":"file","file":{` + pdf + `}}]}]`,
+		"/v1/messages": `"temperature":0,"stop_sequences":["HALT"],"max_tokens":777,"tools":[{"name":"now","input_schema":{"type":"object"}}],"tool_choice":{"type":"any"},
+			"output_config":{"format":{"type":"json_schema","schema":` + schema + `}},
+			"messages":[{"role":"user","content":[{"type":"document","source":{"type":"base64","media_type":"application/pdf","data":"JVBERi0x"}}]}]`,
+		"/v1/responses": `"temperature":0,"max_output_tokens":777,"tools":[{"type":"function","name":"now"}],"tool_choice":"required",
+			"text":{"format":{"type":"json_schema","name":"r","strict":true,"schema":` + schema + `}},
+			"input":[{"role":"user","content":[{"type":"input_file",` + pdf + `}]}]`,
+	}
+	// Each setting's pattern, in the upstream's body or in the adjustments.
+	settings := []string{`"temperature":0|temperature=`, `HALT|stop=`, `:777`, `:"(?i:required|any)"|tool_choice=`, `why\\?":.*answer\\?":`, `JVBERi0x`}
+	g, upstreams := serveMatrix(t, "", fake.Says(`{"why":"a","answer":"b"}`))
+	for _, m := range matrixModels {
+		for path, request := range requests {
+			t.Run(m.name+path, func(t *testing.T) {
+				reply := g.Post(path, fmt.Sprintf(`{"model":%q,%s}`, m.name, request))
+				if reply.Status != 200 {
+					t.Fatal(reply.Body)
+				}
+				sent := lastSeen(upstreams[m.name]).JSON.Raw + reply.Header.Get("X-Gateway-Adjusted")
+				for _, setting := range settings {
+					if asked := path != "/v1/responses" || !strings.Contains(setting, "HALT"); asked && !regexp.MustCompile(setting).MatchString(sent) {
+						t.Errorf("%s is missing from %s", setting, sent)
+					}
+				}
+			})
+		}
 	}
 }
