@@ -130,7 +130,10 @@ func TestOnlyFreshGoodResultsOfListedToolsAreLearned(t *testing.T) {
 		g.Chat(history, headers...).Want(200, replyText, result)
 		return history
 	}
-	wantMiss := func(ask string) { t.Helper(); g.Chat(ask).Want(200, firstCall+".type", "function", cacheHeader, "miss") }
+	wantMiss := func(ask string) {
+		t.Helper()
+		g.Chat(ask).Want(200, firstCall+".type", "function", cacheHeader, "miss")
+	}
 	ask := func(city string) string { return question("plain", city, weatherTool) }
 
 	history := teach(ask("Rome"), "sun")

@@ -78,12 +78,12 @@ func TestASummaryIsShortBilledAndReused(t *testing.T) {
 }
 
 // longChat is a request of so many exchanges of 1,000 tokens, and then a question.
-func longChat(model string, exchanges int, last, more string) string {
+func longChat(model string, exchanges int, last string) string {
 	var messages string
 	for i := range exchanges {
 		messages += userSays(fmt.Sprint("q", i, padding(1000))) + `,{"role":"assistant","content":"ok"},`
 	}
-	return fmt.Sprintf(`{"model":%q,"messages":[%s%s]%s}`, model, messages, userSays(last), more)
+	return fmt.Sprintf(`{"model":%q,"messages":[%s%s]}`, model, messages, userSays(last))
 }
 
 func TestTheProviderJudgesCloseCases(t *testing.T) {
@@ -92,14 +92,14 @@ func TestTheProviderJudgesCloseCases(t *testing.T) {
 	g, up := serve(t, `models: [{name: m, provider: up, context_window: 16000}]
 keys: [{name: a, key: any-key}, {name: b, key: trim-key, policy: {context: trim}}]`, saysHello, tooLong, saysHello, tooLong)
 
-	g.Chat(longChat("m", 30, "last", "")).Want(400, "error.code", "context_length_exceeded")
-	g.Chat(longChat("m", 17, "last", "")).Want(200)
+	g.Chat(longChat("m", 30, "last")).Want(400, "error.code", "context_length_exceeded")
+	g.Chat(longChat("m", 17, "last")).Want(200)
 	g.Key = "trim-key"
-	g.Chat(longChat("m", 10, "last", "")).Want(200, "header:x-gateway-attempts", "2")
+	g.Chat(longChat("m", 10, "last")).Want(200, "header:x-gateway-attempts", "2")
 	if sent := lastSeen(up).JSON.Get("messages").Array(); len(sent) >= 21 || sent[len(sent)-1].Get("content").Str != "last" {
 		t.Errorf("the second try had %d messages", len(sent))
 	}
-	g.Chat(longChat("m", 10, "last", "")).Want(400, "error.code", "context_length_exceeded", "header:x-gateway-attempts", "2")
+	g.Chat(longChat("m", 10, "last")).Want(400, "error.code", "context_length_exceeded", "header:x-gateway-attempts", "2")
 }
 
 func TestARepairNeverCutsTheQuestion(t *testing.T) {

@@ -134,9 +134,9 @@ routes: [{name: auto, baseline: dear, tiers: {simple: {models: [cheap]}, complex
 		{"a repeat", question("auto", "hi", ""), "00+"},
 		{"a repair", question("cheap", "go", weatherTool), "-00"},
 		{"a failure", question("auto", "hopeless", weatherTool), "-00"},
-		{"a cache write", longChat("cheap", 5, "first", ""), "0-0"},
-		{"a cache read", longChat("cheap", 5, "second", ""), "0+0"},
-		{"a summary", longChat("cheap", 20, "last", ""), "--0"},
+		{"a cache write", longChat("cheap", 5, "first"), "0-0"},
+		{"a cache read", longChat("cheap", 5, "second"), "0+0"},
+		{"a summary", longChat("cheap", 20, "last"), "--0"},
 	} {
 		record := g.Record(g.Chat(tt.ask).Header)
 		signs, rest := "", record.Get("baseline_cost_usd").Float()-record.Get("cost_usd").Float()

@@ -62,9 +62,10 @@ func hiddenWorth(p *chat.Part) (n int) {
 func merge(own []chat.Message, turn *cache.Turn) (merged []chat.Part) {
 	var texts, calls []chat.Part
 	for p := range chat.PartsOf(own) {
-		if p.Kind == chat.TextPart {
+		switch p.Kind {
+		case chat.TextPart:
 			texts = append(texts, *p)
-		} else if p.Kind == chat.CallPart {
+		case chat.CallPart:
 			calls = append(calls, *p)
 		}
 	}
