@@ -56,7 +56,7 @@ func (x *exchange) prepare(o *order, t *target, hold *ratelimit.Hold) (*provider
 	req := x.capped(o, t.Deployment, hold.Granted, &notes)
 
 	// A signature holds only where it was issued, and a bound one only after the very same history.
-	stale := o.unsealed || x.wasCut && t.Traits.BoundThinking
+	stale := x.unsealed || x.wasCut && t.Traits.BoundThinking
 	messages, dropped := history.Unseal(req.Messages, func(s *chat.Seal) bool { return stale || s.Provider != "" && s.Provider != t.Provider.Name })
 	if req.Messages = messages; dropped {
 		notes.Note("thinking", "dropped")

@@ -46,8 +46,6 @@ type order struct {
 	waited   time.Duration
 	// cause is the latest failure.
 	cause *chat.Error
-	// unsealed is set once a provider has refused replayed thinking.
-	unsealed bool
 }
 
 // call tries each ready target once, then backs off and goes round again.
@@ -119,8 +117,8 @@ func (x *exchange) consider(o *order, t *target, err error, released bool) error
 		if e.RetryAfter > 0 {
 			x.Limiter.Pause(t.scope(), e.RetryAfter)
 		}
-	case e.Class == chat.StaleSeal && !o.unsealed:
-		o.unsealed = true
+	case e.Class == chat.StaleSeal && !x.unsealed:
+		x.unsealed = true
 	case x.habits.adapt(t, o.request, e):
 	case e.Class == chat.Account:
 		o.drop(func(other *target) bool { return other == t || revokesKey(e) && other.credential() == t.credential() })
