@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -143,16 +142,10 @@ func tearSpool(t *testing.T, g *harness.Gateway) {
 
 func TestAFullDiskRefusesRequestsUntilThereIsRoom(t *testing.T) {
 	t.Parallel()
-	prlimit := testservers.Program(t, "prlimit")
 	g, up := serve(t, oneModel+richKey, helloEitherWay)
-	limitFiles := func(size string) {
-		if out, err := exec.Command(prlimit, "--pid", strconv.Itoa(g.PID()), "--fsize="+size+":").CombinedOutput(); err != nil {
-			t.Fatalf("prlimit: %v: %s", err, out)
-		}
-	}
 	var got receipts
 	got.underLoad(t, g, func() {
-		limitFiles("100") // Less than a record, so a write can also stop half-way.
+		g.LimitFileSize("100") // Less than a record, so a write can also stop half-way.
 		harness.Eventually(t, "the gateway is not ready", func() bool { return g.Do("GET", "/readyz", "").Status == 503 })
 	})
 	calls := len(up.Seen())
@@ -160,7 +153,7 @@ func TestAFullDiskRefusesRequestsUntilThereIsRoom(t *testing.T) {
 	if len(up.Seen()) != calls {
 		t.Error("a call went upstream that could not be billed")
 	}
-	limitFiles("unlimited")
+	g.LimitFileSize("unlimited")
 	got.underLoad(t, g, func() {})
 	got.wantBilledOnce(t, g)
 	g.Admin("GET", "/admin/usage?by=key", "").Want(200, "data.0.completion_tokens", strconv.Itoa(5*len(up.Seen())))

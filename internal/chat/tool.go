@@ -2,6 +2,7 @@ package chat
 
 import (
 	"fmt"
+	"slices"
 
 	"drover/internal/rawjson"
 )
@@ -10,6 +11,7 @@ import (
 const (
 	MaxTools      = 2048
 	MaxSchemaSize = 1 << 20
+	MaxToolName   = 512
 )
 
 // ToolKind says how a tool is called.
@@ -104,6 +106,20 @@ func (r *Request) Tool(name string) *Tool {
 	return nil
 }
 
+// ToolFinder returns a Tool for many look-ups, such as one for each call of a history. It indexes the tools at the first.
+func (r *Request) ToolFinder() func(name string) *Tool {
+	var byName map[string]*Tool
+	return func(name string) *Tool {
+		if byName == nil {
+			byName = make(map[string]*Tool, len(r.Tools))
+			for i := range slices.Backward(r.Tools) {
+				byName[r.Tools[i].Name] = &r.Tools[i]
+			}
+		}
+		return byName[name]
+	}
+}
+
 // AddTool checks a definition and offers it. An error's Param is "name" or
 // schemaField, for the dialect to place with Within.
 func (r *Request) AddTool(t Tool, schemaField string) *Error {
@@ -113,6 +129,8 @@ func (r *Request) AddTool(t Tool, schemaField string) *Error {
 	case t.Kind == NativeTool:
 	case t.Name == "":
 		return Invalid("name", "must be a string that is not empty")
+	case len(t.Name) > MaxToolName:
+		return Invalid("name", "is longer than %d bytes", MaxToolName)
 	case r.Tool(t.Name) != nil:
 		return Invalid("name", "repeats the tool name %q", t.Name)
 	default:

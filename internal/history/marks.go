@@ -18,9 +18,10 @@ type Mark struct {
 }
 
 // Marks names a history's turns that have calls. With all, it names those of
-// plain text too, which costs a hash of the history.
+// plain text too, which costs a hash of the history. A name is marked once, or a
+// history that repeats one call would have its remembered turn put back as often.
 func Marks(req *chat.Request, user string, all bool) (marks []Mark) {
-	past := newTrail(user)
+	past, named := newTrail(user), map[string]bool{}
 	hashing := all || req.NoCallIDs
 	for p := range chat.PartsOf(req.Messages) {
 		hashing = hashing || p.Kind == chat.CallPart && counted(p.ID)
@@ -28,7 +29,9 @@ func Marks(req *chat.Request, user string, all bool) (marks []Mark) {
 	for start, turn := range chat.Turns(req.Messages) {
 		if turn[0].Role == chat.Assistant {
 			if call := firstCall(turn); call != nil || all {
-				marks = append(marks, Mark{start, start + len(turn), past.name(turn, call, req.NoCallIDs)})
+				if name := past.name(turn, call, req.NoCallIDs); !named[name] {
+					marks, named[name] = append(marks, Mark{start, start + len(turn), name}), true
+				}
 			}
 		}
 		if hashing {

@@ -18,6 +18,8 @@ var errIdle = errors.New("the upstream went silent")
 type Client struct {
 	// Demo serves providers of the type demo.
 	Demo http.RoundTripper
+	// Transport, if set, takes the place of the network.
+	Transport http.RoundTripper
 
 	transports sync.Map // origin → http.RoundTripper
 }

@@ -20,6 +20,7 @@ func derive(s string, length int) string {
 // renamer replaces the tool names and call ids that an upstream would refuse.
 type renamer struct {
 	call *Call
+	tool func(name string) *chat.Tool
 	// seen counts the calls with each id, and open holds the ids given to those that await results.
 	seen map[string]int
 	open map[string][]string
@@ -27,7 +28,7 @@ type renamer struct {
 
 // rename changes the request only where it must. Replies get the client's tool names back.
 func (c *Call) rename() {
-	r, req := renamer{call: c}, *c.Request
+	r, req := renamer{call: c, tool: c.Request.ToolFinder()}, *c.Request
 	if c.codec.UniqueIDs || c.Deployment.Traits.NineCharacterIDs {
 		r.seen = make(map[string]int, len(req.Messages)/4)
 	}
@@ -85,7 +86,7 @@ func (r *renamer) part(p *chat.Part) (chat.Part, bool) {
 // other names in its history are a model's, and one bad one would fail every later turn.
 func (r *renamer) name(name string) string {
 	c := r.call
-	if name == "" || c.codec.ValidName(name) || c.Native && (c.Request.Tool(name) != nil || name == c.Request.Choice.Name) {
+	if name == "" || c.codec.ValidName(name) || c.Native && (r.tool(name) != nil || name == c.Request.Choice.Name) {
 		return name
 	}
 	plain := strings.Map(func(letter rune) rune {

@@ -24,6 +24,9 @@ func (c *Client) transport(provider *config.Provider, target *url.URL) http.Roun
 	if provider.Type == config.Demo {
 		return c.Demo
 	}
+	if c.Transport != nil {
+		return c.Transport
+	}
 	o := origin{provider.BaseURL, provider.Timeouts.Connect}
 	t, ok := c.transports.Load(o)
 	if !ok {

@@ -84,6 +84,17 @@ func hexRune(escape Text) rune {
 	return rune(n)
 }
 
+// IsFold reports whether t is name, a word in lower-case ASCII, in any case.
+func (t Text) IsFold(name string) bool {
+	if len(t) < len(name) || t[0]|0x20 != name[0] && t[0] != '\\' && t[0] < utf8.RuneSelf {
+		return false
+	}
+	return string(t) == name || len(t) <= longestEscape*len(name) && bytes.EqualFold(t.Bytes(), []byte(name))
+}
+
+// longestEscape is the most bytes that one byte of text can take, as in \u0061.
+const longestEscape = 6
+
 // Is reports whether t decodes to s, which must hold no backslash.
 func (t Text) Is(s string) bool {
 	if len(t) <= len(s) {

@@ -147,6 +147,14 @@ func (v Value) Len() (n int) {
 	return n
 }
 
+// Count returns the number of keys and values in v, itself included.
+func (v Value) Count() int {
+	if v.doc == nil {
+		return 0
+	}
+	return int(v.doc.nodes[v.at].next - v.at)
+}
+
 // Text returns a string's contents, still escaped and not copied.
 func (v Value) Text() Text {
 	if v.Kind() != String {

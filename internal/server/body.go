@@ -16,6 +16,8 @@ import (
 
 const (
 	maxBody = 32 << 20
+	// maxValues bounds what a body of tiny blocks decodes into, since each takes many times its size.
+	maxValues = 1 << 21
 	// trustedLength is the most that is allocated on the word of Content-Length.
 	trustedLength = 256 << 10
 )
@@ -49,6 +51,9 @@ func readObject(r *http.Request, buffer *bodyBuffer) (rawjson.Value, *chat.Error
 	}
 	if body.Kind() != rawjson.Object {
 		return body, chat.Errorf(http.StatusBadRequest, chat.CodeInvalidJSON, "the request body must be a JSON object, not %s", body.Kind())
+	}
+	if body.Count() > maxValues {
+		return body, chat.Errorf(http.StatusRequestEntityTooLarge, chat.CodeTooLarge, "the request body has more than %d keys and values", maxValues)
 	}
 	return body, nil
 }

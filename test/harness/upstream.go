@@ -1,10 +1,13 @@
 package harness
 
 import (
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -34,8 +37,24 @@ type Upstream struct {
 
 // NewUpstream gives the answers in turn, and then the last one again and again.
 func NewUpstream(t testing.TB, answers ...Answer) *Upstream {
+	return startUpstream(t, (*httptest.Server).Start, answers)
+}
+
+// NewTLSUpstream is like NewUpstream over TLS and HTTP/2. It also returns the file of the certificate to trust.
+func NewTLSUpstream(t testing.TB, answers ...Answer) (_ *Upstream, caFile string) {
+	caFile = filepath.Join(t.TempDir(), "upstream.pem")
+	return startUpstream(t, func(server *httptest.Server) {
+		server.EnableHTTP2 = true
+		server.StartTLS()
+		if err := os.WriteFile(caFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}, answers), caFile
+}
+
+func startUpstream(t testing.TB, start func(*httptest.Server), answers []Answer) *Upstream {
 	u := &Upstream{}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		u.mu.Lock()
 		seen := &Seen{Request: r, JSON: gjson.ParseBytes(body), Number: len(u.seen)}
@@ -43,6 +62,7 @@ func NewUpstream(t testing.TB, answers ...Answer) *Upstream {
 		u.mu.Unlock()
 		answers[min(seen.Number, len(answers)-1)](w, seen)
 	}))
+	start(server)
 	t.Cleanup(func() {
 		server.CloseClientConnections()
 		server.Close()
@@ -93,6 +113,9 @@ func Until(release <-chan struct{}) Answer {
 		}
 	}
 }
+
+// Reset breaks off a request: its connection, or in HTTP/2 its stream.
+func Reset(http.ResponseWriter, *Seen) { panic(http.ErrAbortHandler) }
 
 // Steps does several things with one request.
 func Steps(steps ...Answer) Answer {

@@ -86,12 +86,15 @@ func (e *encoder) noteCustom(id string) {
 
 // assistant writes the first of the messages that remain of a turn.
 func (e *encoder) assistant(rest []chat.Message) {
-	parts := rest[0].Parts
+	parts, nextCall := rest[0].Parts, 0
 	for i := range parts {
+		for nextCall < len(parts) && (nextCall < i || parts[nextCall].Kind != chat.CallPart) {
+			nextCall++
+		}
 		switch p := &parts[i]; p.Kind {
 		case chat.TextPart:
 			if len(p.Text) > 0 {
-				e.w.Object().Literal(`"role":"assistant"`).Key("content").Text(p.Text).Optional("phase", phase(parts[i+1:])).EndObject()
+				e.w.Object().Literal(`"role":"assistant"`).Key("content").Text(p.Text).Optional("phase", phase(parts[nextCall:])).EndObject()
 			}
 		case chat.ThinkingPart:
 			// Reasoning is refused without the item that it led to.
@@ -111,13 +114,11 @@ func isOutput(p chat.Part) bool {
 }
 
 // phase finds a text's phase, which is kept in the seal of the call that follows it.
-func phase(following []chat.Part) rawjson.Value {
-	for i := range following {
-		if following[i].Kind == chat.CallPart {
-			return following[i].Seal.For(chat.Responses).Get("phase")
-		}
+func phase(fromCall []chat.Part) rawjson.Value {
+	if len(fromCall) == 0 {
+		return rawjson.Value{}
 	}
-	return rawjson.Value{}
+	return fromCall[0].Seal.For(chat.Responses).Get("phase")
 }
 
 func (e *encoder) call(call *chat.Part) {
@@ -125,7 +126,7 @@ func (e *encoder) call(call *chat.Part) {
 		e.ownItem(own)
 		return
 	}
-	tool := e.Request.Tool(call.Name)
+	tool := e.tool(call.Name)
 	if item.CallType(tool) == item.CustomCall {
 		e.noteCustom(call.ID)
 	}

@@ -35,10 +35,11 @@ type encoder struct {
 	own rawjson.Value
 	// customCalls holds the ids of the calls to custom tools so far, whose results have a type of their own.
 	customCalls map[string]bool
+	tool        func(name string) *chat.Tool
 }
 
 func encode(call *providers.Call) (providers.Decoder, *chat.Error) {
-	e := encoder{Call: call, w: &call.Body, traits: &call.Deployment.Traits}
+	e := encoder{Call: call, w: &call.Body, traits: &call.Deployment.Traits, tool: call.Request.ToolFinder()}
 	call.Path = providers.OpenAIPath(call.Deployment, "/responses")
 	e.w.Object().Key("model").String(call.Deployment.UpstreamModel)
 	if call.Native {

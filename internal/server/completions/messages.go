@@ -104,7 +104,7 @@ func (h *history) part(source rawjson.Value) (chat.Part, *chat.Error) {
 }
 
 func (h *history) result(f *dialect.Fields, id string) {
-	result := chat.Part{Kind: chat.ResultPart, ID: id, Text: f.Object.Get("content").Text(), Source: f.Object}
+	result := chat.Part{Kind: chat.ResultPart, ID: id, Text: f.Get("content").Text(), Source: f.Object}
 	if result.Text == nil {
 		result.Content = h.content(f, nil, f.Optional)
 	}
@@ -114,7 +114,7 @@ func (h *history) result(f *dialect.Fields, id string) {
 }
 
 func (h *history) assistant(f *dialect.Fields, m *chat.Message) {
-	if thinking := f.Object.Get("reasoning_content").Text(); len(thinking) > 0 {
+	if thinking := f.Get("reasoning_content").Text(); len(thinking) > 0 {
 		h.parts = append(h.parts, chat.Part{Kind: chat.ThinkingPart, Text: thinking})
 	}
 	h.parts = h.content(f, h.parts, f.Optional)

@@ -55,7 +55,9 @@ func decode(body rawjson.Value) (*chat.Request, *chat.Error) {
 		Stop:             f.Texts("stop"),
 		Reasoning:        decodeReasoning(&f),
 	}
-	f.Optional("stream_options", rawjson.Object)
+	options := dialect.Fields{Object: f.Optional("stream_options", rawjson.Object)}
+	options.Get("include_usage") // A second spelling could turn off the usage that bills a stream.
+	f.Fail(options.Err.Within("stream_options"))
 	for i, field := range req.Native {
 		req.Native[i].Essential = slices.Contains(essential, field.Name) || field.Name == "logprobs" && body.Get("logprobs").Bool()
 	}
@@ -74,12 +76,14 @@ func decode(body rawjson.Value) (*chat.Request, *chat.Error) {
 
 // decodeReasoning also reads "thinking", which clients of Anthropic and DeepSeek add.
 func decodeReasoning(f *dialect.Fields) chat.Reasoning {
-	thinking := f.Object.Get("thinking")
-	r := chat.Reasoning{Effort: f.Optional("reasoning_effort", rawjson.String).String(), Budget: thinking.Get("budget_tokens").Int()}
-	if thinking.Get("type").Is("disabled") {
+	thinking := dialect.Fields{Object: f.Get("thinking")}
+	kind, budget := thinking.Get("type"), thinking.Get("budget_tokens")
+	f.Fail(thinking.Err.Within("thinking"))
+	r := chat.Reasoning{Effort: f.Optional("reasoning_effort", rawjson.String).String(), Budget: budget.Int()}
+	if kind.Is("disabled") {
 		return chat.Reasoning{Effort: "none"}
 	}
-	r.Enabled = thinking.Get("type").IsSet()
+	r.Enabled = kind.IsSet()
 	return r
 }
 

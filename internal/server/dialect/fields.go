@@ -9,8 +9,14 @@ import (
 	"drover/internal/rawjson"
 )
 
-// maxFields bounds a body's top level, whose names are compared pairwise.
-const maxFields = 256
+// Bounds on a body's top level, whose names are compared pairwise.
+const (
+	maxFields    = 256
+	maxFieldName = 256
+)
+
+// priced lists the fields that pass to the provider untouched, but choose the price that is reserved.
+var priced = []string{"service_tier", "speed"}
 
 // Fields reads an object's members, and remembers the first that has the wrong
 // type. A null counts as left out.
@@ -27,9 +33,28 @@ func (f *Fields) Fail(err *chat.Error) {
 	}
 }
 
+// Get returns a member, which must not be repeated or be written in another case. Parsers
+// disagree on which copy counts, so the provider could see another request than the one admitted.
+func (f *Fields) Get(name string) (member rawjson.Value) {
+	for key, v := range f.Object.Members() {
+		switch {
+		case !key.IsFold(name):
+		case !key.Is(name):
+			f.Fail(chat.Invalid(key.String(), "must be written in lower case"))
+			return member
+		case member.Exists():
+			f.Fail(chat.Invalid(name, "appears twice"))
+			return member
+		default:
+			member = v
+		}
+	}
+	return member
+}
+
 // Optional returns a member that must be of one of the kinds, if it is set.
 func (f *Fields) Optional(name string, kinds ...rawjson.Kind) rawjson.Value {
-	v := f.Object.Get(name)
+	v := f.Get(name)
 	if !v.IsSet() {
 		return rawjson.Value{}
 	}
@@ -99,9 +124,8 @@ func WrongKind(param string, v rawjson.Value, kinds ...rawjson.Kind) *chat.Error
 }
 
 // Sort checks the names at the top of a request, and returns those that are set
-// and not among the known ones. It refuses a name that is repeated or is a known
-// one in another case: parsers disagree on which copy counts, so the gateway and
-// the provider could see different models or caps.
+// and not among the known ones. Like Get, it refuses a name that is repeated or is
+// a known one in another case.
 func (f *Fields) Sort(known []string) (unknown []chat.NativeField) {
 	seen := make([]string, 0, 16)
 	for key, v := range f.Object.Members() {
@@ -117,9 +141,12 @@ func (f *Fields) Sort(known []string) (unknown []chat.NativeField) {
 		case len(seen) == maxFields:
 			f.Fail(chat.Invalid(name, "is one too many: a request may have %d fields", maxFields))
 			return nil
+		case len(name) > maxFieldName:
+			f.Fail(chat.Invalid("", "has a field whose name is longer than %d bytes", maxFieldName))
+			return nil
 		case slices.ContainsFunc(seen, sameLetters):
 			f.Fail(chat.Invalid(name, "appears twice"))
-		case at < 0 && slices.ContainsFunc(known, sameLetters):
+		case at < 0 && (slices.ContainsFunc(known, sameLetters) || slices.ContainsFunc(priced, sameLetters) && !slices.Contains(priced, name)):
 			f.Fail(chat.Invalid(name, "must be written in lower case"))
 		case at < 0 && v.IsSet():
 			unknown = append(unknown, chat.NativeField{Name: name})

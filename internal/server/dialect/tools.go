@@ -11,7 +11,7 @@ func AddFunction(req *chat.Request, function, source rawjson.Value) *chat.Error 
 	tool := chat.Tool{
 		Name:        f.Name("name"),
 		Description: f.Optional("description", rawjson.String).Text(),
-		Parameters:  function.Get("parameters"),
+		Parameters:  f.Get("parameters"),
 		Strict:      f.Optional("strict", rawjson.Bool),
 		Source:      source,
 	}

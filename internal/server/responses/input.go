@@ -127,7 +127,7 @@ func readCall(f *dialect.Fields, custom bool) chat.Part {
 }
 
 func readResult(f *dialect.Fields) chat.Part {
-	result := chat.Part{Kind: chat.ResultPart, ID: f.Name("call_id"), Text: f.Object.Get("output").Text(), Source: f.Object}
+	result := chat.Part{Kind: chat.ResultPart, ID: f.Name("call_id"), Text: f.Get("output").Text(), Source: f.Object}
 	if result.Text == nil {
 		result.Content = readContent(f, "output", nil)
 	}

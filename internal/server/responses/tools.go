@@ -28,12 +28,18 @@ func decodeTool(req *chat.Request, tool chat.Tool) *chat.Error {
 	case f.Err != nil:
 		return f.Err
 	case kind.Is("namespace") && !tool.Namespace.Exists():
-		f.Name("name")
+		// Each of its tools reads the name again, and repeats it.
+		if f.Sort(nil); len(f.Name("name")) > chat.MaxToolName {
+			f.Fail(chat.Invalid("name", "is longer than %d bytes", chat.MaxToolName))
+		}
+		if f.Err != nil {
+			return f.Err
+		}
 		tool.Namespace, tool.Description = tool.Source, f.Optional("description", rawjson.String).Text()
 		f.Fail(decodeTools(req, f.Required("tools", rawjson.Array), tool))
 		return f.Err
 	case kind.Is("function"):
-		tool.Parameters, tool.Strict = tool.Source.Get("parameters"), f.Optional("strict", rawjson.Bool)
+		tool.Parameters, tool.Strict = f.Get("parameters"), f.Optional("strict", rawjson.Bool)
 	case kind.Is("custom"):
 		tool.Kind, tool.Parameters = chat.CustomTool, chat.CustomParameters
 	default:
