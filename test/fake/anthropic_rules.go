@@ -145,7 +145,11 @@ type claudeTurn struct {
 // turns merges neighbours of one role, as the API does.
 func (r *claudeRequest) turns() (turns []claudeTurn) {
 	for _, m := range r.JSON.Get("messages").Array() {
-		r.only(m, "role content")
+		if m.Get("role").Str == "system" && r.Header.Get("Anthropic-Beta") != "" {
+			r.only(m, "role content output_config clear_at")
+		} else {
+			r.only(m, "role content")
+		}
 		role, blocks := m.Get("role").Str, claudeBlocks(m.Get("content"))
 		r.refuseIf(len(blocks) == 0, "messages: all messages must have non-empty content")
 		if n := len(turns); n > 0 && turns[n-1].role == role {

@@ -73,20 +73,28 @@ func (f *flattener) gather(schema rawjson.Value) map[string]bool {
 		required[name.String()] = true
 	}
 	for _, branch := range schema.Get("allOf").Items() {
-		maps.Copy(required, f.gather(branch))
+		required = union(required, f.gather(branch))
 	}
-	maps.Copy(required, f.gatherAlternatives(schema.Get("anyOf")))
-	maps.Copy(required, f.gatherAlternatives(schema.Get("oneOf")))
-	return required
+	required = union(required, f.gatherAlternatives(schema.Get("anyOf")))
+	return union(required, f.gatherAlternatives(schema.Get("oneOf")))
+}
+
+// union adds the smaller set to the larger, or a chain of definitions would copy its names at every link.
+func union(a, b map[string]bool) map[string]bool {
+	if len(a) < len(b) {
+		a, b = b, a
+	}
+	maps.Copy(a, b)
+	return a
 }
 
 func (f *flattener) gatherAlternatives(branches rawjson.Value) (common map[string]bool) {
 	for i, branch := range branches.Items() {
 		required := f.gather(branch)
-		if i == 0 {
-			common = required
+		if i > 0 {
+			maps.DeleteFunc(required, func(name string, _ bool) bool { return !common[name] })
 		}
-		maps.DeleteFunc(common, func(name string, _ bool) bool { return !required[name] })
+		common = required
 	}
 	return common
 }

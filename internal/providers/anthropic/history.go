@@ -72,6 +72,7 @@ func (e *encoder) sendable() []message {
 			}
 		}
 		if len(blocks) == start {
+			e.Drop("messages.output_config", source.Get("output_config"))
 			continue
 		}
 		if last := &blocks[len(blocks)-1]; !e.Native {
@@ -130,6 +131,7 @@ func (e *encoder) placeLateSystem(all []message) {
 			continue
 		}
 		for i := start; i < end; i++ {
+			e.Drop("messages.output_config", all[i].source.Get("output_config"))
 			all[i].role, all[i].source = chat.User, rawjson.Value{}
 		}
 		e.Notes.Note("system", "user_text")

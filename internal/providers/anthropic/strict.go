@@ -67,6 +67,7 @@ func isObject(schema rawjson.Value) bool {
 // it. Objects are closed, and other keywords move into the description, where the model still reads them.
 func writeStrict(w *rawjson.Writer, schema rawjson.Value) (changed bool) {
 	var moved rawjson.Writer
+	hasAnyOf := schema.Get("anyOf").Exists()
 	w.Object()
 	for key, v := range schema.Members() {
 		switch {
@@ -79,7 +80,7 @@ func writeStrict(w *rawjson.Writer, schema rawjson.Value) (changed bool) {
 			changed = writeStrictMembers(w.Key(string(key)), v) || changed
 		case key.Is("anyOf"), key.Is("allOf"):
 			changed = writeStrictItems(w.Key(string(key)), v) || changed
-		case key.Is("oneOf") && !schema.Get("anyOf").Exists():
+		case key.Is("oneOf") && !hasAnyOf:
 			writeStrictItems(w.Key("anyOf"), v)
 			changed = true
 		default:

@@ -12,6 +12,10 @@ import (
 // tooLong begins the message on which Claude Code compacts its history.
 const tooLong = "prompt is too long"
 
+// codeNoThreads makes Anthropic's tool runner stop asking for a stored thread. Routing,
+// limits and fallbacks need the whole history, which a thread's later turns leave out.
+const codeNoThreads = "thread_unsupported_request"
+
 var errorTypes = map[int]string{
 	http.StatusUnauthorized:          "authentication_error",
 	http.StatusForbidden:             "permission_error",
@@ -24,6 +28,9 @@ var errorTypes = map[int]string{
 
 func writeError(w *rawjson.Writer, e *chat.Error) {
 	w.Object().Literal(`"type":"error"`).Key("error").Object().Key("type").String(errorType(e.Status)).Key("message").String(errorMessage(e))
+	if e.Code == codeNoThreads {
+		w.Key("details").Object().Key("error_code").String(e.Code).EndObject()
+	}
 	w.Key("param").StringOrNull(e.Param).Key("code").StringOrNull(e.Code).EndObject().EndObject()
 }
 

@@ -52,6 +52,9 @@ func (h *history) message(source rawjson.Value) (chat.Message, *chat.Error) {
 	default:
 		f.Fail(chat.Invalid("role", "must be user, assistant or system, not %.40s", role.Raw()))
 	}
+	if m.Role == chat.System && source.Get("output_config").IsSet() && !source.Get("content").IsSet() {
+		return m, f.Err // It only sets the turn's effort.
+	}
 	m.Parts = h.content(&f, &h.parts, "content", f.Required("content", textOrBlocks...))
 	for i := range m.Parts {
 		switch p := &m.Parts[i]; {
@@ -87,7 +90,7 @@ func (h *history) block(source rawjson.Value, inResult bool) (chat.Part, *chat.E
 	case kind.Is("text"):
 		p.Kind, p.Text = chat.TextPart, f.Required("text", rawjson.String).Text()
 	case kind.Is("tool_use") && !inResult:
-		p.Kind, p.ID, p.Name, p.Object = chat.CallPart, f.Name("id"), f.Name("name"), source.Get("input")
+		p.Kind, p.ID, p.Name, p.Object = chat.CallPart, f.Name("id"), f.Name("name"), f.Get("input")
 	case kind.Is("tool_result") && !inResult:
 		p.Kind, p.ID, p.IsError = chat.ResultPart, f.Name("tool_use_id"), f.Optional("is_error", rawjson.Bool).Bool()
 		content := f.Optional("content", textOrBlocks...)
@@ -148,7 +151,9 @@ func lines(values ...rawjson.Value) rawjson.Text {
 	for _, v := range values {
 		parts = append(parts, chat.Part{Kind: chat.TextPart, Text: v.Text()})
 		for _, block := range v.Items() {
-			parts = append(parts, chat.Part{Kind: chat.TextPart, Text: block.Get("text").Text()})
+			if text := block.Get("text").Text(); len(text) > 0 {
+				parts = append(parts, chat.Part{Kind: chat.TextPart, Text: text})
+			}
 		}
 	}
 	return chat.JoinText(parts, chat.TextPart, `\n`)

@@ -50,6 +50,11 @@ func DecodePrompt(body rawjson.Value) (*chat.Request, *chat.Error) {
 	for i, field := range req.Native {
 		req.Native[i].Essential = field.Name == "mcp_servers" && body.Get(field.Name).Len() > 0
 	}
+	if body.Get("thread").IsSet() {
+		refusal := chat.Invalid("thread", "is not supported: send the whole conversation without it")
+		refusal.Code = codeNoThreads
+		f.Fail(refusal)
+	}
 	decodeHistory(req, &f)
 	decodeTools(req, &f)
 	f.Fail(decodeChoice(req, f.Optional("tool_choice", rawjson.Object)).Within("tool_choice"))
@@ -125,7 +130,7 @@ func decodeTool(req *chat.Request, source rawjson.Value) *chat.Error {
 		tool.Kind = chat.NativeTool
 	} else {
 		tool.Description = f.Optional("description", rawjson.String).Text()
-		tool.Parameters, tool.Strict = source.Get("input_schema"), f.Optional("strict", rawjson.Bool)
+		tool.Parameters, tool.Strict = f.Get("input_schema"), f.Optional("strict", rawjson.Bool)
 	}
 	if f.Err != nil {
 		return f.Err
