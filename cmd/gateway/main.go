@@ -24,7 +24,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), checkCommand(), routeCommand(), versionCommand())
+	root.AddCommand(serveCommand(), checkCommand(), routeCommand(), routerCommand(), versionCommand())
 	return root
 }
 

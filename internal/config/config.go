@@ -10,6 +10,7 @@ import (
 	"drover/internal/catalogue"
 	"drover/internal/chat"
 	"drover/internal/prompts"
+	"drover/internal/router/learned"
 )
 
 // Config is one immutable snapshot of the configuration, with defaults and the
@@ -157,6 +158,9 @@ type Route struct {
 	Threshold     float64
 	ToolWeight    float64
 	EscalateAfter int
+	// Learned is nil under the tiers strategy. Quality is the share of the strong model's accuracy that it keeps.
+	Learned *learned.Model
+	Quality float64
 	// Baseline is the model that savings are counted against. It is never nil.
 	Baseline *Model
 	// Tiers follows TierNames. A tier that was left out is empty.

@@ -17,11 +17,11 @@ func (c *Config) readRoute(n *node) *Route {
 	r := &Route{
 		Name:          n.get("name").name(),
 		Threshold:     n.get("threshold").number(100),
-		ToolWeight:    n.get("tool_weight").number(50),
+		ToolWeight:    n.get("tool_weight").number(DefaultToolWeight),
 		EscalateAfter: n.get("escalate_after_messages").count(10),
 		Policy:        readPolicy(n.get("policy")),
 	}
-	choice(n.get("strategy"), "tiers", "tiers")
+	r.readStrategy(n)
 	claim(c.names, n.get("name"), Target{Name: r.Name, Route: r})
 	tiers := n.get("tiers").required()
 	for i, name := range TierNames {

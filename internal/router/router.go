@@ -133,7 +133,7 @@ func (s *selection) addModel(m *config.Model, tier string) {
 // climb adds a route's tiers from the request's own upward. The lower ones
 // serve only when none of those can.
 func (s *selection) climb(route *config.Route) Plan {
-	level, plan := scoreTiers(route, s.Request)
+	level, plan := s.score(route)
 	plan.Baseline = route.Baseline.Deployments[0]
 	s.anyModel = !slices.ContainsFunc(route.Tiers[:], func(t config.Tier) bool {
 		return slices.ContainsFunc(t.Models, s.allows) || slices.ContainsFunc(t.WithTools, s.allows)

@@ -150,10 +150,10 @@ func parseRow(line []byte) (Row, error) {
 		ID: label(v.Get("id")), Set: label(v.Get("set")), Messages: v.Get("messages").Raw(), Tools: v.Get("tools").Raw(),
 		WeakModel: label(v.Get("weak_model")), StrongModel: label(v.Get("strong_model")),
 	}
-	if row.Weak, err = outcome(v, "weak"); err != nil {
+	if row.Weak, err = readScore(v, "weak"); err != nil {
 		return row, err
 	}
-	if row.Strong, err = outcome(v, "strong"); err != nil {
+	if row.Strong, err = readScore(v, "strong"); err != nil {
 		return row, err
 	}
 	req, err := row.Request()
@@ -170,7 +170,7 @@ func label(v rawjson.Value) string {
 	return v.String()
 }
 
-func outcome(row rawjson.Value, name string) (float64, error) {
+func readScore(row rawjson.Value, name string) (float64, error) {
 	v := row.Get(name)
 	switch {
 	case !v.Exists():

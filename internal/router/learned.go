@@ -1,0 +1,80 @@
+package router
+
+import (
+	"math"
+	"strconv"
+
+	"drover/internal/chat"
+	"drover/internal/config"
+	"drover/internal/router/learned"
+)
+
+// PromptOf returns what the learned strategy reads. A tool loop changes none of it.
+func PromptOf(req *chat.Request) learned.Prompt {
+	p := learned.Prompt{Question: lastQuestion(req.Messages), Tools: req.Tools}
+	if chat.LeadingSystem(req.Messages) > 0 {
+		p.System = req.Messages[0].Parts
+	}
+	return p
+}
+
+// DefaultTiersScore is the score of a tiers route with the default settings.
+func DefaultTiersScore(req *chat.Request) float64 {
+	_, plan := scoreTiers(&config.Route{ToolWeight: config.DefaultToolWeight}, req)
+	return plan.Score
+}
+
+// score rates the request by the route's strategy.
+func (s *selection) score(route *config.Route) (level int, plan Plan) {
+	if route.Learned == nil {
+		return scoreTiers(route, s.Request)
+	}
+	return s.scoreLearned(route)
+}
+
+// scoreLearned rates a request by what the strong model is expected to gain on it.
+func (s *selection) scoreLearned(route *config.Route) (level int, plan Plan) {
+	m := route.Learned
+	rating := m.Rate(PromptOf(s.Request))
+	if rating.Foreign {
+		score := tiersScore(rating.Words, len(s.Request.Tools), route.ToolWeight)
+		rating = m.FromTiers(score)
+		plan.Reason = "the text is unlike the training data, so the fallback is the tiers score, " + number(score) + ", mapped onto the learned scale; "
+	}
+	plan.Score = rating.Gain
+	weak, strong := s.span(route)
+	if spoken := countSpoken(s.Request.Messages); spoken > route.EscalateAfter {
+		plan.Reason += strconv.Itoa(spoken) + " messages are more than " + strconv.Itoa(route.EscalateAfter) + ": " + config.TierNames[strong]
+		return strong, plan
+	}
+	bar, verdict := m.Bar(route.Quality, rating), " is below "
+	switch {
+	case rating.Gain >= bar:
+		level, verdict = strong, " is at least "
+	// Outcomes say nothing of a middle model, so it only takes from the weak one, which cannot lower the quality.
+	case weak < moderate && moderate < strong && len(s.modelsOf(route.Tiers[moderate])) > 0 && rating.Gain >= m.Bar((1+route.Quality)/2, rating):
+		level, verdict = moderate, " is a little below "
+	default:
+		level = weak
+	}
+	if math.IsInf(bar, 0) {
+		plan.Reason += "at quality " + number(route.Quality) + " every request is " + config.TierNames[level]
+	} else {
+		plan.Reason += "expected gain " + threePlaces(rating.Gain) + verdict + threePlaces(bar) +
+			", the bar for this size of prompt at quality " + number(route.Quality) + ": " + config.TierNames[level]
+	}
+	return level, plan
+}
+
+// span returns the lowest and the highest level that have models for the request.
+func (s *selection) span(route *config.Route) (lowest, highest int) {
+	lowest = complexLevel
+	for level, tier := range route.Tiers {
+		if len(s.modelsOf(tier)) > 0 {
+			lowest, highest = min(lowest, level), level
+		}
+	}
+	return lowest, highest
+}
+
+func threePlaces(f float64) string { return strconv.FormatFloat(f, 'f', 3, 64) }

@@ -1,0 +1,121 @@
+package learned
+
+import (
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	lexiconBits = 18
+	// LexiconSize is the number of buckets for words.
+	LexiconSize = 1 << lexiconBits
+	// enoughStrangeness keeps a few odd words, such as names, from passing for a language.
+	enoughStrangeness = 7
+	// ideographs is where the scripts start that put no spaces between words.
+	ideographs = 0x2E80
+)
+
+// Word is a plain word of a question, or a token of code.
+type Word struct {
+	// Bucket is the word's place in a Lexicon.
+	Bucket uint32
+	// Accents counts its letters outside ASCII.
+	Accents uint8
+	Code    bool
+}
+
+// Familiarity says how often training met a word.
+type Familiarity uint8
+
+// The familiarities.
+const (
+	Unknown Familiarity = iota
+	Rare
+	Ordinary
+	Frequent
+	Common
+)
+
+// strangeness is each familiarity's evidence for another language.
+var strangeness = [...]int{Unknown: 3, Rare: 2, Ordinary: -1, Frequent: -2, Common: -3}
+
+// Lexicon holds the familiarity of the training prompts' words.
+type Lexicon [LexiconSize]Familiarity
+
+// Strangeness is the mean evidence that words are of another language, or 0 if there is little in all.
+func (l *Lexicon) Strangeness(prose []Word) float64 {
+	sum := 0
+	for _, w := range prose {
+		switch familiarity := min(l[w.Bucket], Common); {
+		case w.Code:
+			sum += strangeness[Frequent]
+		case familiarity <= Rare:
+			sum += strangeness[familiarity] + 2*int(w.Accents)
+		default:
+			sum += strangeness[familiarity]
+		}
+	}
+	if sum < enoughStrangeness {
+		return 0
+	}
+	return float64(sum) / float64(len(prose))
+}
+
+// findProse counts the question's words, and lists those that show its language.
+// Identifiers, paths and numbers belong to none.
+func (r *Reader) findProse() {
+	count := 0
+	for text := r.text; len(text) > 0; {
+		if text[0] <= ' ' {
+			text = text[1:]
+			continue
+		}
+		text = text[r.addProse(text):]
+		count++
+	}
+	r.Shape[words] = float32(count) * ratio(int(r.Shape[questionSize]), len(r.text))
+}
+
+// addProse reads up to a space, or one ideograph, and returns how many bytes that was.
+func (r *Reader) addProse(text []byte) (end int) {
+	const mostAccents = 3
+	var w Word
+	hash, letters, plain, closed := uint32(1), 0, true, false
+	for end < len(text) && text[end] > ' ' {
+		c, size := rune(text[end]), 1
+		if c >= utf8.RuneSelf {
+			c, size = utf8.DecodeRune(text[end:])
+		}
+		switch {
+		case c >= 'a' && c <= 'z', c >= 'A' && c <= 'Z' && letters == 0:
+			hash, letters, plain = mix(hash, uint32(c|0x20)), letters+1, plain && !closed
+		case c < utf8.RuneSelf:
+			switch c {
+			case '\'', '-':
+			case '.', ',', '?', '!', ':', '"':
+				closed = letters > 0
+			case '=', '{', '}', ';', '_', '<', '>', '[', '|', '/', '\\':
+				w.Code = true
+			case '(':
+				w.Code, plain = w.Code || letters > 0, false
+			default:
+				plain = false
+			}
+		case !unicode.IsLetter(c):
+		case c >= ideographs && end == 0:
+			r.Prose = append(r.Prose, Word{Bucket: spread(mix(hash, uint32(c)), lexiconBits), Accents: 1})
+			return size
+		case c >= ideographs:
+			return end
+		default:
+			hash, letters = mix(hash, uint32(unicode.ToLower(c))), letters+1
+			w.Accents = min(w.Accents+1, mostAccents)
+		}
+		end += size
+	}
+	if w.Code || plain && letters > 1 {
+		w.Bucket = spread(hash, lexiconBits)
+		r.Prose = append(r.Prose, w)
+	}
+	return end
+}

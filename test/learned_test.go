@@ -1,0 +1,91 @@
+package test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"drover/test/harness"
+)
+
+const learnedRoutes = `models:
+  - {name: weak, provider: up}
+  - {name: middle, provider: up}
+  - {name: strong, provider: up}
+routes:
+  - {name: auto, strategy: learned, escalate_after_messages: 2, tiers: {simple: {models: [weak]}, complex: {models: [strong]}}}
+  - {name: low, strategy: learned, quality: 0.5, tiers: {moderate: {models: [middle]}, complex: {models: [strong]}}}
+  - {name: full, strategy: learned, quality: 1, tiers: {simple: {models: [weak]}, moderate: {models: [middle]}}}
+  - {name: three, strategy: learned, tiers: {simple: {models: [weak]}, moderate: {models: [middle]}, complex: {models: [strong]}}}
+`
+
+func TestLearnedRouteFollowsItsQualityAndTiers(t *testing.T) {
+	t.Parallel()
+	g, _ := serve(t, learnedRoutes, saysHello)
+	route := func(name, text string) *harness.Reply { return g.Post("/v1/route", question(name, text, "")) }
+	moves := map[string]bool{}
+	for _, text := range []string{
+		"hi", "What is the capital of France?", "Write a short poem about the sea.", "Which vitamin does sunlight help the body make?",
+		"Ann buys 3 boxes of 12 eggs at $4 each, breaks 5 and sells the rest for $0.50 each. How much profit does she make?",
+		"Which organ makes insulin?\nA. Liver\nB. Pancreas\nC. Kidney\nD. Heart\nAnswer:", "Summarize the history of Rome.",
+		"What is 17 * 23?\nA. 381\nB. 391\nC. 401\nD. 371\nAnswer:", "Explain how a law is passed, and who may veto it.",
+	} {
+		route("low", text).Want(200, "model", "middle")
+		route("full", text).Want(200, "model", "middle")
+		moves[route("auto", text).Get("model").String()+">"+route("three", text).Get("model").String()] = true
+	}
+	if got := fmt.Sprint(moves); got != "map[strong>strong:true weak>middle:true weak>weak:true]" {
+		t.Errorf("a middle tier should take from the weak one alone: %s", got)
+	}
+
+	const (
+		asked = `{"model":"auto","messages":[{"role":"user","content":"hi"},`
+		round = `{"role":"assistant","tool_calls":[{"id":"c","type":"function","function":{"name":"f","arguments":"{}"}}]},{"role":"tool","tool_call_id":"c","content":"1+1"}]}`
+	)
+	g.Post("/v1/route", asked+round).Want(200, "score", route("auto", "hi").Get("score").String())
+	g.Post("/v1/route", asked+`{"role":"assistant","content":"b"},{"role":"user","content":"hi"}]}`).Want(200, "reason", "3 messages are more than 2: complex")
+
+	const german = "Erkläre mir bitte, wie ein Kühlschrank funktioniert. "
+	if reason := route("auto", german).Want(200, "model", "weak").Get("reason").String(); !strings.Contains(reason, "the tiers score, 9.1,") {
+		t.Errorf("the reason is %q", reason)
+	}
+	route("auto", strings.Repeat(german, 60)).Want(200, "model", "strong")
+}
+
+func TestARouteUsesWeightsTrainedOnItsOwnTraffic(t *testing.T) {
+	t.Parallel()
+	const easy, hard = "Bitte grüße den Kunden %d freundlich", "Bitte berechne die Steuer für Kunden %d"
+	dir, rows := t.TempDir(), ""
+	for i := range 100 {
+		rows += fmt.Sprintf(`{"messages":[{"role":"user","content":"`+easy+`"}],"weak":1,"strong":1}`+"\n", i)
+		rows += fmt.Sprintf(`{"messages":[{"role":"user","content":"`+hard+`"}],"weak":0,"strong":1}`+"\n", i)
+	}
+	if err := os.WriteFile(filepath.Join(dir, "rows.jsonl"), []byte(rows), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, step := range [][2]string{
+		{"train rows.jsonl", "200 rows, rated out of fold"},
+		{"eval rows.jsonl --weights router.weights --svg curve.svg", "trained on 200 of these prompts"},
+		{"eval . --json", `"seen_in_training":0`},
+	} {
+		out, err := harness.Command(dir, nil, strings.Fields("router "+step[0])...).CombinedOutput()
+		if err != nil || !strings.Contains(string(out), step[1]) {
+			t.Fatalf("%s: %v\n%s", step[0], err, out)
+		}
+	}
+	if svg, err := os.ReadFile(filepath.Join(dir, "curve.svg")); !strings.Contains(string(svg), "learned, APGR 0.75") {
+		t.Errorf("the chart is %s, %v", svg, err)
+	}
+	config := fmt.Sprintf(oneProvider, "http://127.0.0.1:1") + strings.Replace(learnedRoutes, "name: auto,", "name: auto, weights: router.weights,", 1)
+	if err := os.WriteFile(filepath.Join(dir, "g.yaml"), []byte(config), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for text, want := range map[string]string{easy: `"model":"weak"`, hard: `"model":"strong"`} {
+		out, err := harness.Command(t.TempDir(), nil, "route", "--json", "-c", filepath.Join(dir, "g.yaml"), fmt.Sprintf(text, 500)).CombinedOutput()
+		if err != nil || !strings.Contains(string(out), want) || strings.Contains(string(out), "unlike") {
+			t.Errorf("%s: %v\n%s", text, err, out)
+		}
+	}
+}
