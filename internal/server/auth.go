@@ -31,9 +31,11 @@ func presentedKey(r *http.Request) (bearer, apiKey string) {
 	return bearer, r.Header.Get("X-Api-Key")
 }
 
+func (s *Server) takesAnyKey() bool { return s.Loopback && s.Keys.Empty() }
+
 func (s *Server) authenticate(r *http.Request) (caller, *chat.Error) {
 	cfg := s.Config()
-	if s.Loopback && s.Keys.Empty() {
+	if s.takesAnyKey() {
 		return caller{cfg, anonymous}, checkLocal(r, cfg)
 	}
 	bearer, apiKey := presentedKey(r)

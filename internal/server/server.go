@@ -12,6 +12,7 @@ import (
 	"drover/internal/cache"
 	"drover/internal/chat"
 	"drover/internal/config"
+	"drover/internal/console"
 	"drover/internal/keys"
 	"drover/internal/pipeline"
 	"drover/internal/server/admin"
@@ -50,7 +51,7 @@ type Server struct {
 // Handler returns all of the gateway's routes.
 func (s *Server) Handler() http.Handler {
 	r := chi.NewRouter()
-	r.Use(s.meter, s.cors)
+	r.Use(s.limitWrites, s.meter, s.cors)
 	r.NotFound(notFound)
 	r.MethodNotAllowed(wrongMethod)
 
@@ -81,10 +82,13 @@ func (s *Server) Handler() http.Handler {
 	r.Post("/v1/tools/{tool}/call", s.client(s.callTool))
 	r.HandleFunc("/mcp", s.serveMCP)
 
+	r.Get(console.Path, console.Serve)
+	r.Get(console.Path+"/*", console.Serve)
 	r.With(s.adminOnly).Get("/metrics", s.Telemetry.Handler().ServeHTTP)
 	r.With(s.adminOnly).Route("/admin", func(r chi.Router) {
 		admin.API{Ledger: s.Ledger, Keys: s.Keys, Config: s.Config, Log: s.Telemetry.Log}.Routes(r)
 		r.Get("/limits", s.limits)
+		r.Get("/outline", s.outline)
 		r.Get("/tools", s.toolStatuses)
 		r.Delete("/tools/{tool}/cache", s.clearToolCache)
 		r.Post("/reload", s.reload)

@@ -1,0 +1,182 @@
+// The gateway's replies, as far as the console reads them.
+
+/** Dollars, or null where the price is unknown. */
+type Cost = number | null;
+
+interface List<T> {
+  data: T[];
+  next_cursor?: string;
+}
+
+interface Outline {
+  teams: string[];
+  prompts: { name: string; version: string }[];
+  needs_client_key: boolean;
+}
+
+interface Usage {
+  group: string;
+  requests: number;
+  errors: number;
+  prompt_tokens: number;
+  completion_tokens: number;
+  cost_usd: Cost;
+  baseline_cost_usd: Cost;
+  unpriced_requests: number;
+  routing_savings_usd: number;
+  prompt_cache_savings_usd: number;
+  response_cache_savings_usd: number;
+  latency_ms_sum: number;
+  first_token_ms_sum: number;
+  first_token_requests: number;
+  feedback_count: number;
+  feedback_mean: number | null;
+}
+
+interface Budget {
+  usd: number;
+  period: string;
+}
+
+interface BudgetState extends Budget {
+  spent_usd: number;
+  reserved_usd: number;
+  resets_at?: string;
+}
+
+interface LimitState {
+  name: string;
+  rpm: number | null;
+  tpm: number | null;
+  concurrency: number | null;
+  requests_last_minute: number;
+  requests_left: number | null;
+  tokens_left: number | null;
+  in_flight: number;
+  waiting: number;
+  budget?: BudgetState;
+  provider?: string;
+  paused_for_ms?: number;
+  health?: { healthy: boolean; cause?: string; until?: string }[];
+}
+
+type Limits = Record<"models" | "keys" | "teams", LimitState[]>;
+
+interface Step {
+  type: string;
+  start_ms: number;
+  duration_ms: number;
+  model?: string;
+  provider?: string;
+  tool?: string;
+  status?: number;
+  detail?: string;
+  prompt_tokens?: number;
+  completion_tokens?: number;
+  cost_usd?: Cost;
+  arguments?: string;
+  result?: string;
+}
+
+interface LedgerRecord {
+  id: string;
+  time: string;
+  key: string;
+  team?: string;
+  user?: string;
+  tags?: string[];
+  api: string;
+  stream: boolean;
+  requested: string;
+  model: string;
+  provider?: string;
+  tier?: string;
+  prompt?: string;
+  status: number;
+  code?: string;
+  attempts: number;
+  prompt_tokens: number;
+  cached_tokens: number;
+  completion_tokens: number;
+  reasoning_tokens: number;
+  estimated: boolean;
+  cost_usd: Cost;
+  baseline_cost_usd: Cost;
+  latency_ms: number;
+  first_token_ms?: number;
+  feedback?: number;
+  steps: Step[];
+  request_body?: string;
+  reply_body?: string;
+}
+
+interface Key {
+  name: string;
+  source: "api" | "config";
+  team?: string;
+  expires?: string;
+  models?: string[];
+  tools?: string[];
+  limits?: { rpm?: number; tpm?: number; concurrency?: number };
+  budget?: Budget;
+  user_budget?: Budget;
+}
+
+interface NewKey extends Key {
+  key: string;
+}
+
+interface Tool {
+  name: string;
+  run_by: string;
+  server?: string;
+  cache: { ttl_seconds: number; scope: string } | null;
+  hits: number;
+  misses: number;
+}
+
+interface Explanation {
+  model: string;
+  provider: string;
+  tier: string;
+  score: number;
+  reason: string;
+  estimated_cost_usd: Cost;
+  baseline: string;
+  baseline_cost_usd: Cost;
+  fallbacks: string[];
+}
+
+interface ToolCall {
+  id: string;
+  type: "function";
+  function: { name: string; arguments: string };
+}
+
+interface Message {
+  role: string;
+  content: string;
+  tool_calls?: ToolCall[];
+  tool_call_id?: string;
+}
+
+interface Chunk {
+  choices?: {
+    delta?: {
+      content?: string | null;
+      reasoning_content?: string | null;
+      tool_calls?: { index: number; id?: string; function?: { name?: string; arguments?: string } }[] | null;
+    };
+  }[];
+  usage?: { prompt_tokens: number; completion_tokens: number; cost?: Cost } | null;
+  gateway?: { model: string; adjusted?: string; steps?: Step[] };
+  error?: { message: string };
+}
+
+/** One showing of a view. Its signal aborts when the user goes elsewhere. */
+interface Visit {
+  query: URLSearchParams;
+  signal: AbortSignal;
+}
+
+type Child = Node | string | false | null | undefined | Child[];

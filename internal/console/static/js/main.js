@@ -1,0 +1,76 @@
+// Starts the console: signs in, draws the frame, and shows the view that the address names.
+import { adminKey, signOut } from "./api.js";
+import { div, fill, h, svg } from "./dom.js";
+import { button, messageOf } from "./forms.js";
+import { here, refresh } from "./navigation.js";
+import { keys } from "./views/keys.js";
+import { limits } from "./views/limits.js";
+import { overview } from "./views/overview.js";
+import { playground } from "./views/playground.js";
+import { prompts } from "./views/prompts.js";
+import { request } from "./views/request.js";
+import { requests } from "./views/requests.js";
+import { signIn } from "./views/signin.js";
+import { tools } from "./views/tools.js";
+import { card, empty } from "./widgets.js";
+
+/** @type {{name: string, title: string, show: (visit: Visit) => Promise<HTMLElement>, icon?: string, under?: string}[]} */
+const views = [
+  { name: "overview", title: "Overview", show: overview, icon: "M4 4v16h16M9 16v-5m5 5V7m5 9v-3" },
+  { name: "limits", title: "Limits", show: limits, icon: "M3 12h4l3-7 4 14 3-7h4" },
+  { name: "requests", title: "Requests", show: requests, icon: "M4 6h10M8 12h12M6 18h9" },
+  { name: "request", title: "Request", show: request, under: "requests" },
+  { name: "keys", title: "Keys", show: keys, icon: "M11 13a4.2 4.2 0 1 0 0 .1zl9-9m-4 4 3 3" },
+  { name: "tools", title: "Tools", show: tools, icon: "m12 3 8 4.5v9L12 21l-8-4.5v-9zM4 7.5l8 4.5 8-4.5M12 12v9" },
+  { name: "prompts", title: "Prompts", show: prompts, icon: "M6 3h8l5 5v13H6zM10 12h5m-5 4h5" },
+  { name: "playground", title: "Playground", show: playground, icon: "M4 5h16v12H10l-4 4v-4H4z" },
+];
+
+const brand = div("brand", h("img", { src: "/console/logo.svg", alt: "", width: 28, height: 28 }), "Drover");
+const main = h("main", { tabindex: -1 });
+const nav = h("nav", { "aria-label": "Views" });
+let leave = new AbortController();
+
+async function show() {
+  leave.abort();
+  leave = new AbortController();
+  const { signal } = leave;
+  const { view: name, query } = here();
+  const view = views.find((v) => v.name === name) ?? views[0];
+  document.title = `${view.title} · Drover`;
+  for (const link of nav.querySelectorAll("a")) link.ariaCurrent = link.hash === `#/${view.under ?? view.name}` ? "page" : null;
+  for (const open of document.querySelectorAll("dialog")) if (main.dataset.view !== view.name) open.close();
+
+  main.ariaBusy = "true";
+  const content = await view.show({ query, signal }).catch((/** @type {unknown} */ error) =>
+    card("", empty("This page could not be loaded", messageOf(error), button("Try again", refresh))));
+  if (signal.aborted) return;
+  const focused = document.activeElement?.id ?? "";
+  fill(main, content);
+  if (main.dataset.view !== view.name) scrollTo(0, 0);
+  main.dataset.view = view.name;
+  main.ariaBusy = "false";
+  // The control that was used has been replaced, and its successor takes the focus.
+  (document.getElementById(focused) ?? main).focus({ preventScroll: true });
+}
+
+function switchTheme() {
+  const root = document.documentElement;
+  const current = root.dataset.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
+  root.dataset.theme = current === "dark" ? "light" : "dark";
+  localStorage.setItem("theme", root.dataset.theme);
+}
+
+function enter() {
+  fill(nav, views.map(({ name, title, icon }) =>
+    icon && h("a", { href: `#/${name}` }, svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: icon })), title)));
+  const session = div("row spread", button("Theme", switchTheme, "quiet"), button("Sign out", signOut, "quiet"));
+  fill(document.body, div("shell", h("aside", { class: "sidebar" }, brand, nav, session), main));
+  addEventListener("hashchange", () => void show());
+  refresh();
+}
+
+const theme = localStorage.getItem("theme");
+if (theme) document.documentElement.dataset.theme = theme;
+if (adminKey.get()) enter();
+else fill(document.body, signIn(brand, enter));

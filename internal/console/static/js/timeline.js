@@ -1,0 +1,36 @@
+// Shows a request's steps against its time.
+import { div, h } from "./dom.js";
+import { count, duration, money } from "./format.js";
+import { muted, note, statusBadge, track } from "./widgets.js";
+
+const kinds = new Map([
+  ["route", ["Route", "series-1"]],
+  ["wait", ["Wait for a limit", "warn"]],
+  ["retry", ["Back off", "warn"]],
+  ["model", ["Model call", "series-0"]],
+  ["tool", ["Tool call", "series-3"]],
+  ["cache_hit", ["Cache hit", "series-4"]],
+  ["invalid", ["Invalid reply", "bad"]],
+  ["repair", ["Repair", "warn"]],
+  ["summary", ["Summary", "series-4"]],
+]);
+
+/** @param {Step[]} steps */
+export function timeline(steps) {
+  const span = Math.max(...steps.map((step) => step.start_ms + step.duration_ms)) || 1;
+  return h("ol", { class: "timeline" }, steps.map((step) => {
+    const [name, tone] = kinds.get(step.type) ?? [step.type, "neutral"];
+    const failure = step.status !== undefined && step.status >= 400 && statusBadge(step.status);
+    return h("li", {},
+      div("", h("b", {}, name), " ", step.tool ?? step.model, " ", failure, note(step.detail), note(bill(step))),
+      track(step.duration_ms / span, failure ? "bad" : tone, step.start_ms / span),
+      muted(duration(step.duration_ms)),
+      step.arguments && h("pre", {}, note("Arguments"), step.arguments),
+      step.result && h("pre", {}, note("Result"), step.result));
+  }));
+}
+
+/** @param {Step} step */
+function bill({ provider, prompt_tokens: input, completion_tokens: output = 0, cost_usd: cost = null }) {
+  return input ? [provider, `${count(input)} in, ${count(output)} out`, `cost ${money(cost)}`].filter(Boolean).join(" · ") : provider;
+}

@@ -1,0 +1,57 @@
+import { readLimits } from "../api.js";
+import { div, fill, h } from "../dom.js";
+import { compact, count, duration, second } from "../format.js";
+import { alertBox, guarded } from "../forms.js";
+import { badge, budgetGauge, card, gauge, muted, note, page, table } from "../widgets.js";
+
+const pollMillis = 2000;
+
+/** @type {[string, (state: LimitState) => Child, "number"?][]} */
+const load = [
+  ["Last minute", (s) => count(s.requests_last_minute), "number"],
+  ["Request limit", (s) => bucket(s.rpm, s.requests_left)],
+  ["Token limit", (s) => bucket(s.tpm, s.tokens_left)],
+  ["In flight", (s) => (s.concurrency ? gauge(s.in_flight, s.concurrency, count) : count(s.in_flight))],
+  ["Waiting", (s) => (s.waiting ? badge(count(s.waiting), "warn") : "0"), "number"],
+];
+
+/** @param {Visit} visit */
+export async function limits({ signal }) {
+  const [body, updated, alert] = [div("stack"), muted(""), alertBox()];
+  async function update() {
+    const { models, keys, teams } = await readLimits();
+    fill(updated, `Updated ${second(new Date().toISOString())} UTC`);
+    fill(body,
+      card("Models", table(models, [["Model", (s) => [s.name, note(s.provider)]], ["Health", health], ...load])),
+      callers("Keys", "Key", keys, ["No keys yet. ", h("a", { href: "#/keys" }, "Create one"), " to give an app its own limits and budget."]),
+      callers("Teams", "Team", teams, "No teams. List them under teams in the configuration, to share limits and a budget between keys."));
+  }
+  await update();
+  signal.throwIfAborted();
+  const poll = guarded(alert, update);
+  const timer = setInterval(() => {
+    if (!document.hidden) poll();
+  }, pollMillis);
+  signal.addEventListener("abort", () => clearInterval(timer));
+  return page("Limits and health", "What is in use now. Health and queues are this replica's.", updated, alert, body);
+}
+
+/** @type {(title: string, noun: string, states: LimitState[], advice: Child) => HTMLElement} */
+const callers = (title, noun, states, advice) =>
+  card(title, states.length ? table(states, [[noun, (s) => s.name], ["Budget", (s) => budgetGauge(s.budget)], ...load]) : muted(advice));
+
+/** @type {(limit: number | null, left: number | null) => Child} */
+const bucket = (limit, left) => (limit === null ? muted("None") : gauge(limit - (left ?? 0), limit, compact));
+
+/** @param {LimitState} state */
+function health({ provider, health = [], paused_for_ms: paused }) {
+  if (!provider) return muted("See its deployments");
+  const failing = health.filter((key) => !key.healthy);
+  if (failing.length === 0) return paused ? [badge("Paused", "warn"), note(`The provider asked for ${duration(paused)} more`)] : badge("Healthy", "good");
+  const { cause, until } = failing[0];
+  return [
+    failing.length < health.length ? badge(`${failing.length} of ${health.length} keys failing`, "warn") : badge("Failing", "bad"),
+    note(cause),
+    note(until && `Next try ${second(until)}`),
+  ];
+}

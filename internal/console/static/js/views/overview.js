@@ -1,0 +1,141 @@
+import { report, send, withQuery } from "../api.js";
+import { chart } from "../chart.js";
+import { div, h } from "../dom.js";
+import { compact, count, duration, mean, money, percent, plural } from "../format.js";
+import { alertBox, button, guarded } from "../forms.js";
+import { linkTo, linkWith } from "../navigation.js";
+import { dimensions, readRange, saved, total } from "../usage.js";
+import { amount, card, empty, meter, muted, note, page, segments, stats, table } from "../widgets.js";
+
+/**
+ * @typedef {import("../usage.js").Total} Total
+ * @typedef {{name: string, slots: Total[]}} Leader
+ */
+
+const maxSeries = 5;
+const maxRows = 50;
+
+/** @param {Visit} visit */
+export async function overview({ query }) {
+  const range = readRange(query, "24h");
+  const [by, byName] = [...dimensions].find(([name]) => name === query.get("by")) ?? ["model", "Model"];
+  const narrowed = Object.fromEntries([...query].filter(([name]) => dimensions.has(name)));
+  const filter = { ...narrowed, from: range.from };
+  const [overTime, groups] = await Promise.all([report({ ...filter, by: range.by }), report({ ...filter, by })]);
+  groups.sort((a, b) => (b.cost_usd ?? 0) - (a.cost_usd ?? 0) || b.requests - a.requests);
+  // A report for each leader stays small, however many end users there are.
+  const leaders = await Promise.all(groups.filter((g) => g.group).slice(0, maxSeries).map(async ({ group }) =>
+    ({ name: group, slots: range.spread(await report({ ...filter, [by]: group, by: range.by })) })));
+
+  const alert = alertBox();
+  const exportCSV = button("Export CSV", guarded(alert, () => download({ ...filter, by: `${range.by},${by}` })));
+  const chips = Object.entries(narrowed).map(([name, value]) =>
+    h("a", { class: "badge neutral", href: linkWith({ [name]: "" }), title: "Remove this filter" }, `${dimensions.get(name) ?? name}: ${value} ×`));
+  const all = total(overTime);
+  return page("Overview", `By the ${range.by}, in UTC.`, [segments("by", by, [...dimensions]), range.picker, exportCSV],
+    alert,
+    chips.length > 0 && div("row", chips),
+    all.requests === 0 ? firstSteps() : [
+      headline(all),
+      charts(range.labels, range.spread(overTime), leaders, leaders.length < groups.length),
+      card(`By ${byName.toLowerCase()}`, breakdown(groups, by, byName, narrowed)),
+    ]);
+}
+
+function firstSteps() {
+  const command = `curl ${location.origin}/v1/chat/completions \\
+  -H "Authorization: Bearer $GATEWAY_API_KEY" \\
+  -d '{"model": "auto", "messages": [{"role": "user", "content": "Hello"}]}'`;
+  return card("", empty("No requests in this range", "Send one, and its cost and saving will be here within two seconds.",
+    h("pre", {}, command), h("a", { href: "#/playground" }, "Or try the playground")));
+}
+
+/** @param {Total} t */
+function headline(t) {
+  const saving = saved(t);
+  const against = saving !== null && t.baseline && `${percent(Math.abs(saving) / t.baseline)} ${saving < 0 ? "above" : "below"} the baseline`;
+  return stats([
+    ["Spend", amount(t.cost), t.unpriced ? `Without ${plural(t.unpriced, "request")} of unknown cost` : `${money((t.cost ?? 0) / t.requests)} a request`],
+    ["Saved", amount(saving), against || "No baseline to compare"],
+    ["Requests", count(t.requests), `${compact(t.tokens)} tokens`],
+    ["Errors", percent(t.errors / t.requests), plural(t.errors, "failed request")],
+    ["Mean latency", duration(t.latency / t.requests), t.firstTokens > 0 && `${duration(t.firstToken / t.firstTokens)} to the first token`],
+  ]);
+}
+
+/**
+ * @param {string[]} labels
+ * @param {Total[]} slots
+ * @param {Leader[]} leaders
+ * @param {boolean} hasOthers
+ */
+function charts(labels, slots, leaders, hasOthers) {
+  /** @param {"cost" | "requests" | "errors"} figure */
+  function byLeader(figure) {
+    const series = leaders.map(({ name, slots }, i) => ({ name, tone: `series-${i}`, values: slots.map((t) => t[figure]) }));
+    const others = slots.map((t, i) => {
+      const rest = leaders.reduce((n, leader) => n - (leader.slots[i][figure] ?? 0), t[figure] ?? 0);
+      const unpriced = leaders.reduce((n, leader) => n - leader.slots[i].unpriced, t.unpriced);
+      return rest >= 1e-9 ? rest : figure === "cost" && unpriced > 0 ? null : 0;
+    });
+    return hasOthers ? [...series, { name: "Other", tone: "neutral", values: others }] : series;
+  }
+  /** @type {(name: string, cause: "routing" | "promptCache" | "responseCache", tone: string) => import("../chart.js").Series} */
+  const saving = (name, cause, tone) => {
+    const values = slots.map((t) => (saved(t) === null ? null : t[cause]));
+    const sum = slots.reduce((n, t) => n + t[cause], 0);
+    return { name, tone, values, sum: money(sum || (values.includes(null) ? null : 0)) };
+  };
+  /** @type {(title: string, spec: Omit<import("../chart.js").Chart, "title" | "labels">) => HTMLElement} */
+  const panel = (title, spec) => card(title, chart({ title, labels, ...spec }));
+  const counted = { format: (/** @type {number | null} */ n) => count(n ?? 0), unit: 1 };
+  return [
+    div("columns",
+      panel("Spend", { format: money, series: byLeader("cost") }),
+      panel("Savings", { format: money, series: [
+        saving("Routing", "routing", "series-0"),
+        saving("Prompt cache", "promptCache", "series-1"),
+        saving("Response cache", "responseCache", "series-2"),
+      ] })),
+    div("columns",
+      panel("Requests", { ...counted, series: byLeader("requests") }),
+      panel("Errors", { ...counted, series: byLeader("errors") }),
+      panel("Mean latency", { format: duration, lines: true, series: [
+        { name: "Whole reply", tone: "series-0", values: slots.map((t) => mean(t.latency, t.requests)) },
+        { name: "First token", tone: "series-1", values: slots.map((t) => mean(t.firstToken, t.firstTokens)) },
+      ] })),
+  ];
+}
+
+/**
+ * @param {Usage[]} groups
+ * @param {string} by
+ * @param {string} byName
+ * @param {Record<string, string>} narrowed
+ */
+function breakdown(groups, by, byName, narrowed) {
+  const spend = total(groups).cost;
+  return [
+    table(groups.slice(0, maxRows), [
+      [byName, (g) => (g.group ? h("a", { href: linkWith({ [by]: g.group }) }, g.group) : muted("None"))],
+      ["Spend", (g) => meter(amount(g.cost_usd), spend ? (g.cost_usd ?? 0) / spend : 0, g.unpriced_requests > 0 && `${count(g.unpriced_requests)} unpriced`)],
+      ["Saved", (g) => amount(saved(total([g]))), "number"],
+      ["Requests", (g) => (g.group ? h("a", { href: linkTo("requests", { ...narrowed, [by]: g.group }) }, count(g.requests)) : count(g.requests)), "number"],
+      ["Tokens", (g) => compact(g.prompt_tokens + g.completion_tokens), "number"],
+      ["Errors", (g) => count(g.errors), "number"],
+      ["Mean latency", (g) => duration(mean(g.latency_ms_sum, g.requests)), "number"],
+    ]),
+    groups.length > maxRows && note(`The ${maxRows} that spent most, of ${count(groups.length)}. The export has them all.`),
+  ];
+}
+
+/**
+ * A plain link could not carry the admin key.
+ * @param {Record<string, string>} query
+ */
+async function download(query) {
+  const reply = await send(withQuery("/admin/usage", { ...query, format: "csv" }));
+  const href = URL.createObjectURL(await reply.blob());
+  h("a", { href, download: "usage.csv" }).click();
+  URL.revokeObjectURL(href);
+}

@@ -1,0 +1,42 @@
+import { call } from "../api.js";
+import { h } from "../dom.js";
+import { count, duration, money, second } from "../format.js";
+import { timeline } from "../timeline.js";
+import { amount, card, facts, muted, page, stats, statusBadge } from "../widgets.js";
+
+/** @param {Visit} visit */
+export async function request({ query }) {
+  /** @type {LedgerRecord} */
+  const r = await call(`/admin/requests/${encodeURIComponent(query.get("id") ?? "")}`);
+  const saving = r.cost_usd === null || r.baseline_cost_usd === null ? null : r.baseline_cost_usd - r.cost_usd;
+  return page("Request", h("code", {}, r.id), h("a", { href: "#/requests" }, "← All requests"),
+    stats([
+      ["Cost", amount(r.cost_usd), r.estimated && "Estimated"],
+      ["Saved", amount(saving), `Baseline ${money(r.baseline_cost_usd)}`],
+      ["Tokens in", count(r.prompt_tokens), `${count(r.cached_tokens)} cached`],
+      ["Tokens out", count(r.completion_tokens), `${count(r.reasoning_tokens)} reasoning`],
+      ["Latency", duration(r.latency_ms), r.first_token_ms !== undefined && `${duration(r.first_token_ms)} to the first token`],
+    ]),
+    card("", facts([
+      ["Status", [statusBadge(r.status), " ", r.code]],
+      ["Time (UTC)", second(r.time)],
+      ["Asked for", r.requested],
+      ["Model", r.model],
+      ["Provider", r.provider],
+      ["Tier", r.tier],
+      ["Attempts", count(r.attempts)],
+      ["API", `${r.api}${r.stream ? ", streamed" : ""}`],
+      ["Key", r.key],
+      ["Team", r.team],
+      ["End user", r.user],
+      ["Tags", r.tags?.join(", ")],
+      ["Prompt", r.prompt],
+      ["Feedback", r.feedback?.toString()],
+    ])),
+    card("Timeline", r.steps.length ? timeline(r.steps) : muted("The request ended before its first step.")),
+    card("Bodies", body("Request", r.request_body), body("Reply", r.reply_body),
+      !r.request_body && !r.reply_body && muted("Bodies, tool arguments and tool results are kept only with log.bodies on.")));
+}
+
+/** @type {(title: string, text?: string) => Child} */
+const body = (title, text) => text && h("details", {}, h("summary", {}, title), h("pre", {}, text));
