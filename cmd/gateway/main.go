@@ -12,24 +12,50 @@ import (
 
 func main() {
 	if err := rootCommand().Execute(); err != nil {
-		fmt.Fprintln(os.Stderr, err)
+		printLines(os.Stderr, err.Error())
 		os.Exit(1)
 	}
 }
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "gateway",
-		Short:         "Drover routes, limits, caches, retries and bills the model calls of tool-calling agents",
+		Use:   "gateway",
+		Short: "Drover routes, limits, caches, retries and bills the model calls of tool-calling agents",
+		Example: `  OPENAI_API_KEY=sk-... gateway serve
+  gateway keys create shop --budget 10/month
+  gateway usage --by key`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), checkCommand(), routeCommand(), routerCommand(), versionCommand())
+	root.AddCommand(serveCommand(), checkCommand(), routeCommand(), routerCommand(), compareCommand(), healthCommand(), versionCommand())
+	root.AddCommand(keysCommand(), usageCommand(), pricesCommand(), importCommand())
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"}) // The line above made it.
+	completion.Example = "  source <(gateway completion bash)\n  gateway completion fish | source"
 	return root
 }
 
 // configFlag adds --config to a command, and returns what loads it.
 func configFlag(cmd *cobra.Command) func() (*config.Config, error) {
 	path := cmd.Flags().StringP("config", "c", "", "configuration file (default: the providers whose keys are in the environment)")
+	_ = cmd.MarkFlagFilename("config", "yaml", "yml", "json") // It fails only for an unknown flag.
 	return func() (*config.Config, error) { return config.Load(*path, cmd.Flags()) }
+}
+
+// completeWith has shells offer some words for a flag.
+func completeWith(cmd *cobra.Command, flag string, words ...string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // It fails only for an unknown flag.
+}
+
+// oneArgument is cobra.ExactArgs(1), with an error that says what is wanted.
+func oneArgument(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != 1 || args[0] == "" {
+			return fmt.Errorf("%s takes one argument, %s, as in:\n%s", cmd.CommandPath(), what, cmd.Example)
+		}
+		return nil
+	}
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strconv"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"drover/internal/billing"
 	"drover/internal/chat"
 	"drover/internal/config"
 	"drover/internal/router"
@@ -28,7 +26,7 @@ func routeCommand() *cobra.Command {
 	load := configFlag(cmd)
 	model := cmd.Flags().StringP("model", "m", "auto", "the route or model to ask for")
 	tools := cmd.Flags().Uint8("tools", 0, "the number of tools on offer")
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		cfg, err := load()
 		if err != nil {
@@ -48,7 +46,7 @@ func routeCommand() *cobra.Command {
 		}
 		explanation := plan.Explain(query)
 		if *asJSON {
-			return json.NewEncoder(cmd.OutOrStdout()).Encode(explanation)
+			return printJSON(cmd, explanation)
 		}
 		return printExplanation(cmd.OutOrStdout(), explanation)
 	}
@@ -66,11 +64,4 @@ func printExplanation(out io.Writer, e router.Explanation) error {
 		fmt.Fprintf(table, "Fallbacks\t%s\n", strings.Join(e.Fallbacks, ", "))
 	}
 	return table.Flush()
-}
-
-func dollars(c billing.Cost) string {
-	if !c.Known {
-		return "unknown"
-	}
-	return "$" + c.String()
 }

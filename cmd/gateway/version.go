@@ -13,13 +13,20 @@ import (
 var version = "dev"
 
 func versionCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "version",
-		Short:   "Print the version, and the date of the price catalogue",
-		Example: "  gateway version",
+		Short:   "Print the version, and the date of the built-in catalogue",
+		Example: "  gateway version --json",
 		Args:    cobra.NoArgs,
-		Run: func(cmd *cobra.Command, _ []string) {
-			fmt.Fprintf(cmd.OutOrStdout(), "drover %s (%s, catalogue of %s)\n", version, runtime.Version(), catalogue.Date())
-		},
 	}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		date := catalogue.Embedded().Date
+		if *asJSON {
+			return printJSON(cmd, map[string]string{"version": version, "go": runtime.Version(), "catalogue": date})
+		}
+		_, err := fmt.Fprintf(cmd.OutOrStdout(), "drover %s (%s, catalogue of %s)\n", version, runtime.Version(), date)
+		return err
+	}
+	return cmd
 }

@@ -6,18 +6,14 @@ import (
 	"time"
 
 	"drover/internal/config"
+	"drover/internal/keys"
 )
 
-// upkeepEvery is how soon a replica learns of a key that another has changed.
-const upkeepEvery = time.Second
-
 // startUpkeep keeps what requests need from the database in memory, so they never wait for it.
-func (a *app) startUpkeep(shared bool) {
+func (a *app) startUpkeep() {
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	if shared {
-		running.Go(func() { a.repeat(ctx, "refreshing the keys", a.server.Keys.Refresh) })
-	}
+	running.Go(func() { a.repeat(ctx, "refreshing the keys", a.server.Keys.Refresh) })
 	running.Go(func() { a.repeat(ctx, "loading the budgets", a.budgetLoader()) })
 	a.closers = append(a.closers, func() error {
 		stop()
@@ -54,7 +50,7 @@ func (a *app) repeat(ctx context.Context, name string, task func(context.Context
 		}
 		failing = err != nil
 		select {
-		case <-time.After(upkeepEvery):
+		case <-time.After(keys.RefreshEvery):
 		case <-ctx.Done():
 		}
 	}

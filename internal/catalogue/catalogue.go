@@ -1,4 +1,5 @@
-// Package catalogue knows models' prices, windows and quirks, from embedded data.
+// Package catalogue knows models' prices, windows and quirks, from embedded data
+// and the update that an operator may have stored.
 package catalogue
 
 import (
@@ -10,6 +11,17 @@ import (
 	"drover/internal/billing"
 	"drover/internal/chat"
 )
+
+// Catalogue is never changed once it is made.
+type Catalogue struct {
+	// Date is the day on which the embedded data was last revised.
+	Date    string
+	Vendors []*Vendor
+	// Update is nil for the embedded data alone.
+	Update *Update
+
+	quirks []rule
+}
 
 // Entry is what is known of a model.
 type Entry struct {
@@ -32,7 +44,8 @@ type Vendor struct {
 		Successor string         `json:"successor"`
 	} `json:"retired"`
 
-	models map[string]Entry
+	models    map[string]Entry
+	catalogue *Catalogue
 }
 
 // Picks names a vendor's current models that take tools.
@@ -45,30 +58,24 @@ type Picks struct {
 // snapshotDate ends the id of a dated snapshot.
 var snapshotDate = regexp.MustCompile(`-(20\d{6}|20\d\d-\d\d-\d\d)$`)
 
-// Date is the day on which the catalogue was last revised.
-func Date() string { return data().Date }
-
-// Vendors lists the vendors that the catalogue knows.
-func Vendors() []*Vendor { return data().Vendors }
-
 // VendorOf returns the vendor behind a provider, going by its host, else its
 // type, else its name. An unknown one has no name and no models of its own.
-func VendorOf(providerType, name, host string) *Vendor {
+func (c *Catalogue) VendorOf(providerType, name, host string) *Vendor {
 	for _, is := range []func(*Vendor) bool{
 		func(v *Vendor) bool { return slices.Contains(v.Hosts, host) },
 		func(v *Vendor) bool { return slices.Contains(v.Types, providerType) },
 		func(v *Vendor) bool { return v.Name == name && v.Types == nil },
 	} {
-		if i := slices.IndexFunc(Vendors(), is); i >= 0 {
-			return Vendors()[i]
+		if i := slices.IndexFunc(c.Vendors, is); i >= 0 {
+			return c.Vendors[i]
 		}
 	}
-	return &Vendor{}
+	return &Vendor{catalogue: c}
 }
 
 // Maker returns the vendor whose family a model's id belongs to, or nil.
-func Maker(id string) *Vendor {
-	for _, v := range Vendors() {
+func (c *Catalogue) Maker(id string) *Vendor {
+	for _, v := range c.Vendors {
 		if v.Family != nil && v.Family.MatchString(id) {
 			return v
 		}
@@ -87,7 +94,7 @@ func (v *Vendor) Lists(id string) bool {
 
 // Serves reports whether a bare name can be sent to the vendor.
 func (v *Vendor) Serves(id string) bool {
-	return !v.OwnNames && (v.Lists(id) || Maker(id) == v)
+	return !v.OwnNames && (v.Lists(id) || v.catalogue.Maker(id) == v)
 }
 
 // Successor returns the model that replaces a retired one, or "" for any other.
@@ -105,10 +112,10 @@ func (v *Vendor) Successor(id string) string {
 // on its maker's. Without an entry, it still has the quirks that its id implies.
 func (v *Vendor) Lookup(id string) (Entry, bool) {
 	entry, found := v.entry(id)
-	if maker := Maker(id); !found && maker != nil {
+	if maker := v.catalogue.Maker(id); !found && maker != nil {
 		entry, found = maker.entry(id)
 	}
-	for _, rule := range data().Quirks {
+	for _, rule := range v.catalogue.quirks {
 		if rule.covers(v, id) {
 			rule.apply(&entry.Traits)
 		}

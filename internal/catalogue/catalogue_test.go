@@ -11,7 +11,7 @@ import (
 )
 
 func vendor(name string) *Vendor {
-	return VendorOf(strings.Replace(name, "google", "gemini", 1), name, "")
+	return Embedded().VendorOf(strings.Replace(name, "google", "gemini", 1), name, "")
 }
 
 func TestModelsHaveTheirQuirks(t *testing.T) {
@@ -98,7 +98,7 @@ func TestPrices(t *testing.T) {
 		{"deepseek-flash", short, noon.Add(-3 * time.Hour), "0.01806"},
 	}
 	for _, tt := range tests {
-		entry, _ := Maker(tt.model).Lookup(tt.model)
+		entry, _ := Embedded().Maker(tt.model).Lookup(tt.model)
 		if got := entry.Price.Cost(tt.usage, tt.at).String(); got != tt.want {
 			t.Errorf("%s, %+v at %s: cost %s, want %s", tt.model, tt.usage, tt.at, got, tt.want)
 		}
@@ -111,14 +111,14 @@ func TestRetiredModelsNameTheirSuccessors(t *testing.T) {
 		"claude-3-haiku-20240307": "claude-haiku-5-5", "gemini-2.0-flash": "gemini-3.8-flash", "gemini-2.5-flash": "",
 		"deepseek-chat": "deepseek-flash", "gpt-4o": "",
 	} {
-		if got := Maker(model).Successor(model); got != want {
+		if got := Embedded().Maker(model).Successor(model); got != want {
 			t.Errorf("%s: successor %q, want %q", model, got, want)
 		}
 	}
 }
 
 func TestPicksAndSuccessorsAreCurrentPricedAndTakeTools(t *testing.T) {
-	for _, v := range Vendors() {
+	for _, v := range Embedded().Vendors {
 		if v.Family == nil {
 			continue
 		}
@@ -135,7 +135,7 @@ func TestPicksAndSuccessorsAreCurrentPricedAndTakeTools(t *testing.T) {
 }
 
 func TestEveryRuleIsValid(t *testing.T) {
-	for i, r := range data().Quirks {
+	for i, r := range Embedded().quirks {
 		var traits chat.Traits
 		r.apply(&traits) // It panics at an unknown quirk or a value of the wrong type.
 		for _, name := range r.Vendors {
@@ -161,6 +161,6 @@ func TestEveryTraitHasAQuirkName(t *testing.T) {
 
 func BenchmarkLoad(b *testing.B) {
 	for b.Loop() {
-		load()
+		load(nil)
 	}
 }

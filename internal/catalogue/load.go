@@ -16,7 +16,7 @@ var (
 	//go:embed overlay.yaml
 	overlayYAML []byte
 
-	data = sync.OnceValue(load)
+	embedded = sync.OnceValue(func() *Catalogue { return load(nil) })
 )
 
 // overlay is the shape of overlay.yaml.
@@ -28,22 +28,29 @@ type overlay struct {
 	Quirks  []rule                      `json:"quirks"`
 }
 
-func load() *overlay {
+// Embedded returns the catalogue that the gateway was built with.
+func Embedded() *Catalogue { return embedded() }
+
+// load lays the overlay over models.json, and then the update, which may be nil.
+func load(update *Update) *Catalogue {
 	var base map[string]struct {
 		Models map[string]model `json:"models"`
 	}
 	must(json.Unmarshal(modelsJSON, &base))
 	o := readOverlay()
-	for _, v := range o.Vendors {
+	c := &Catalogue{Date: o.Date, Vendors: o.Vendors, Update: update, quirks: o.Quirks}
+	for _, v := range c.Vendors {
 		models := base[v.Name].Models
 		maps.Copy(models, o.Models[v.Name])
-		v.models = make(map[string]Entry, len(models))
+		if update != nil {
+			revise(models, update.models[v.Name])
+		}
+		v.catalogue, v.models = c, make(map[string]Entry, len(models))
 		for id, m := range models {
 			v.models[id] = Entry{Traits: m.traits(), Price: m.price()}
 		}
 	}
-	o.Models = nil
-	return o
+	return c
 }
 
 // readOverlay goes by way of JSON, so that both files share one set of types.

@@ -2,6 +2,7 @@
 package config
 
 import (
+	"crypto/tls"
 	"log/slog"
 	"net/http"
 	"time"
@@ -27,7 +28,11 @@ type Config struct {
 
 	MetricsListen string
 	CORSOrigins   []string
+	// Certificate is nil for plain HTTP.
+	Certificate *tls.Certificate
 
+	// Catalogue includes the update that is stored in DataDir.
+	Catalogue *catalogue.Catalogue
 	Providers []*Provider
 	// Models holds the listed models, then the others that the configuration names.
 	Models []*Model

@@ -55,8 +55,8 @@ var usualCauses = []struct{ sign, cure string }{
 	{`^\s*[^{\s](?s:.*)\n *\t`, "indent YAML with spaces, not tabs"},
 }
 
-// parseFile reads YAML or JSON, in UTF-8 or with a byte order mark.
-func parseFile(name string, data []byte) (*yaml.Node, error) {
+// ParseFile reads YAML or JSON, in UTF-8 or with a byte order mark. Its error may be Faults.
+func ParseFile(name string, data []byte) (*yaml.Node, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)

@@ -25,6 +25,8 @@ var settingVariables = map[string]string{
 	"database.url":   "DATABASE_URL",
 	"metrics.listen": "GATEWAY_METRICS_LISTEN",
 	"redis.url":      "REDIS_URL",
+	"tls.cert_file":  "GATEWAY_TLS_CERT_FILE",
+	"tls.key_file":   "GATEWAY_TLS_KEY_FILE",
 }
 
 type object = map[string]any
@@ -41,7 +43,7 @@ func fromEnvironment(flags *pflag.FlagSet) (*Config, error) {
 	for _, kind := range []ProviderType{OpenAI, Anthropic, Gemini, DeepSeek} {
 		name := strings.ToUpper(string(kind)) + "_API_KEY"
 		if key := getenv(name); key != "" {
-			picks := catalogue.VendorOf(string(kind), "", "").Picks
+			picks := catalogue.Embedded().VendorOf(string(kind), "", "").Picks
 			d.add(object{"name": kind, "type": kind, "api_key": key}, picks.Cheap, picks.Middle)
 			providerVariables = append(providerVariables, name)
 		}

@@ -27,7 +27,7 @@ func Load(path string, flags *pflag.FlagSet) (*Config, error) {
 func Parse(name string, data []byte) (*Config, error) { return fromFile(name, data, nil) }
 
 func fromFile(name string, data []byte, flags *pflag.FlagSet) (*Config, error) {
-	top, err := parseFile(name, data)
+	top, err := ParseFile(name, data)
 	if err != nil {
 		return nil, err
 	}

@@ -88,14 +88,14 @@ func (c *Config) readDeployment(m *Model, n, model *node) *Deployment {
 	upstream := cmp.Or(get("upstream_model").text(), m.Name)
 	provider := c.readProviderName(n.get("provider"), upstream)
 	// Without a provider the rest is still read, for its faults.
-	at := placeAt(cmp.Or(provider, &Provider{vendor: &catalogue.Vendor{}}), upstream)
+	at := placeAt(cmp.Or(provider, &Provider{vendor: c.Catalogue.VendorOf("", "", "")}), upstream)
 
 	like := get("like")
 	entry, found := at.provider.vendor.Lookup(cmp.Or(like.text(), at.upstream))
 	if like.given() && !found {
 		like.advise(suggest(like.scalar, at.provider.vendor.Models()), "names %q, which is not in the catalogue", like.scalar)
 	}
-	if at.provider.Type == Demo && catalogue.Maker(m.Name) != nil {
+	if at.provider.Type == Demo && c.Catalogue.Maker(m.Name) != nil {
 		model.get("name").fail("is a real model's name, which a demo provider may not answer under")
 	}
 	if price := get("price"); price.given() {

@@ -131,7 +131,7 @@ func (n *node) required() *node {
 func (n *node) get(key string) *node {
 	n.open()
 	if n.children[key] == nil {
-		child := n.doc.node(n.pathTo(key), n.line, nil)
+		child := n.doc.node(PathTo(n.path, key), n.line, nil)
 		if i := slices.IndexFunc(n.members, func(m member) bool { return m.key.Value == key }); i >= 0 {
 			child = n.doc.node(child.path, n.members[i].key.Line, n.members[i].value)
 		}
@@ -215,11 +215,12 @@ func (n *node) gather(mapping *yaml.Node, visited map[*yaml.Node]bool, taken map
 // keyTail is what follows a key that ran into its value, which may be a secret.
 var keyTail = regexp.MustCompile(`(?s)([:=\s]).+`)
 
-func (n *node) pathTo(key string) string {
-	return strings.TrimPrefix(n.path+"."+keyTail.ReplaceAllString(key, "$1…"), ".")
+// PathTo names the place of a key within a path, as faults do.
+func PathTo(path, key string) string {
+	return strings.TrimPrefix(path+"."+keyTail.ReplaceAllString(key, "$1…"), ".")
 }
 
-func (n *node) keyNode(key *yaml.Node) *node { return n.doc.node(n.pathTo(key.Value), key.Line, nil) }
+func (n *node) keyNode(key *yaml.Node) *node { return n.doc.node(PathTo(n.path, key.Value), key.Line, nil) }
 
 func (n *node) reportUnknownKeys() {
 	const mostReported = 20
@@ -235,6 +236,8 @@ func (n *node) reportUnknownKeys() {
 		}
 		suggestion := suggest(key, sortedKeys(n.children))
 		switch {
+		case n.path == "" && key == "model_list":
+			suggestion = `convert a LiteLLM file with "gateway import litellm FILE"`
 		case strings.Contains(key, ":"):
 			suggestion = "put a space after the colon"
 		case strings.Trim(key, "0123456789.") == "":

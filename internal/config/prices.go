@@ -1,10 +1,22 @@
 package config
 
 import (
+	"path/filepath"
 	"slices"
 
 	"drover/internal/billing"
+	"drover/internal/catalogue"
 )
+
+func readCatalogue(dataDir *node) *catalogue.Catalogue {
+	c, err := catalogue.Open(dataDir.text())
+	if err != nil {
+		file := filepath.Join(dataDir.scalar, catalogue.UpdateFile)
+		dataDir.doc.faults = append(dataDir.doc.faults, Fault{File: file, Message: "the stored prices cannot be read: " + err.Error(), Suggestion: "without this file, the built-in prices apply"})
+		return catalogue.Embedded()
+	}
+	return c
+}
 
 // readPrice reads a price over the catalogue's, which may be nil. The catalogue's
 // other rates belong to its input rate, so they are kept only where that is.

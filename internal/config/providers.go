@@ -5,8 +5,6 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
-
-	"drover/internal/catalogue"
 )
 
 var defaultBaseURLs = map[ProviderType]string{
@@ -17,6 +15,9 @@ var defaultBaseURLs = map[ProviderType]string{
 }
 
 var headerName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
+
+// IsHeaderName reports whether HTTP allows a header of that name.
+func IsHeaderName(name string) bool { return headerName.MatchString(name) }
 
 func (c *Config) readProvider(n *node) *Provider {
 	timeouts := n.get("timeouts")
@@ -32,7 +33,7 @@ func (c *Config) readProvider(n *node) *Provider {
 		},
 	}
 	host := p.readBaseURL(n.get("base_url"))
-	p.vendor = catalogue.VendorOf(string(p.Type), p.Name, host)
+	p.vendor = c.Catalogue.VendorOf(string(p.Type), p.Name, host)
 	claim(c.providers, n.get("name"), p)
 	return p
 }
@@ -83,7 +84,7 @@ func readHeaders(n *node) http.Header {
 	headers := http.Header{}
 	for _, name := range n.keys() {
 		value := n.get(name)
-		if !headerName.MatchString(name) {
+		if !IsHeaderName(name) {
 			value.advise("write Name: value", "is not a header's name")
 		}
 		if value.given() {

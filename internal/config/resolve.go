@@ -9,7 +9,6 @@ import (
 
 	"github.com/tidwall/match"
 
-	"drover/internal/catalogue"
 	"drover/internal/chat"
 )
 
@@ -96,7 +95,7 @@ func (c *Config) discover(name string) *Model {
 // explain says why a name does not resolve, and what to do, if that is known.
 func (c *Config) explain(name string) (problem, suggestion string) {
 	at := c.locate(name)
-	maker := catalogue.Maker(at.upstream)
+	maker := c.Catalogue.Maker(at.upstream)
 	switch {
 	case maker != nil && maker.Successor(at.upstream) != "":
 		successor := maker.Successor(at.upstream)

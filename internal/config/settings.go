@@ -12,9 +12,11 @@ import (
 
 func (c *Config) readSettings(s settings) {
 	c.Listen = s.get("listen", "127.0.0.1:8080").address()
-	c.DataDir = s.get("data_dir", "./data").text()
+	dataDir := s.get("data_dir", "./data")
+	c.DataDir, c.Catalogue = dataDir.text(), readCatalogue(dataDir)
 	c.AdminKey = s.get("admin_key", "").secret()
 	c.MetricsListen = s.get("metrics.listen", "").address()
+	c.Certificate = readCertificate(s)
 
 	c.Redis = readRedis(s)
 

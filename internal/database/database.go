@@ -25,7 +25,7 @@ const maxConnections = 8
 // Patience bounds a short piece of work, so that nobody hangs on a database that has frozen.
 const Patience = 5 * time.Second
 
-// DB is the database, with the lock on its data directory.
+// DB is the database, with the lock on its data directory if Open made it.
 type DB struct {
 	*sql.DB
 	// Shared says that other replicas may use it too, across a network.
@@ -40,20 +40,40 @@ func Open(ctx context.Context, dataDir, url string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{Shared: url != "", lock: lock}
-	if db.Shared {
-		db.DB, err = openPostgres(ctx, url)
-	} else {
-		db.DB, err = openSQLite(ctx, filepath.Join(dataDir, "gateway.db"))
-	}
+	db, err := Join(ctx, dataDir, url, true)
 	if err != nil {
 		return nil, errors.Join(err, lock.Unlock())
 	}
+	db.lock = lock
 	return db, nil
 }
 
+// Join is Open without the lock, for a command that works beside a gateway and
+// leaves its spool alone. Unless create is set, SQLite's file must be there.
+func Join(ctx context.Context, dataDir, url string, create bool) (db *DB, err error) {
+	db = &DB{Shared: url != ""}
+	if db.Shared {
+		db.DB, err = openPostgres(ctx, url)
+		return db, err
+	}
+	path := filepath.Join(dataDir, "gateway.db")
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && !create {
+		return nil, fmt.Errorf("no gateway has used the data_dir %s: give the gateway's --config in its working directory, or its GATEWAY_DATA_DIR", dataDir)
+	}
+	if err := os.MkdirAll(dataDir, 0o700); err != nil {
+		return nil, fmt.Errorf("create data_dir: %w", err)
+	}
+	db.DB, err = openSQLite(ctx, path)
+	return db, err
+}
+
 // Close closes the database and frees the data directory.
-func (db *DB) Close() error { return errors.Join(db.DB.Close(), db.lock.Unlock()) }
+func (db *DB) Close() error {
+	if db.lock == nil {
+		return db.DB.Close()
+	}
+	return errors.Join(db.DB.Close(), db.lock.Unlock())
+}
 
 // Transact runs do in a transaction, which it commits unless do fails.
 func (db *DB) Transact(ctx context.Context, do func(*sql.Tx) error) error {

@@ -7,15 +7,19 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"time"
 
 	"drover/internal/config"
 	"drover/internal/database"
 )
 
+// RefreshEvery is how soon a gateway learns of a key that a command or another replica has changed.
+const RefreshEvery = time.Second
+
 // Revision counts the changes to the stored keys that the ring knows of.
 func (r *Ring) Revision() int64 { return r.current.Load().revision }
 
-// Refresh takes in what other replicas have changed. If the database fails, the
+// Refresh takes in what commands and other replicas have changed. If the database fails, the
 // keys stay as they are. A key that cannot be used here is left out and named
 // in the error, so that it cannot hold up another's revocation.
 func (r *Ring) Refresh(ctx context.Context) error {

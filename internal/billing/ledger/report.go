@@ -39,6 +39,9 @@ type Group struct {
 	MeanScore float64
 }
 
+// Reader returns a ledger that has no spool, and so serves only reports and searches.
+func Reader(db *database.DB) *Ledger { return &Ledger{db: db} }
+
 // Report sums the requests that f selects, with its times widened to whole
 // hours. Groups are sorted by their values. Without dimensions there is one group.
 func (l *Ledger) Report(ctx context.Context, by []Dimension, f Filter) ([]Group, error) {

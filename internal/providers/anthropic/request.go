@@ -21,8 +21,6 @@ var Codec = &providers.Codec{
 	Encode:      encode,
 }
 
-const defaultVersion = "2023-06-01"
-
 // written lists the fields that the encoder writes itself. A Messages client's other fields pass untouched.
 var written = []string{
 	"model", "messages", "system", "tools", "tool_choice", "max_tokens", "stream", "temperature", "top_p", "top_k",
@@ -68,7 +66,7 @@ func encode(call *providers.Call) (providers.Decoder, *chat.Error) {
 func begin(call *providers.Call, path string) (*encoder, *chat.Error) {
 	e := &encoder{Call: call, w: &call.Body, traits: &call.Deployment.Traits}
 	if call.Path = path; call.Header["Anthropic-Version"] == nil {
-		call.Header["Anthropic-Version"] = []string{defaultVersion}
+		call.Header["Anthropic-Version"] = []string{providers.AnthropicVersion}
 	}
 	if call.Native {
 		e.own = call.Request.Source

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/http/httptest"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/spf13/cobra"
+	"github.com/tidwall/gjson"
+
+	"drover/internal/billing/ledger"
+	"drover/internal/config"
+	"drover/internal/database"
+	"drover/internal/keys"
+	"drover/internal/server/admin"
+)
+
+// adminCall sends a request to the admin API, with body as JSON, and returns the reply.
+type adminCall func(method, target string, body any) ([]byte, error)
+
+// adminFlag adds --config to a command. Its calls run the admin API's own
+// handlers in this process, on the gateway's database, so they follow the same
+// rules whether or not a gateway is running, and need no address or admin key.
+func adminFlag(cmd *cobra.Command) adminCall {
+	load := configFlag(cmd)
+	return func(method, target string, body any) ([]byte, error) {
+		cfg, err := load()
+		if err != nil {
+			return nil, err
+		}
+		// Only a new key may start a database. Otherwise a wrong directory would pass for an unused gateway.
+		db, err := database.Join(cmd.Context(), cfg.DataDir, cfg.Database.URL, method == http.MethodPost && target == keysPath)
+		if err != nil {
+			return nil, err
+		}
+		defer db.Close()
+		ring, err := keys.Open(cmd.Context(), db, cfg.Keys)
+		if err != nil {
+			return nil, err
+		}
+		routes := chi.NewRouter()
+		admin.API{Ledger: ledger.Reader(db), Keys: ring, Config: func() *config.Config { return cfg }}.Routes(routes)
+		return callHandler(routes, method, target, body)
+	}
+}
+
+func callHandler(handler http.Handler, method, target string, body any) ([]byte, error) {
+	data, err := json.Marshal(body)
+	if err != nil {
+		return nil, err
+	}
+	req, err := http.NewRequest(method, target, bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	reply := httptest.NewRecorder()
+	handler.ServeHTTP(reply, req)
+	if reply.Code >= http.StatusBadRequest {
+		return nil, errors.New(gjson.GetBytes(reply.Body.Bytes(), "error.message").String())
+	}
+	return reply.Body.Bytes(), nil
+}

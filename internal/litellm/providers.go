@@ -1,0 +1,172 @@
+package litellm
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"drover/internal/catalogue"
+	"drover/internal/config"
+)
+
+// kind is what one of LiteLLM's prefixes stands for.
+type kind struct {
+	providerType config.ProviderType
+	// stem starts the variables that LiteLLM falls back on: STEM_API_KEY, and without a baseURL, STEM_API_BASE.
+	stem    string
+	baseURL string
+	// version is what LiteLLM's api_base leaves off, and the gateway's base_url includes.
+	version string
+	keyless bool
+}
+
+var kinds = map[string]kind{
+	"openai":        {providerType: config.OpenAI, stem: "OPENAI"},
+	"anthropic":     {providerType: config.Anthropic, stem: "ANTHROPIC", version: "/v1"},
+	"gemini":        {providerType: config.Gemini, stem: "GEMINI"},
+	"deepseek":      {providerType: config.DeepSeek, stem: "DEEPSEEK"},
+	"azure":         {providerType: config.Azure, stem: "AZURE"},
+	"ollama":        {stem: "OLLAMA", baseURL: "http://localhost:11434/v1", version: "/v1", keyless: true},
+	"hosted_vllm":   {stem: "HOSTED_VLLM", keyless: true},
+	"lm_studio":     {stem: "LM_STUDIO", keyless: true},
+	"litellm_proxy": {stem: "LITELLM_PROXY"},
+	"openai_like":   {stem: "OPENAI_LIKE", keyless: true},
+	"cerebras":      {stem: "CEREBRAS", baseURL: "https://api.cerebras.ai/v1"},
+	"deepinfra":     {stem: "DEEPINFRA", baseURL: "https://api.deepinfra.com/v1/openai"},
+	"fireworks_ai":  {stem: "FIREWORKS_AI", baseURL: "https://api.fireworks.ai/inference/v1"},
+	"groq":          {stem: "GROQ", baseURL: "https://api.groq.com/openai/v1"},
+	"mistral":       {stem: "MISTRAL", baseURL: "https://api.mistral.ai/v1", version: "/v1"},
+	"moonshot":      {stem: "MOONSHOT", baseURL: "https://api.moonshot.ai/v1"},
+	"nvidia_nim":    {stem: "NVIDIA_NIM", baseURL: "https://integrate.api.nvidia.com/v1"},
+	"openrouter":    {stem: "OPENROUTER", baseURL: "https://openrouter.ai/api/v1"},
+	"perplexity":    {stem: "PERPLEXITYAI", baseURL: "https://api.perplexity.ai"},
+	"sambanova":     {stem: "SAMBANOVA", baseURL: "https://api.sambanova.ai/v1"},
+	"together_ai":   {stem: "TOGETHERAI", baseURL: "https://api.together.ai/v1"},
+	"xai":           {stem: "XAI", baseURL: "https://api.x.ai/v1"},
+}
+
+var synonyms = map[string]string{"ollama_chat": "ollama", "custom_openai": "openai"}
+
+// splitModel finds the prefix and the provider's own name in LiteLLM's model. The prefix may be empty.
+func splitModel(params *value) (prefix, upstream string) {
+	upstream = params.get("model").text()
+	if prefix = params.get("custom_llm_provider").text(); prefix != "" {
+		upstream = strings.TrimPrefix(upstream, prefix+"/")
+	} else if before, after, found := strings.Cut(upstream, "/"); found {
+		prefix, upstream = before, after
+	} else if maker := catalogue.Embedded().Maker(strings.TrimPrefix(upstream, "ft:")); maker != nil {
+		prefix = maker.Types[0]
+		if prefix == string(config.Gemini) {
+			params.get("model").note("set GEMINI_API_KEY", "goes to the Gemini API, though LiteLLM sends a bare name to Vertex AI")
+		}
+	}
+	return cmp.Or(synonyms[prefix], prefix), upstream
+}
+
+// readProvider returns nil, with a note, if the entry has no provider that the gateway can call.
+func (c *converter) readProvider(entry *value, prefix string) *provider {
+	k, known := kinds[prefix]
+	if !known {
+		entry.drop("if it has an OpenAI-compatible endpoint, add a provider of type compatible", "the gateway has no provider for %q", prefix)
+		return nil
+	}
+	params := entry.get("litellm_params")
+	credential := c.credential(params.get("litellm_credential_name"))
+	get := func(key string) *value { return params.get(key).or(credential.get(key)) }
+	p := &provider{prefix: prefix, Type: cmp.Or(k.providerType, config.Compatible)}
+	if !c.readBaseURL(p, k, get) {
+		entry.drop("", "its api_base must be a URL that starts with http:// or https://")
+		return nil
+	}
+	if p.APIKey = get("api_key").carry("sample"); p.APIKey == "" && !k.keyless {
+		// A server of one's own may need no key.
+		p.APIKey = c.variable(k.stem+"_API_KEY", "sample", p.Type == config.Compatible && p.BaseURL != k.baseURL)
+	}
+	p.Headers = readHeaders(params.get("extra_headers").or(params.get("headers")))
+	if organization := get("organization").carry("sample"); organization != "" {
+		p.Headers["OpenAI-Organization"] = organization
+	}
+	p.Timeouts.Idle = params.get("timeout").seconds()
+	return p
+}
+
+func (c *converter) credential(name *value) *value {
+	found := c.credentials[name.text()]
+	if found == nil && name.given() {
+		name.drop("set the provider's api_key and base_url", "it is not in credential_list")
+	}
+	if found == nil || !name.given() {
+		return c.value("", 0, nil)
+	}
+	return found
+}
+
+func (c *converter) readBaseURL(p *provider, k kind, get func(string) *value) (ok bool) {
+	base := get("api_base").or(get("base_url"))
+	switch {
+	case base.text() != "":
+		if p.BaseURL, ok = base.url(); !ok {
+			return false
+		}
+		if p.Type == config.OpenAI && !strings.Contains(p.BaseURL+"/", "api.openai.com/") {
+			p.Type = config.Compatible
+		}
+		if k.version != "" {
+			p.BaseURL = strings.TrimSuffix(strings.TrimSuffix(p.BaseURL, "/messages"), k.version) + k.version
+		}
+		if name := base.variableName(); name != "" && k.version != "" {
+			base.note("leave that and any final slash out of "+name, "gets %s added", k.version)
+		}
+	case k.baseURL != "":
+		p.BaseURL = k.baseURL
+	case p.Type == config.Azure || p.Type == config.Compatible:
+		p.BaseURL = c.variable(k.stem+"_API_BASE", sampleURL, false)
+	}
+	if p.Type != config.Azure {
+		return true
+	}
+	// The undated versions are Azure's /openai/v1, which the gateway calls when it has no api-version.
+	if version := get("api_version").carry("sample"); !slices.Contains([]string{"", "v1", "latest", "preview"}, version) {
+		p.BaseURL, _, _ = strings.Cut(p.BaseURL, "?")
+		p.BaseURL += "?api-version=" + version
+	}
+	return true
+}
+
+func readHeaders(mapping *value) map[string]string {
+	headers := map[string]string{}
+	for _, name := range mapping.keys() {
+		if v := mapping.get(name); !config.IsHeaderName(name) {
+			v.drop("", "it is not a header's name")
+		} else if text := v.carry("sample"); text != "" {
+			headers[name] = text
+		}
+	}
+	return headers
+}
+
+// addProvider returns the name of an equal provider if there is one, and otherwise enters p.
+func (c *converter) addProvider(p *provider) string {
+	for _, other := range c.out.Providers {
+		if p.Name = other.Name; reflect.DeepEqual(p, other) {
+			return p.Name
+		}
+	}
+	p.Name = freeName(p.prefix, c.hasProvider)
+	c.out.Providers = append(c.out.Providers, p)
+	return p.Name
+}
+
+func (c *converter) hasProvider(name string) bool {
+	return slices.ContainsFunc(c.out.Providers, func(p *provider) bool { return p.Name == name })
+}
+
+func freeName(wanted string, taken func(string) bool) string {
+	name := wanted
+	for i := 2; taken(name); i++ {
+		name = fmt.Sprintf("%s-%d", wanted, i)
+	}
+	return name
+}
