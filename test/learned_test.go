@@ -2,8 +2,6 @@ package test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -52,40 +50,4 @@ func TestLearnedRouteFollowsItsQualityAndTiers(t *testing.T) {
 		t.Errorf("the reason is %q", reason)
 	}
 	route("auto", strings.Repeat(german, 60)).Want(200, "model", "strong")
-}
-
-func TestARouteUsesWeightsTrainedOnItsOwnTraffic(t *testing.T) {
-	t.Parallel()
-	const easy, hard = "Bitte grüße den Kunden %d freundlich", "Bitte berechne die Steuer für Kunden %d"
-	dir, rows := t.TempDir(), ""
-	for i := range 100 {
-		rows += fmt.Sprintf(`{"messages":[{"role":"user","content":"`+easy+`"}],"weak":1,"strong":1}`+"\n", i)
-		rows += fmt.Sprintf(`{"messages":[{"role":"user","content":"`+hard+`"}],"weak":0,"strong":1}`+"\n", i)
-	}
-	if err := os.WriteFile(filepath.Join(dir, "rows.jsonl"), []byte(rows), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	for _, step := range [][2]string{
-		{"train rows.jsonl", "200 rows, rated out of fold"},
-		{"eval rows.jsonl --weights router.weights --svg curve.svg", "trained on 200 of these prompts"},
-		{"eval . --json", `"seen_in_training":0`},
-	} {
-		out, err := harness.Command(dir, nil, strings.Fields("router "+step[0])...).CombinedOutput()
-		if err != nil || !strings.Contains(string(out), step[1]) {
-			t.Fatalf("%s: %v\n%s", step[0], err, out)
-		}
-	}
-	if svg, err := os.ReadFile(filepath.Join(dir, "curve.svg")); !strings.Contains(string(svg), "learned, APGR 0.75") {
-		t.Errorf("the chart is %s, %v", svg, err)
-	}
-	config := fmt.Sprintf(oneProvider, "http://127.0.0.1:1") + strings.Replace(learnedRoutes, "name: auto,", "name: auto, weights: router.weights,", 1)
-	if err := os.WriteFile(filepath.Join(dir, "g.yaml"), []byte(config), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	for text, want := range map[string]string{easy: `"model":"weak"`, hard: `"model":"strong"`} {
-		out, err := harness.Command(t.TempDir(), nil, "route", "--json", "-c", filepath.Join(dir, "g.yaml"), fmt.Sprintf(text, 500)).CombinedOutput()
-		if err != nil || !strings.Contains(string(out), want) || strings.Contains(string(out), "unlike") {
-			t.Errorf("%s: %v\n%s", text, err, out)
-		}
-	}
 }

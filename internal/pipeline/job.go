@@ -74,6 +74,8 @@ type Result struct {
 	Rest   []chat.Chunk
 	Ending chat.Ending
 	Cost   billing.Cost
+	// CapLowered says that a budget cut the reply's room.
+	CapLowered bool
 	// Trace holds the steps as JSON, if the client asked for them.
 	Trace []byte
 }

@@ -62,8 +62,8 @@ type exchange struct {
 
 	// notes names the changes that hold for every attempt.
 	notes chat.Adjustments
-	// wasCut says that the history was shortened, and capLowered that a budget cut the reply's room.
-	wasCut, capLowered bool
+	// wasCut says that the history was shortened.
+	wasCut bool
 	// unsealed is set once a provider has refused replayed thinking.
 	unsealed bool
 	// shown is the text that a streaming client has been sent in earlier rounds.

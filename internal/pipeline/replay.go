@@ -77,7 +77,7 @@ func (x *exchange) replay(ctx context.Context) bool {
 // keepResponse caches a reply that ended well, unless it rests on tool results, which have their own life.
 func (x *exchange) keepResponse(ctx context.Context, final *answer) {
 	reason := final.reply.Finish.Reason
-	if !x.cachesResponse() || x.NoCache || len(x.rounds) > 0 || x.faults > 0 || x.capLowered || final.reply.Refusal != nil || reason == chat.ContentFilter {
+	if !x.cachesResponse() || x.NoCache || len(x.rounds) > 0 || x.faults > 0 || x.result.CapLowered || final.reply.Refusal != nil || reason == chat.ContentFilter {
 		return
 	}
 	kept := &cache.Response{Model: x.result.Model, Provider: x.result.Provider, Reply: final.reply, Usage: x.record.Usage, Baseline: x.record.Baseline}

@@ -2,9 +2,7 @@
 package training
 
 import (
-	"bufio"
-	"bytes"
-	"compress/gzip"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,16 +13,11 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"drover/internal/chat"
+	"drover/internal/jsonl"
 	"drover/internal/rawjson"
 	"drover/internal/server/completions"
 )
-
-// maxLine bounds a row, as the gateway bounds a request.
-const maxLine = 32 << 20
 
 // Row is one prompt, and how well a weak and a strong model answered it, from 0 to 1.
 type Row struct {
@@ -75,7 +68,13 @@ func Read(paths ...string) (rows []Row, err error) {
 			return nil, err
 		}
 		for _, file := range files {
-			if rows, err = appendRows(rows, file); err != nil {
+			err := jsonl.Each(file, func(_ int, v rawjson.Value) error {
+				row, err := readRow(v)
+				row.Set = cmp.Or(row.Set, jsonl.Name(file))
+				rows = append(rows, row)
+				return err
+			})
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -102,53 +101,10 @@ func rowFiles(path string) (files []string, err error) {
 	return files, err
 }
 
-func appendRows(rows []Row, path string) ([]Row, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	var in io.Reader = file
-	name, zipped := strings.CutSuffix(filepath.Base(path), ".gz")
-	if zipped {
-		if in, err = gzip.NewReader(file); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-	}
-	lines := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(nil, maxLine)
-	n := 1
-	for ; lines.Scan(); n++ {
-		line := bytes.Clone(bytes.TrimSpace(lines.Bytes()))
-		if len(line) == 0 {
-			continue
-		}
-		row, err := parseRow(line)
-		if err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", path, n, errors.Join(lines.Err(), err)) // A failed read leaves half a line.
-		}
-		if row.Set == "" {
-			row.Set = strings.TrimSuffix(name, ".jsonl")
-		}
-		rows = append(rows, row)
-	}
-	if err := lines.Err(); err != nil {
-		return nil, fmt.Errorf("%s:%d: %w", path, n, err)
-	}
-	return rows, nil
-}
-
-func parseRow(line []byte) (Row, error) {
-	v, err := rawjson.Parse(line)
-	if err != nil {
-		return Row{}, fmt.Errorf("a row must be one JSON object on one line: %w", err)
-	}
-	if v.Kind() != rawjson.Object {
-		return Row{}, errors.New("a row must be one JSON object on one line")
-	}
-	row := Row{
-		ID: label(v.Get("id")), Set: label(v.Get("set")), Messages: v.Get("messages").Raw(), Tools: v.Get("tools").Raw(),
-		WeakModel: label(v.Get("weak_model")), StrongModel: label(v.Get("strong_model")),
+func readRow(v rawjson.Value) (row Row, err error) {
+	row = Row{
+		ID: jsonl.Label(v.Get("id")), Set: jsonl.Label(v.Get("set")), Messages: v.Get("messages").Raw(), Tools: v.Get("tools").Raw(),
+		WeakModel: jsonl.Label(v.Get("weak_model")), StrongModel: jsonl.Label(v.Get("strong_model")),
 	}
 	if row.Weak, err = readScore(v, "weak"); err != nil {
 		return row, err
@@ -163,13 +119,6 @@ func parseRow(line []byte) (Row, error) {
 	return row, err
 }
 
-func label(v rawjson.Value) string {
-	if v.Kind() == rawjson.Number {
-		return string(v.Raw())
-	}
-	return v.String()
-}
-
 func readScore(row rawjson.Value, name string) (float64, error) {
 	v := row.Get(name)
 	switch {
@@ -180,7 +129,7 @@ func readScore(row rawjson.Value, name string) (float64, error) {
 	case v.Kind() == rawjson.Bool:
 		return 0, nil
 	}
-	score, err := strconv.ParseFloat(label(v), 64)
+	score, err := strconv.ParseFloat(jsonl.Label(v), 64)
 	if err != nil || !(score >= 0 && score <= 1) {
 		return 0, fmt.Errorf("%s must be a number from 0 to 1, or true or false, not %.40s", name, v.Raw())
 	}

@@ -1,0 +1,38 @@
+package app
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"time"
+
+	"drover/internal/billing"
+	"drover/internal/cache"
+	"drover/internal/config"
+	"drover/internal/pipeline"
+	"drover/internal/ratelimit"
+	"drover/internal/telemetry"
+	"drover/internal/tools"
+)
+
+// Standalone returns a pipeline for one command, and what releases it. It opens no
+// database, Redis or MCP server, so it can run beside a gateway that holds them.
+func Standalone(errorLog io.Writer) (_ *pipeline.Pipeline, release func()) {
+	observer := telemetry.New(slog.New(slog.NewTextHandler(errorLog, &slog.HandlerOptions{Level: slog.LevelError})))
+	memory := cache.NewMemory(cacheBytes)
+	runner := tools.NewRunner(new(config.Config), cache.NewTools(memory), observer)
+	return newPipeline(liveState{cache: memory, limiter: ratelimit.New(noLedger{}.spent)}, noLedger{}, runner, observer), func() {
+		_ = runner.Close() // It has no server to stop.
+		memory.Close()
+	}
+}
+
+// noLedger keeps nothing, so budgets start from zero.
+type noLedger struct{}
+
+func (noLedger) Ready() error                 { return nil }
+func (noLedger) Append(*billing.Record) error { return nil }
+
+func (noLedger) spent(context.Context, billing.Account, time.Time) (billing.Money, error) {
+	return 0, nil
+}
