@@ -91,6 +91,7 @@ func TestLiteLLMImportCarriesOrNamesEachSetting(t *testing.T) {
 		{two, "router_settings: {redis_host: cache, redis_password: 'p@ss'}", "url: redis://:p%40ss@cache:6379"},
 		{two, "router_settings: {model_group_alias: {a: b, c: {model: b}}}", "- name: c\n to: b"},
 		{two, "environment_variables: {OPENAI_API_KEY: kept}", "${OPENAI_API_KEY:-kept}"},
+		{two, "environment_variables: {OPENAI_API_BASE: 'http://h/v1'}", "base_url: ${OPENAI_API_BASE:-http://h/v1}"},
 		{two + ", " + two, "", "model_list[2] is not carried: it has the provider and model of model_list[0]"},
 		{"{model_name: '*', litellm_params: {model: 'groq/*', rpm: 5}}", "", "call any others as groq/MODEL"},
 		{"{model_name: a, litellm_params: {model: anthropic/x, api_base: 'http://h/v1/messages/'}}", "", "base_url: http://h/v1\n"},

@@ -47,7 +47,7 @@ func printable(text string) string {
 }
 
 func printLines(out io.Writer, text string) {
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(strings.ReplaceAll(text, "\t", "  ")) {
 		fmt.Fprintln(out, printable(strings.TrimSuffix(line, "\n")))
 	}
 }

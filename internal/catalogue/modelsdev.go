@@ -44,7 +44,9 @@ func ReadModelsDev(source io.Reader) (u *Update, skipped []error, err error) {
 			}
 		}
 	}
-	if skipped = u.decode(); u.Count() == 0 {
+	if skipped = u.decode(); u.Count() == 0 && skipped != nil {
+		return nil, skipped, errors.New("every priced entry in it had to be skipped")
+	} else if u.Count() == 0 {
 		return nil, skipped, errors.New(`it prices no model of a known provider; models.dev's api.json looks like {"openai": {"models": {"ID": {"cost": {"input": 1, "output": 2}}}}}`)
 	}
 	return u, skipped, nil

@@ -31,6 +31,7 @@ func (d *document) root(value *yaml.Node) *node { return d.node("", value.Line, 
 // finish reports the keys that nobody asked for, and returns all faults.
 func (d *document) finish() error {
 	for _, n := range d.mappings {
+		n.suggestKeys()
 		n.reportUnknownKeys()
 	}
 	if len(d.faults) == 0 {

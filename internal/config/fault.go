@@ -3,6 +3,8 @@ package config
 import (
 	"fmt"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Fault is one thing wrong with a configuration. It never holds a secret.
@@ -47,6 +49,9 @@ func suggest(word string, choices []string) string {
 	const mostListed = 16
 	best, least := "", len(word)/4+2
 	for _, choice := range choices {
+		if choice != word && norm.NFC.String(choice) == norm.NFC.String(word) {
+			return fmt.Sprintf("copy %q, whose accents are encoded another way", choice)
+		}
 		if d := distance(strings.ToLower(word), strings.ToLower(choice)); d < least {
 			best, least = choice, d
 		}

@@ -80,7 +80,7 @@ func (c *Config) readKeys(list *node) {
 		k := readKey(n)
 		claim(names, n.get("name"), true)
 		refer(c.teams, n.get("team"), "team")
-		secret := n.get("key_sha256").or(n.get("key")).required()
+		secret := n.get("key_sha256").or(n.get("key")).required("its secret, or key_sha256")
 		if owner, taken := owners[k.Hash]; taken {
 			secret.advise("give each key its own secret", "is also the secret of the key %q", owner)
 		}

@@ -36,7 +36,7 @@ func TestDefaults(t *testing.T) {
 	c := parse(t, openAI+"routes: [{name: auto, tiers: {simple: {models: [gpt-4o-mini]}, moderate: {models: [gpt-4o, o3]}}}]")
 	equal(t, "places", []string{c.Listen, c.DataDir, c.MetricsListen}, []string{"127.0.0.1:8080", "./data", ""})
 	equal(t, "retry", c.Retry, Retry{5, time.Second, time.Minute})
-	equal(t, "timeouts", c.Timeouts, Timeouts{10 * time.Second, 10 * time.Minute, time.Minute})
+	equal(t, "timeouts", c.Timeouts, Timeouts{10 * time.Second, 10 * time.Minute, time.Minute, time.Minute})
 	equal(t, "log", c.Log, Log{Level: slog.LevelInfo})
 	r := c.Routes[0]
 	equal(t, "route", []any{r.Threshold, r.ToolWeight, r.EscalateAfter, r.Baseline.Name}, []any{100.0, 50.0, 10, "gpt-4o"})
@@ -121,10 +121,10 @@ func TestFaultsNameThePlaceAndTheCure(t *testing.T) {
 		"admin_key: ${A":               "g.yaml:1: admin_key has a malformed variable; write ${NAME} or ${NAME:-default}, or $${ for the text itself",
 		"retry: {max_attempts: 0}":     `g.yaml:1: retry.max_attempts must be 1 or more, not "0"`,
 		"providers: {name: a}":         `g.yaml:1: providers must be a list; start each entry with "- "`,
-		"providers: [openai]":          "g.yaml:1: providers[0] must be a mapping of keys to values",
+		"providers: [openai]":          "g.yaml:1: providers[0] must be a mapping of keys to values; its keys are api_key, api_keys, base_url, headers, name, timeouts, type",
 
 		"providers: [{name: a, type: antropic}]": `g.yaml:1: providers[0].type has an unknown value; did you mean "anthropic"?`,
-		"providers: [{name: a, type: azure}]":    "g.yaml:1: providers[0].base_url is missing or empty",
+		"providers: [{name: a, type: azure}]":    "g.yaml:1: providers[0].base_url is missing or empty; give the API's address, such as http://127.0.0.1:8000/v1",
 
 		openAI + "models: [{name: m, provider: opnai, limits: {rpm: 1}}]": `g.yaml:2: models[0].provider names the provider "opnai", which is not configured; did you mean "openai"?`,
 		openAI + "models: [{name: gpt-4o}, {name: gpt-4o}]":               `g.yaml:2: models[1].name repeats "gpt-4o"; give each its own name`,
@@ -132,14 +132,17 @@ func TestFaultsNameThePlaceAndTheCure(t *testing.T) {
 		openAI + "aliases: [{name: a, to: claude-opus-5-5}]":              `g.yaml:2: aliases[0].to names the model "claude-opus-5-5", which has no provider; configure one of type anthropic`,
 
 		model + "limits: {tpm: 150,000}": "g.yaml:5: models[0].limits.000 is not a known key; write numbers without commas, as in 150_000 or 2.5",
+		model + "limits: 60":             "g.yaml:5: models[0].limits must be a mapping of keys to values; its keys are concurrency, max_wait, rpm, tpm",
 		model + "limits: {rpm: -1}":      `g.yaml:5: models[0].limits.rpm must be a number, 0 or more, not "-1"`,
 		model + "limits: {rpm: 1.5}":     `g.yaml:5: models[0].limits.rpm must be a whole number, not "1.5"`,
-		model + "price: {output: 1}":     "g.yaml:5: models[0].price.input is missing or empty",
+		model + "price: {output: 1}":     "g.yaml:5: models[0].price.input is missing or empty; give the dollars for a million tokens",
 		model + "fallbacks: [m]":         "g.yaml:5: models[0].fallbacks names the model itself",
 		model + "like: gpt-4oo":          `g.yaml:5: models[0].like names "gpt-4oo", which is not in the catalogue; did you mean "gpt-4o"?`,
 		model + "quirks: {no_tool: on}":  `g.yaml:5: models[0].quirks.no_tool is not a known key; did you mean "no_tools"?`,
 
-		"keys: [{name: a}]":                            "g.yaml:1: keys[0].key is missing or empty",
+		"teams: [{name: caf\u00e9}]\nkeys: [{name: a, key: x, team: cafe\u0301}]": "g.yaml:2: keys[0].team names the team \"cafe\u0301\", which is not configured; copy \"caf\u00e9\", whose accents are encoded another way",
+
+		"keys: [{name: a}]":                            "g.yaml:1: keys[0].key is missing or empty; give its secret, or key_sha256",
 		"keys: [{name: a, key: x, team: t}]":           `g.yaml:1: keys[0].team names the team "t", which is not configured`,
 		"keys: [{name: a, key: x, models: [m]}]":       `g.yaml:1: keys[0].models[0] names the model "m", which is not configured`,
 		"keys: [{name: a, key: x}, {name: b, key: x}]": `g.yaml:1: keys[1].key is also the secret of the key "a"; give each key its own secret`,

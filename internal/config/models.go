@@ -125,7 +125,7 @@ func (c *Config) readProviderName(n *node, upstream string) *Provider {
 	if p := c.providerFor(upstream); p != nil && !n.given() {
 		return p
 	}
-	return refer(c.providers, n.required(), "provider")
+	return refer(c.providers, n.required("a provider's name"), "provider")
 }
 
 func (c *Config) newDeployment(m *Model, at place, entry catalogue.Entry) *Deployment {

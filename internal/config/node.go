@@ -12,6 +12,8 @@ import (
 
 const nullTag, mergeTag = "!!null", "!!merge"
 
+const notMapping = "must be a mapping of keys to values"
+
 // node is a value in a document, or the place of one that was left out, which
 // reads as zero. Reading never stops at a fault: it notes it and goes on. A key
 // is made known by asking for it, so a new setting is one call of get.
@@ -120,9 +122,9 @@ func (n *node) advise(suggestion, format string, args ...any) {
 }
 
 // required notes a fault if the value is not there.
-func (n *node) required() *node {
+func (n *node) required(what string) *node {
 	if !n.given() {
-		n.fail("is missing or empty")
+		n.advise("give "+what, "is missing or empty")
 	}
 	return n
 }
@@ -183,7 +185,7 @@ func (n *node) open() {
 // gather adds a mapping's members, then those that it merges in with "<<".
 func (n *node) gather(mapping *yaml.Node, visited map[*yaml.Node]bool, taken map[string]bool) {
 	if mapping.Kind != yaml.MappingNode {
-		n.fail("must be a mapping of keys to values")
+		n.fail(notMapping)
 		return
 	}
 	if visited[mapping] {
@@ -220,7 +222,19 @@ func PathTo(path, key string) string {
 	return strings.TrimPrefix(path+"."+keyTail.ReplaceAllString(key, "$1…"), ".")
 }
 
-func (n *node) keyNode(key *yaml.Node) *node { return n.doc.node(PathTo(n.path, key.Value), key.Line, nil) }
+func (n *node) keyNode(key *yaml.Node) *node {
+	return n.doc.node(PathTo(n.path, key.Value), key.Line, nil)
+}
+
+// suggestKeys completes the fault of a value that is no mapping, once its keys have been asked for.
+func (n *node) suggestKeys() {
+	if !n.failed || n.path == "" || len(n.children) == 0 {
+		return
+	}
+	if i := slices.Index(n.doc.faults, Fault{n.doc.file, n.line, n.path, notMapping, ""}); i >= 0 {
+		n.doc.faults[i].Suggestion = "its keys are " + strings.Join(sortedKeys(n.children), ", ")
+	}
+}
 
 func (n *node) reportUnknownKeys() {
 	const mostReported = 20

@@ -25,7 +25,7 @@ func readPrice(n *node, listed *billing.Price) *billing.Price {
 		return nil
 	}
 	if listed == nil {
-		input := n.get("input").required().money(0)
+		input := n.get("input").required("the dollars for a million tokens").money(0)
 		listed = &billing.Price{Rates: billing.Rates{Output: input}.WithInput(input)}
 	}
 	base := listed.Rates
@@ -45,7 +45,7 @@ func readPrice(n *node, listed *billing.Price) *billing.Price {
 func readLongPrompts(list *node, base billing.Rates) []billing.LongPrompt {
 	seen := map[int]bool{}
 	tiers := each(list, func(n *node) billing.LongPrompt {
-		tokens := n.get("tokens").required().positive(0)
+		tokens := n.get("tokens").required("the prompt's size above which the rates apply").positive(0)
 		if seen[tokens] {
 			n.get("tokens").fail("repeats an earlier threshold")
 		}
@@ -70,7 +70,7 @@ func readBudget(n *node) *billing.Budget {
 		return nil
 	}
 	return &billing.Budget{
-		USD:    n.get("usd").required().money(0),
+		USD:    n.get("usd").required("a number of dollars").money(0),
 		Period: choice(n.get("period"), billing.Total, billing.Day, billing.Week, billing.Month, billing.Total),
 	}
 }

@@ -23,7 +23,7 @@ func (c *Config) readProvider(n *node) *Provider {
 	timeouts := n.get("timeouts")
 	p := &Provider{
 		Name:    readPlainName(n.get("name")),
-		Type:    choice(n.get("type").required(), "", OpenAI, Compatible, DeepSeek, Azure, Anthropic, Gemini, Demo),
+		Type:    choice(n.get("type").required("openai, anthropic, gemini, deepseek, azure or compatible"), "", OpenAI, Compatible, DeepSeek, Azure, Anthropic, Gemini, Demo),
 		APIKeys: readAPIKeys(n),
 		Headers: readHeaders(n.get("headers")),
 		Timeouts: Timeouts{
@@ -50,7 +50,7 @@ func readPlainName(n *node) string {
 func (p *Provider) readBaseURL(n *node) string {
 	p.BaseURL = defaultBaseURLs[p.Type]
 	if p.Type == Azure || p.Type == Compatible {
-		n.required()
+		n.required("the API's address, such as http://127.0.0.1:8000/v1")
 	}
 	if !n.given() {
 		return ""

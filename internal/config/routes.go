@@ -23,7 +23,7 @@ func (c *Config) readRoute(n *node) *Route {
 	}
 	r.readStrategy(n)
 	claim(c.names, n.get("name"), Target{Name: r.Name, Route: r})
-	tiers := n.get("tiers").required()
+	tiers := n.get("tiers").required("at least complex: {models: [NAME]}")
 	for i, name := range TierNames {
 		tier := tiers.get(name)
 		r.Tiers[i] = Tier{each(tier.get("models"), c.readModelName), each(tier.get("with_tools"), c.readModelName)}

@@ -85,7 +85,7 @@ func (c *Config) readTool(n *node) *Tool {
 	}
 	claim(c.tools, n.get("name"), t)
 	if endpoint := n.get("http"); endpoint.present() {
-		endpoint.get("url").required()
+		endpoint.get("url").required("the address to call")
 		t.HTTP = new(readEndpoint(endpoint))
 		readPortableName(n.get("name"))
 	}

@@ -27,7 +27,7 @@ func (n *node) text() string {
 
 // name reads text that is fit for a header, a label and a log line.
 func (n *node) name() string {
-	name := n.required().text()
+	name := n.required("a name").text()
 	if len(name) > maxName || strings.ContainsFunc(name, unicode.IsControl) {
 		n.fail("must be one line of at most %d bytes", maxName)
 	}
@@ -172,7 +172,7 @@ func each[T any](list *node, read func(*node) T) []T {
 	}
 	values := []T{}
 	for _, item := range list.items() {
-		values = append(values, read(item.required()))
+		values = append(values, read(item.required("it a value, or remove it")))
 	}
 	return values
 }

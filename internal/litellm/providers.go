@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"drover/internal/catalogue"
 	"drover/internal/config"
 )
@@ -105,6 +107,9 @@ func (c *converter) credential(name *value) *value {
 
 func (c *converter) readBaseURL(p *provider, k kind, get func(string) *value) (ok bool) {
 	base := get("api_base").or(get("base_url"))
+	if name := k.stem + "_API_BASE"; !base.given() && c.defaults[name] != "" {
+		base = c.value("environment_variables."+name, 0, &yaml.Node{Kind: yaml.ScalarNode, Value: "os.environ/" + name})
+	}
 	switch {
 	case base.text() != "":
 		if p.BaseURL, ok = base.url(); !ok {
