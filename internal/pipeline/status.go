@@ -9,6 +9,7 @@ import (
 
 // Health is how a deployment stands with one key of its pool.
 type Health struct {
+	// Healthy stays false after the bench ends, until a call succeeds.
 	Healthy bool `json:"healthy"`
 	// Cause is the failure that benched it, and Until the time of its next chance.
 	Cause string    `json:"cause,omitempty"`
@@ -22,7 +23,7 @@ func (p *Pipeline) Health(d *config.Deployment) []Health {
 	report := make([]Health, len(d.Provider.APIKeys))
 	for i := range report {
 		c := p.health.bench(&target{Candidate: router.Candidate{Deployment: d}, keyIndex: i})
-		if report[i].Healthy = !c.benchedUntil.After(time.Now()); !report[i].Healthy {
+		if report[i].Healthy = c.cause == ""; !report[i].Healthy {
 			report[i].Cause, report[i].Until = c.cause, c.benchedUntil
 		}
 	}

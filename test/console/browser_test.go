@@ -122,11 +122,12 @@ func (b *tab) sees(selector string, texts ...string) {
 	b.until(script(`[...document.querySelectorAll(%s)].some(e => %s.every(text => e.innerText.includes(text)))`, selector, texts))
 }
 
-// click clicks the last visible control whose text starts with the label. A dialog's come last.
+// click clicks the last visible control whose text starts with the label, once the view has loaded.
+// A dialog's come last. Finding and clicking are one step, so that no redraw comes between them.
 func (b *tab) click(label string) {
 	b.t.Helper()
-	b.until(script(`window.target = [...document.querySelectorAll("a, button, summary")].findLast(e => e.checkVisibility() && e.innerText.startsWith(%s))`, label))
-	b.do(chromedp.Click(chromedp.JSPath("window.target")))
+	b.until(script(`!document.querySelector("[aria-busy=true]") && ([...document.querySelectorAll("a, button, summary")]
+		.findLast(e => e.checkVisibility() && e.innerText.startsWith(%s)).click(), true)`, label))
 }
 
 // fill types over a field's text.
@@ -143,16 +144,20 @@ func (b *tab) visit(view string) {
 	b.until(`!window.last.isConnected`)
 }
 
+// shoot saves the page in light and in dark, if screenshots were asked for.
 func (b *tab) shoot(name string) {
 	b.t.Helper()
 	if *shots == "" {
 		return
 	}
-	image, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
-	if err == nil {
-		err = os.WriteFile(filepath.Join(*shots, name+".png"), image, 0o600)
-	}
-	if err != nil {
-		b.t.Fatal(err)
+	for _, theme := range []string{"dark", "light"} {
+		b.until(script(`document.documentElement.dataset.theme = %s`, theme))
+		image, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+		if err == nil {
+			err = os.WriteFile(filepath.Join(*shots, name+"-"+theme+".png"), image, 0o600)
+		}
+		if err != nil {
+			b.t.Fatal(err)
+		}
 	}
 }

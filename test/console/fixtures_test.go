@@ -5,18 +5,9 @@ package console
 import (
 	"encoding/json"
 	"fmt"
-	"log/slog"
-	"math"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
-	"drover/internal/billing"
-	"drover/internal/billing/ledger"
-	"drover/internal/chat"
-	"drover/internal/database"
 	"drover/test/fake"
 	"drover/test/harness"
 )
@@ -64,7 +55,7 @@ type site struct {
 	up, down string
 }
 
-func newSite(t *testing.T) site {
+func startSite(t *testing.T) site {
 	s := site{
 		Gateway: harness.New(t, nil, "--config", "gateway.yaml"),
 		up:      harness.NewUpstream(t, fake.OpenAI(assistant)).URL,
@@ -72,11 +63,6 @@ func newSite(t *testing.T) site {
 	}
 	s.Key = "shop-secret"
 	s.writePrompt("Be brief.")
-	return s
-}
-
-func startSite(t *testing.T) site {
-	s := newSite(t)
 	s.Run()
 	return s
 }
@@ -95,45 +81,4 @@ func quote(text string) string {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(text)
 	return strings.TrimSpace(out.String())
-}
-
-// writeHistory puts a made-up day of traffic in the ledger of a gateway that has yet to start.
-func writeHistory(t *testing.T, g *harness.Gateway) {
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	dir := filepath.Join(g.Dir, "data")
-	must(os.MkdirAll(dir, 0o700))
-	db, err := database.Open(t.Context(), dir, "")
-	must(err)
-	defer db.Close()
-	book, err := ledger.Open(dir, db, slog.Default())
-	must(err)
-	for age := range 24 {
-		for i := range 130 + int(70*math.Cos(float64(age-5)/3.5)) + age*37%23 {
-			must(book.Append(pastRecord(age, i)))
-		}
-	}
-	must(book.Close(t.Context()))
-}
-
-func pastRecord(age, i int) *billing.Record {
-	const cent = billing.Dollar / 100
-	at := time.Now().Add(-time.Duration(age) * time.Hour)
-	pick := []int{0, 0, 1, 0, 1, 0, 2}[i%7]
-	cost, baseline := []billing.Money{cent / 2, 2 * cent, 6 * cent}[pick], 7*cent
-	r := &billing.Record{
-		ID: ledger.NewID(), Time: at, Key: "shop", Requested: "auto", Model: []string{"small", "medium", "large"}[pick],
-		Status: 200, Attempts: 1, Usage: chat.Usage{Prompt: 9000 + i, Completion: 300},
-		Cost: billing.Known(cost), Baseline: billing.Known(baseline),
-		Savings: billing.Savings{Routing: baseline - cost - cent, PromptCache: cent},
-		Latency: billing.Millis(time.Duration(900+500*pick+age*53%310) * time.Millisecond), FirstToken: billing.Millis(time.Duration(320+age*29%90) * time.Millisecond),
-	}
-	if (i+age*31)%83 == 0 {
-		r.Status, r.Cost, r.Baseline, r.Savings = 502, billing.Known(0), billing.Known(0), billing.Savings{}
-	}
-	return r
 }

@@ -29,7 +29,8 @@ func TestOnlyTheAdminKeySignsIn(t *testing.T) {
 }
 
 func TestEmptyViewsSayWhatToDo(t *testing.T) {
-	b := signedIn(t, harness.Start(t, oneModel, harness.NewUpstream(t, fake.OpenAI(assistant)).URL))
+	g := harness.Start(t, oneModel, harness.NewUpstream(t, fake.OpenAI(assistant)).URL)
+	b := signedIn(t, g)
 	for view, advice := range map[string]string{
 		"overview": "/v1/chat/completions", "limits": "No keys yet", "requests": "No requests yet", "keys": "Until the first key exists",
 		"tools": "cache: {ttl: 1h}", "prompts": "No prompts are listed", "playground": "Try the gateway",
@@ -38,6 +39,9 @@ func TestEmptyViewsSayWhatToDo(t *testing.T) {
 		b.sees("main", advice)
 		b.shoot("empty-" + view)
 	}
+	b.visit("overview?range=7d")
+	g.Chat(`{"model":"small","messages":[{"role":"user","content":"Hello"}]}`).Want(200)
+	b.sees("tr", "small")
 }
 
 func TestEveryViewFitsAPhoneAndKeepsTextAsText(t *testing.T) {

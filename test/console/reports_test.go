@@ -7,12 +7,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"drover/test/fake"
 	"drover/test/harness"
 )
 
@@ -31,6 +33,7 @@ func TestOverviewShowsSavingsLossesAndUnknownCosts(t *testing.T) {
 	b.sees(".stats .card", "Spend", "unknown")
 	b.sees(".stats .card", "Saved", "unknown")
 	b.click("Model: mystery")
+	b.sees("tr", "small")
 	b.click("End user")
 	b.click("spender")
 	b.sees(".stats .card", "Saved", "-$0.13", "900% above the baseline")
@@ -48,26 +51,6 @@ func TestOverviewShowsSavingsLossesAndUnknownCosts(t *testing.T) {
 		csv, _ := os.ReadFile(filepath.Join(dir, "usage.csv"))
 		return strings.Contains(string(csv), ",'=1+1\n")
 	})
-}
-
-func TestChartsAreReadByKeyboard(t *testing.T) {
-	s := newSite(t)
-	writeHistory(t, s.Gateway)
-	s.Run()
-	b := signedIn(t, s.Gateway)
-	b.sees("tr", "medium")
-	b.shoot("overview")
-	b.do(chromedp.Focus(chromedp.CSS(".chart")))
-	b.sees(".tooltip", "small", "large", "$")
-	latest := b.text(".tooltip b")
-	b.do(chromedp.KeyEvent(kb.ArrowLeft))
-	if b.text(".tooltip b") == latest {
-		t.Errorf("the left arrow stayed at %s", latest)
-	}
-	b.click("Theme")
-	b.until(`getComputedStyle(document.documentElement).colorScheme === "dark"`)
-	b.do(chromedp.Focus(chromedp.CSS(".chart")))
-	b.shoot("overview-dark")
 }
 
 func TestLimitsFollowTrafficWithoutAReload(t *testing.T) {
@@ -105,6 +88,33 @@ func TestRequestsAreFilteredPagedAndShownAsTimelines(t *testing.T) {
 
 	b.visit("request?id=req_none")
 	b.sees("main", "could not be loaded", "Try again")
+}
+
+func TestTimelineShowsWaitsAndToolCallsButNoBodiesByDefault(t *testing.T) {
+	release := make(chan struct{})
+	up := harness.NewUpstream(t, harness.Steps(harness.Until(release), fake.OpenAI(assistant)))
+	g := harness.Start(t, `providers: [{name: up, type: openai, base_url: "%s/v1", api_key: `+fake.APIKey+`}]
+models: [{name: small, provider: up, price: {input: 1, output: 2}, limits: {concurrency: 1, max_wait: 5m}}]
+routes: [{name: auto, tiers: {simple: {models: [small]}}}]
+tools: [{name: get_weather, description: Weather., parameters: {type: object}, http: {url: "%s"}}]
+`, up.URL, harness.NewUpstream(t, harness.JSON(200, `"drizzle"`)).URL)
+	b := signedIn(t, g)
+	b.click("Limits")
+	const ask = `{"model":"auto","messages":[{"role":"user","content":"A private question"}]%s}`
+	var clients sync.WaitGroup
+	var queued *harness.Reply
+	clients.Go(func() { g.Chat(fmt.Sprintf(ask, "")) })
+	b.sees("tr", "small", "1 of 1")
+	clients.Go(func() { queued = g.Chat(fmt.Sprintf(ask, `,"gateway":{"tools":["get_weather"]}`)) })
+	b.sees("td .badge.warn", "1")
+	close(release)
+	clients.Wait()
+
+	b.visit("request?id=" + g.Record(queued.Header).Get("id").String())
+	b.sees(".timeline", "Route", "Wait for a limit", "Model call", "Tool call get_weather")
+	b.sees("main", "only with log.bodies on")
+	b.until(`!/private question|Paris|drizzle/.test(document.body.textContent)`)
+	b.shoot("timeline")
 }
 
 func TestToolsShowHitRatesAndAreInvalidated(t *testing.T) {

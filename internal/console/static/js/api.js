@@ -69,7 +69,7 @@ export async function call(path, options) {
 }
 
 /** @type {(path: string, query: Record<string, string>) => string} */
-export const withQuery = (path, query) => `${path}?${new URLSearchParams(query).toString()}`;
+export const withQuery = (path, query) => [path, new URLSearchParams(query).toString()].filter(Boolean).join("?");
 
 /** @type {(query: Record<string, string>) => Promise<Usage[]>} */
 export const report = async (query) => /** @type {List<Usage>} */ (await call(withQuery("/admin/usage", query))).data;

@@ -2,7 +2,7 @@
 import { div, fill, h, svg } from "./dom.js";
 
 /**
- * @typedef {{name: string, tone: string, values: (number | null)[], sum?: string}} Series
+ * @typedef {{name: string, tone: string, values: (number | null)[]}} Series
  * @typedef {object} Chart
  * @property {string} title
  * @property {string[]} labels One for each value of a series.
@@ -62,11 +62,11 @@ export function chart(spec) {
     frame = measure(spec, plot);
     fill(picture, axes(spec, frame), cursor, spec.lines ? lines(spec, frame) : bars(spec, frame));
   }).observe(plot);
-  return [plot, div("row legend", spec.series.map((s) => swatch(s, s.sum)))];
+  return [plot, div("row legend", spec.series.map(swatch))];
 }
 
-/** @type {(series: Series, sum?: string) => HTMLElement} */
-const swatch = (series, sum) => h("span", { class: `swatch ${series.tone}` }, series.name, sum && h("b", {}, ` ${sum}`));
+/** @type {(series: Series) => HTMLElement} */
+const swatch = (series) => h("span", { class: `swatch ${series.tone}` }, series.name);
 
 /**
  * @param {Chart} spec

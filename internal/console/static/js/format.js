@@ -13,13 +13,18 @@ const cents = numbers({ style: "currency", currency: "USD" });
 const fractions = numbers({ style: "currency", currency: "USD", maximumSignificantDigits: 3 });
 
 /**
+ * Sums of floats leave dust below the ledger's unit.
+ * @param {number} n
+ */
+export const withoutDust = (n) => Math.round(n * 1e9) / 1e9;
+
+/**
  * Keeps three digits of a small amount, since one request often costs far less than a cent.
  * @param {Cost} usd
  */
 export function money(usd) {
   if (usd === null) return "unknown";
-  // Sums of floats leave dust below the ledger's unit.
-  const exact = Math.round(usd * 1e9) / 1e9;
+  const exact = withoutDust(usd);
   const small = fractions(exact);
   return Math.abs(exact) < 0.1 && /\.\d\d/.test(small) ? small : cents(exact);
 }

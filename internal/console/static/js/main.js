@@ -65,7 +65,7 @@ function enter() {
   fill(nav, views.map(({ name, title, icon }) =>
     icon && h("a", { href: `#/${name}` }, svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: icon })), title)));
   const session = div("row spread", button("Theme", switchTheme, "quiet"), button("Sign out", signOut, "quiet"));
-  fill(document.body, div("shell", h("aside", { class: "sidebar" }, brand, nav, session), main));
+  fill(document.body, div("shell", h("aside", { class: "sidebar" }, brand, nav, session), div("content", main)));
   addEventListener("hashchange", () => void show());
   refresh();
 }

@@ -18,7 +18,31 @@ export function linkWith(changes) {
   return linkTo(view, { ...Object.fromEntries(query), ...changes });
 }
 
+/**
+ * Shows a view afresh, even if the address already names it.
+ * @param {string} link
+ */
+export function go(link) {
+  if (link === location.hash) refresh();
+  else location.hash = link;
+}
+
 /** Shows this view again, with fresh data. */
 export function refresh() {
   dispatchEvent(new HashChangeEvent("hashchange"));
+}
+
+const pollMillis = 2000;
+
+/**
+ * Repeats an action while the tab is in sight, until the visit ends.
+ * @param {AbortSignal} signal
+ * @param {() => void} act
+ */
+export function poll(signal, act) {
+  signal.throwIfAborted();
+  const timer = setInterval(() => {
+    if (!document.hidden) act();
+  }, pollMillis);
+  signal.addEventListener("abort", () => clearInterval(timer));
 }

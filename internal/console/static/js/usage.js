@@ -1,5 +1,5 @@
 // Ranges of time, and sums over the ledger's reports.
-import { day, hour } from "./format.js";
+import { day, hour, withoutDust } from "./format.js";
 import { segments } from "./widgets.js";
 
 /** The labels that the ledger groups and filters by, with their names for people. */
@@ -58,6 +58,19 @@ export function total(rows) {
 }
 
 /** @typedef {ReturnType<typeof total>} Total */
+
+/**
+ * Returns what is left of a total without some of its parts.
+ * @param {Total} whole
+ * @param {Total[]} parts
+ */
+export function rest(whole, parts) {
+  const left = { ...whole };
+  for (const name of /** @type {(keyof Total)[]} */ (Object.keys(whole))) {
+    left[name] = withoutDust(parts.reduce((n, part) => n - (part[name] ?? 0), whole[name] ?? 0));
+  }
+  return left.unpriced > 0 && !left.cost ? { ...left, cost: null } : left;
+}
 
 /** @type {(t: Total) => Cost} */
 export const saved = (t) => (t.cost === null || t.baseline === null ? null : t.routing + t.promptCache + t.responseCache);

@@ -18,7 +18,7 @@ export function conversation(prepare, signal) {
   transcript.role = "log";
   const input = h("textarea", { name: "message", rows: 2, required: true, "aria-label": "Message", placeholder: "Write a message. Enter sends it." });
   let stopper = new AbortController();
-  const stop = button("Stop", () => stopper.abort(new Error("Stopped. Nothing was added to the conversation.")));
+  const stop = button("Stop", () => stopper.abort(new Error("Stopped. Nothing was added to the conversation.")), "stop");
   const composer = form(say, input, submit("Send"));
   stop.hidden = true;
   composer.classList.add("composer");
@@ -30,9 +30,11 @@ export function conversation(prepare, signal) {
 
   async function say() {
     const content = input.value;
-    input.readOnly = true;
-    await exchange([{ role: "user", content }], div("turn user said", content)).finally(() => (input.readOnly = false));
     input.value = "";
+    await exchange([{ role: "user", content }], div("turn user said", content)).catch((/** @type {unknown} */ error) => {
+      input.value = content + input.value;
+      throw error;
+    });
   }
 
   /**
@@ -125,7 +127,9 @@ function receipt(headers, { usage, gateway }) {
     fill(scoring, muted(`Scored ${score}`));
   }), "quiet");
   fill(scoring, scoreButton("Good reply", 1), scoreButton("Bad reply", 0));
-  return h("details", {}, h("summary", {}, summary.filter(Boolean).join(" · ")),
+  // The stream does not carry the calls that the gateway answered itself.
+  const open = gateway?.steps?.some((step) => step.tool);
+  return h("details", { open }, h("summary", {}, summary.filter(Boolean).join(" · ")),
     timeline(gateway?.steps ?? []),
     note(gateway?.adjusted && `Adjusted: ${gateway.adjusted}`),
     div("row spread", h("a", { href: linkTo("request", { id }) }, "Open in Requests"), scoring), alert);

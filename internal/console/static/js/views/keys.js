@@ -20,7 +20,7 @@ export async function keys() {
         ["Name", (key) => [key.name, note(key.team && `Team ${key.team}`)]],
         ["Budget", (key) => [budgetGauge(budgets.get(key.name)), note(key.user_budget && `Each end user: ${money(key.user_budget.usd)} / ${key.user_budget.period}`)]],
         ["Limits", describeLimits],
-        ["Models", (key) => [key.models?.join(", ") ?? muted("All"), note(key.tools && `Tools: ${key.tools.join(", ")}`)]],
+        ["Models", (key) => [key.models?.join(", ") || muted(key.models ? "None" : "All"), note(key.tools && `Tools: ${key.tools.join(", ")}`)]],
         ["Expires (UTC)", ({ expires }) => (!expires ? muted("Never") : Date.parse(expires) > Date.now() ? minute(expires) : badge("Expired", "bad"))],
         ["", (key) => (key.source === "config" ? badge("Set in the configuration") : actions(key, outline)), "number"],
       ])));

@@ -2,9 +2,8 @@ import { readLimits } from "../api.js";
 import { div, fill, h } from "../dom.js";
 import { compact, count, duration, second } from "../format.js";
 import { alertBox, guarded } from "../forms.js";
+import { poll } from "../navigation.js";
 import { badge, budgetGauge, card, gauge, muted, note, page, table } from "../widgets.js";
-
-const pollMillis = 2000;
 
 /** @type {[string, (state: LimitState) => Child, "number"?][]} */
 const load = [
@@ -22,17 +21,14 @@ export async function limits({ signal }) {
     const { models, keys, teams } = await readLimits();
     fill(updated, `Updated ${second(new Date().toISOString())} UTC`);
     fill(body,
-      card("Models", table(models, [["Model", (s) => [s.name, note(s.provider)]], ["Health", health], ...load])),
+      card("Models", models.length
+        ? table(models, [["Model", (s) => [s.name, note(s.provider)]], ["Health", health], ...load])
+        : muted("No models are listed. List them under models in the configuration, to set their limits and see their health.")),
       callers("Keys", "Key", keys, ["No keys yet. ", h("a", { href: "#/keys" }, "Create one"), " to give an app its own limits and budget."]),
       callers("Teams", "Team", teams, "No teams. List them under teams in the configuration, to share limits and a budget between keys."));
   }
   await update();
-  signal.throwIfAborted();
-  const poll = guarded(alert, update);
-  const timer = setInterval(() => {
-    if (!document.hidden) poll();
-  }, pollMillis);
-  signal.addEventListener("abort", () => clearInterval(timer));
+  poll(signal, guarded(alert, update));
   return page("Limits and health", "What is in use now. Health and queues are this replica's.", updated, alert, body);
 }
 
@@ -52,6 +48,6 @@ function health({ provider, health = [], paused_for_ms: paused }) {
   return [
     failing.length < health.length ? badge(`${failing.length} of ${health.length} keys failing`, "warn") : badge("Failing", "bad"),
     note(cause),
-    note(until && `Next try ${second(until)}`),
+    note(until && Date.parse(until) > Date.now() ? `Next try ${second(until)}` : "The next request tries it again"),
   ];
 }

@@ -3,8 +3,8 @@ import { chart } from "../chart.js";
 import { div, h } from "../dom.js";
 import { compact, count, duration, mean, money, percent, plural } from "../format.js";
 import { alertBox, button, guarded } from "../forms.js";
-import { linkTo, linkWith } from "../navigation.js";
-import { dimensions, readRange, saved, total } from "../usage.js";
+import { linkTo, linkWith, poll, refresh } from "../navigation.js";
+import { dimensions, readRange, rest, saved, total } from "../usage.js";
 import { amount, card, empty, meter, muted, note, page, segments, stats, table } from "../widgets.js";
 
 /**
@@ -16,7 +16,7 @@ const maxSeries = 5;
 const maxRows = 50;
 
 /** @param {Visit} visit */
-export async function overview({ query }) {
+export async function overview({ query, signal }) {
   const range = readRange(query, "24h");
   const [by, byName] = [...dimensions].find(([name]) => name === query.get("by")) ?? ["model", "Model"];
   const narrowed = Object.fromEntries([...query].filter(([name]) => dimensions.has(name)));
@@ -32,7 +32,12 @@ export async function overview({ query }) {
   const chips = Object.entries(narrowed).map(([name, value]) =>
     h("a", { class: "badge neutral", href: linkWith({ [name]: "" }), title: "Remove this filter" }, `${dimensions.get(name) ?? name}: ${value} ×`));
   const all = total(overTime);
-  return page("Overview", `By the ${range.by}, in UTC.`, [segments("by", by, [...dimensions]), range.picker, exportCSV],
+  if (all.requests === 0) {
+    poll(signal, guarded(alert, async () => {
+      if ((await report({ ...filter, by: range.by })).length > 0 && !signal.aborted) refresh();
+    }));
+  }
+  return page("Overview", `By the ${range.by}, in UTC.`, [segments("by", by, [...dimensions]), range.picker, button("Refresh", refresh), exportCSV],
     alert,
     chips.length > 0 && div("row", chips),
     all.requests === 0 ? firstSteps() : [
@@ -46,7 +51,7 @@ function firstSteps() {
   const command = `curl ${location.origin}/v1/chat/completions \\
   -H "Authorization: Bearer $GATEWAY_API_KEY" \\
   -d '{"model": "auto", "messages": [{"role": "user", "content": "Hello"}]}'`;
-  return card("", empty("No requests in this range", "Send one, and its cost and saving will be here within two seconds.",
+  return card("", empty("No requests in this range", "Send one, and its cost and saving will appear here.",
     h("pre", {}, command), h("a", { href: "#/playground" }, "Or try the playground")));
 }
 
@@ -70,41 +75,26 @@ function headline(t) {
  * @param {boolean} hasOthers
  */
 function charts(labels, slots, leaders, hasOthers) {
-  /** @param {"cost" | "requests" | "errors"} figure */
-  function byLeader(figure) {
-    const series = leaders.map(({ name, slots }, i) => ({ name, tone: `series-${i}`, values: slots.map((t) => t[figure]) }));
-    const others = slots.map((t, i) => {
-      const rest = leaders.reduce((n, leader) => n - (leader.slots[i][figure] ?? 0), t[figure] ?? 0);
-      const unpriced = leaders.reduce((n, leader) => n - leader.slots[i].unpriced, t.unpriced);
-      return rest >= 1e-9 ? rest : figure === "cost" && unpriced > 0 ? null : 0;
-    });
-    return hasOthers ? [...series, { name: "Other", tone: "neutral", values: others }] : series;
-  }
+  const split = leaders.map((leader, i) => ({ ...leader, tone: `series-${i}` }));
+  if (hasOthers) split.push({ name: "Other", tone: "neutral", slots: slots.map((all, i) => rest(all, leaders.map((l) => l.slots[i]))) });
+  /** @type {(figure: (t: Total) => number | null) => import("../chart.js").Series[]} */
+  const each = (figure) => split.map(({ name, tone, slots }) => ({ name, tone, values: slots.map(figure) }));
   /** @type {(name: string, cause: "routing" | "promptCache" | "responseCache", tone: string) => import("../chart.js").Series} */
-  const saving = (name, cause, tone) => {
-    const values = slots.map((t) => (saved(t) === null ? null : t[cause]));
-    const sum = slots.reduce((n, t) => n + t[cause], 0);
-    return { name, tone, values, sum: money(sum || (values.includes(null) ? null : 0)) };
-  };
+  const saving = (name, cause, tone) => ({ name, tone, values: slots.map((t) => (saved(t) === null ? null : t[cause])) });
   /** @type {(title: string, spec: Omit<import("../chart.js").Chart, "title" | "labels">) => HTMLElement} */
   const panel = (title, spec) => card(title, chart({ title, labels, ...spec }));
   const counted = { format: (/** @type {number | null} */ n) => count(n ?? 0), unit: 1 };
-  return [
-    div("columns",
-      panel("Spend", { format: money, series: byLeader("cost") }),
-      panel("Savings", { format: money, series: [
-        saving("Routing", "routing", "series-0"),
-        saving("Prompt cache", "promptCache", "series-1"),
-        saving("Response cache", "responseCache", "series-2"),
-      ] })),
-    div("columns",
-      panel("Requests", { ...counted, series: byLeader("requests") }),
-      panel("Errors", { ...counted, series: byLeader("errors") }),
-      panel("Mean latency", { format: duration, lines: true, series: [
-        { name: "Whole reply", tone: "series-0", values: slots.map((t) => mean(t.latency, t.requests)) },
-        { name: "First token", tone: "series-1", values: slots.map((t) => mean(t.firstToken, t.firstTokens)) },
-      ] })),
-  ];
+  return div("charts",
+    panel("Spend", { format: money, series: each((t) => t.cost) }),
+    panel("Savings", { format: money, series: each(saved) }),
+    panel("Savings by cause", { format: money, series: [
+      saving("Routing", "routing", "cause-0"),
+      saving("Prompt cache", "promptCache", "cause-1"),
+      saving("Response cache", "responseCache", "cause-2"),
+    ] }),
+    panel("Requests", { ...counted, series: each((t) => t.requests) }),
+    panel("Errors", { ...counted, series: each((t) => t.errors) }),
+    panel("Mean latency", { format: duration, lines: true, series: each((t) => mean(t.latency, t.requests)) }));
 }
 
 /**

@@ -2,7 +2,7 @@ import { call, withQuery } from "../api.js";
 import { div, h } from "../dom.js";
 import { count, duration, plural, second } from "../format.js";
 import { button, field, form, select, submit } from "../forms.js";
-import { linkTo, linkWith, refresh } from "../navigation.js";
+import { go, linkTo, linkWith, refresh } from "../navigation.js";
 import { dimensions } from "../usage.js";
 import { amount, card, empty, muted, note, page, statusBadge, table } from "../widgets.js";
 
@@ -44,9 +44,9 @@ function filterForm(search) {
   /** @param {import("../forms.js").Values} values */
   function apply(values) {
     const id = values("id");
-    location.hash = id ? linkTo("request", { id }) : linkTo("requests", Object.fromEntries(filters.map((name) => [name, values(name)])));
+    go(id ? linkTo("request", { id }) : linkTo("requests", Object.fromEntries(filters.map((name) => [name, values(name)]))));
   }
-  return form(apply, controls, [button("Clear", () => location.assign("#/requests")), submit("Apply")]);
+  return form(apply, controls, [button("Clear", () => go("#/requests")), submit("Apply")]);
 }
 
 /** @param {LedgerRecord[]} records */
