@@ -34,7 +34,9 @@ func (c *client) GoString() string { return string(c.API) }
 
 func (c *client) user(text string) string { return `{"role":"user","content":` + quote(text) + `}` }
 
-var clients = rapid.SampledFrom([]*client{{
+var clients = rapid.SampledFrom(allClients)
+
+var allClients = []*client{{
 	completions.Dialect,
 	`{"model":"m","stream":%t,"tools":[{"type":"function","function":{"name":"find"}}],"messages":[%s]}`,
 	`{"id":%s,"type":"function","function":{"name":%s,"arguments":%s}}%.0s`,
@@ -58,7 +60,7 @@ var clients = rapid.SampledFrom([]*client{{
 	func(text string, calls []string) string {
 		return strings.Join(append([]string{`{"role":"assistant","content":` + text + `}`}, calls...), ",")
 	},
-}})
+}}
 
 var (
 	foreignIDs       = rapid.SampledFrom([]string{"call_0", "call_1", "functions.find:0", "toolu_01A", strings.Repeat("long", 20), "é"})
@@ -88,7 +90,7 @@ func (c *client) round(t *rapid.T) []string {
 	return slices.Insert(after, 0, c.assistant(quote(text), calls))
 }
 
-func (u *upstream) prepare(t *rapid.T, c *client, stream bool, items ...string) *providers.Call {
+func (u *upstream) prepare(t rapid.TB, c *client, stream bool, items ...string) *providers.Call {
 	req, err := c.Decode(rawjson.MustParse(fmt.Sprintf(c.request, stream, strings.Join(items, ","))))
 	if err != nil {
 		t.Fatal(err)

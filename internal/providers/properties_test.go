@@ -2,6 +2,7 @@ package providers_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -39,14 +40,18 @@ type upstream struct {
 	history string
 }
 
-// checkEach checks a property for each codec.
-func checkEach(t *testing.T, property func(*rapid.T, *upstream)) {
-	for _, u := range []*upstream{
+func upstreams(t testing.TB) []*upstream {
+	return []*upstream{
 		{openai.Codec, wiretest.Deployment(t, config.DeepSeek, "deepseek-flash"), fake.DeepSeek, "messages"},
 		{responses.Codec, wiretest.Deployment(t, config.OpenAI, "gpt-6.1-sol"), fake.Responses, "input"},
 		{anthropic.Codec, wiretest.Deployment(t, config.Anthropic, "claude-sonnet-5-5"), fake.Anthropic, "messages"},
 		{gemini.Codec, wiretest.Deployment(t, config.Gemini, "gemini-3.8-flash"), fake.Gemini, "contents"},
-	} {
+	}
+}
+
+// checkEach checks a property for each codec.
+func checkEach(t *testing.T, property func(*rapid.T, *upstream)) {
+	for _, u := range upstreams(t) {
 		t.Run(string(u.codec.API), rapid.MakeCheck(func(t *rapid.T) { property(t, u) }))
 	}
 }
@@ -80,7 +85,7 @@ func (c cutReply) RoundTrip(*http.Request) (*http.Response, error) {
 }
 
 // read decodes a reply that is cut at some offsets.
-func read(t *rapid.T, call *providers.Call, header http.Header, body string, cuts ...int) *wiretest.Outcome {
+func read(ctx context.Context, call *providers.Call, header http.Header, body string, cuts ...int) *wiretest.Outcome {
 	transport, start := cutReply{header: header}, 0
 	for _, end := range append(slices.Sorted(slices.Values(cuts)), len(body)) {
 		transport.pieces, start = append(transport.pieces, strings.NewReader(body[start:end])), end
@@ -88,7 +93,7 @@ func read(t *rapid.T, call *providers.Call, header http.Header, body string, cut
 	deployment, provider := *call.Deployment, *call.Deployment.Provider
 	provider.Type, deployment.Provider, call.Deployment = config.Demo, &provider, &deployment
 	o := &wiretest.Outcome{}
-	o.Usage, o.Err = (&providers.Client{Demo: transport}).Do(t.Context(), call, "", o)
+	o.Usage, o.Err = (&providers.Client{Demo: transport}).Do(ctx, call, "", o)
 	return o
 }
 
@@ -120,7 +125,7 @@ func TestAnySplitOfAStreamGivesTheSameReply(t *testing.T) {
 			"\n", rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "line end"),
 			"data: ", rapid.SampledFrom([]string{"data: ", "data:", ": comment\ndata: "}).Draw(t, "field"),
 		).Replace(answer.Body.String())
-		got := read(t, call, answer.Header(), body, rapid.SliceOfN(rapid.IntRange(0, len(body)), 0, 200).Draw(t, "cuts")...)
+		got := read(t.Context(), call, answer.Header(), body, rapid.SliceOfN(rapid.IntRange(0, len(body)), 0, 200).Draw(t, "cuts")...)
 		if want := (chat.Usage{Prompt: 100, Cached: 40, Completion: 20, Reasoning: 5, Mode: got.Usage.Mode}); got.String() != summary(turn) || got.Usage != want {
 			t.Fatalf("got %q with %+v, want %q", got, got.Usage, summary(turn))
 		}
@@ -133,7 +138,7 @@ func TestAStreamCutShortIsWholeOrAFailure(t *testing.T) {
 		call := u.prepare(t, client, true, client.user("go"))
 		answer := u.ask(call, turn)
 		body := answer.Body.String()
-		got := read(t, call, answer.Header(), body[:len(body)-rapid.IntRange(0, len(body)).Draw(t, "lost")])
+		got := read(t.Context(), call, answer.Header(), body[:len(body)-rapid.IntRange(0, len(body)).Draw(t, "lost")])
 		if got.Err == nil && got.String() != summary(turn) {
 			t.Fatalf("got %q, want %q", got, summary(turn))
 		}
@@ -198,7 +203,7 @@ func TestMutatedRepliesFailOrGiveValidJSON(t *testing.T) {
 		for _, frame := range frames {
 			fmt.Fprintf(&body, format, frame)
 		}
-		for _, frame := range render(client, call.Request, read(t, call, answer.Header(), body.String())) {
+		for _, frame := range render(client, call.Request, read(t.Context(), call, answer.Header(), body.String())) {
 			if !json.Valid([]byte(frame)) {
 				t.Fatalf("the client gets %s", frame)
 			}

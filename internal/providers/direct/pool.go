@@ -21,10 +21,14 @@ func (t *Transport) connect(ctx context.Context, req *http.Request) (*conn, erro
 	if err != nil {
 		return nil, err
 	}
+	return newConn(socket), nil
+}
+
+func newConn(socket net.Conn) *conn {
 	c := &conn{Conn: socket}
 	c.limit.R = socket
 	c.in = bufio.NewReader(&c.limit)
-	return c, nil
+	return c
 }
 
 func (t *Transport) takeIdle() *conn {
