@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"drover/internal/testservers"
 	"drover/test/harness"
 )
 
@@ -117,13 +118,25 @@ func TestCommandKeysWorksBeforeTheFirstStart(t *testing.T) {
 	g := harness.New(t, nil)
 	sh := shell{t: t, dir: g.Dir}
 	sh.run(1, "usage").says("no gateway has used the data_dir ./data")
-	old := gjson.Get(sh.run(0, "keys", "create", "shop", "--json").out, "key").Str
+	old := gjson.Get(sh.run(0, "keys", "create", "shop", "--json").says("the first key in the data_dir ./data").out, "key").Str
 	rotated := strings.TrimSpace(sh.run(0, "keys", "rotate", "shop").out)
 	g.Run()
 	g.Key = old
 	g.Chat(question("auto", "go", "")).Want(401)
 	g.Key = rotated
 	g.Chat(question("auto", "go", "")).Want(200)
+}
+
+func TestCommandsReachAFleetThroughItsDatabase(t *testing.T) {
+	t.Parallel()
+	env := []string{"DATABASE_URL=" + testservers.Postgres(t).URL, "GATEWAY_ADMIN_KEY=" + harness.AdminKey}
+	g := harness.New(t, env)
+	g.Run()
+	elsewhere := shell{t, t.TempDir(), env}
+	g.Key = strings.TrimSpace(elsewhere.run(0, "keys", "create", "shop").out)
+	harness.Eventually(t, "the replica has the key", func() bool { return g.Admin("GET", "/admin/keys/shop", "").Status == 200 })
+	g.Record(g.Chat(question("auto", "go", "")).Want(200).Header)
+	elsewhere.run(0, "usage", "--by", "key", "--json").has("data.0.key", "shop", "data.0.requests", "1")
 }
 
 func TestCommandUsageKeepsUsersTextAsText(t *testing.T) {
@@ -219,7 +232,7 @@ func TestCommandCheckProbesEachKey(t *testing.T) {
   - {name: site, type: compatible, base_url: "${UP}"}
   - {name: broken, type: compatible, base_url: "${UP}/broken"}`)
 	sh.configured(1, "check", "--probe").hides("bad-secret").hides("\x1b").
-		says("pool 1 ok", "pool 2 HTTP 401", "check api_key", "site 1 the answer is not a list of models; check base_url", "3 of 6 probes failed")
+		says("pool 1 ok", "pool 2 HTTP 401", "check api_key", "site 1 the answer is not a list of models; check base_url", "3 of 7 probes failed")
 }
 
 func TestCommandCheckPassesEveryShippedConfiguration(t *testing.T) {

@@ -43,7 +43,12 @@ func adminFlag(cmd *cobra.Command) adminCall {
 		}
 		routes := chi.NewRouter()
 		admin.API{Ledger: ledger.Reader(db), Keys: ring, Config: func() *config.Config { return cfg }}.Routes(routes)
-		return callHandler(routes, method, target, body)
+		hadNoKey := ring.Empty()
+		reply, err := callHandler(routes, method, target, body)
+		if hadNoKey && !ring.Empty() && !db.Shared {
+			cmd.PrintErrf("This is the first key in the data_dir %s. Its gateway now refuses callers that have no key.\n", cfg.DataDir)
+		}
+		return reply, err
 	}
 }
 
