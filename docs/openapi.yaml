@@ -1,0 +1,726 @@
+openapi: 3.1.0
+info:
+  title: Drover
+  version: "1"
+  description: |
+    The gateway's routes. Those of OpenAI, Anthropic and MCP are described only
+    as far as the gateway adds to them. Replies may gain fields. See api.md for
+    the headers, the error codes and the other prefixes that the routes take.
+servers: [{url: "http://127.0.0.1:8080"}]
+security: [{clientKey: []}, {clientKeyHeader: []}]
+tags: [{name: Models}, {name: Client}, {name: Tools}, {name: Admin}, {name: Operations}]
+
+paths:
+  /v1/chat/completions:
+    post:
+      operationId: createChatCompletion
+      tags: [Models]
+      summary: OpenAI's Chat Completions
+      parameters: &labels
+        - $ref: "#/components/parameters/UserHeader"
+        - {name: x-gateway-tags, in: header, description: "Up to 16 tags, with commas.", schema: {type: string}}
+        - {name: x-session-id, in: header, description: Names the conversation., schema: {type: string}}
+      requestBody: {$ref: "#/components/requestBodies/ModelCall"}
+      responses: &modelReply
+        "200": {$ref: "#/components/responses/ModelReply"}
+        default: &error {$ref: "#/components/responses/Error"}
+  /v1/responses:
+    post:
+      operationId: createResponse
+      tags: [Models]
+      summary: OpenAI's Responses
+      parameters: *labels
+      requestBody: {$ref: "#/components/requestBodies/ModelCall"}
+      responses: *modelReply
+    get:
+      operationId: refuseWebSocket
+      tags: [Models]
+      summary: Decline a WebSocket, so that Codex goes on over HTTP
+      security: []
+      responses: {"426": *error}
+  /v1/messages:
+    post:
+      operationId: createMessage
+      tags: [Models]
+      summary: Anthropic's Messages
+      parameters: *labels
+      requestBody: {$ref: "#/components/requestBodies/ModelCall"}
+      responses: *modelReply
+  /v1/messages/count_tokens:
+    post:
+      operationId: countTokens
+      tags: [Models]
+      summary: Count the prompt of a Messages request
+      requestBody: {$ref: "#/components/requestBodies/ModelCall"}
+      responses:
+        "200":
+          description: Anthropic's count for its own models, and otherwise an estimate.
+          content: {application/json: {schema: {type: object, properties: {input_tokens: {type: integer}}}}}
+        default: *error
+  /v1/embeddings:
+    post:
+      operationId: createEmbeddings
+      tags: [Models]
+      summary: OpenAI's Embeddings
+      parameters: *labels
+      requestBody: {$ref: "#/components/requestBodies/ModelCall"}
+      responses: *modelReply
+  /v1/models:
+    get:
+      operationId: listModels
+      tags: [Models]
+      summary: List the routes and models that the key may use
+      responses:
+        "200":
+          description: The routes, then the listed models.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  object: {const: list}
+                  data: {type: array, items: {$ref: "#/components/schemas/Model"}}
+                  has_more: {const: false}
+        default: *error
+  /v1/models/{id}:
+    get:
+      operationId: getModel
+      tags: [Models]
+      summary: Describe a route or a model
+      parameters: [{name: id, in: path, required: true, description: It may hold slashes., schema: {type: string}}]
+      responses:
+        "200": {description: The model., content: {application/json: {schema: {$ref: "#/components/schemas/Model"}}}}
+        default: *error
+
+  /v1/route:
+    post:
+      operationId: explainRoute
+      tags: [Client]
+      summary: Say where a Chat Completions request would go, and call nobody
+      requestBody: {$ref: "#/components/requestBodies/ModelCall"}
+      responses:
+        "200": {description: The choice., content: {application/json: {schema: {$ref: "#/components/schemas/Explanation"}}}}
+        default: *error
+  /v1/usage:
+    get:
+      operationId: getOwnUsage
+      tags: [Client]
+      summary: Show the caller's spend, budgets and limits
+      parameters:
+        - $ref: "#/components/parameters/UserHeader"
+        - {name: user, in: query, description: An end user., schema: {type: string}}
+      responses:
+        "200":
+          description: The key, its team if it has one, and the end user if one was named.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [key]
+                properties:
+                  key: {$ref: "#/components/schemas/LimitState"}
+                  team: {$ref: "#/components/schemas/LimitState"}
+                  user: {$ref: "#/components/schemas/LimitState"}
+        default: *error
+  /v1/feedback:
+    post:
+      operationId: sendFeedback
+      tags: [Client]
+      summary: Score one of the key's requests
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Feedback"}}}}
+      responses:
+        "200": {description: The score replaced any earlier one., content: {application/json: {schema: {$ref: "#/components/schemas/Feedback"}}}}
+        default: *error
+
+  /v1/tools:
+    get:
+      operationId: listTools
+      tags: [Tools]
+      summary: List the gateway-run tools that the key may use
+      responses:
+        "200":
+          description: Each as a Chat Completions request takes it.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  object: {const: list}
+                  data:
+                    type: array
+                    items:
+                      type: object
+                      properties: {type: {const: function}, name: {type: string}, function: {type: object}}
+        default: *error
+  /v1/tools/{tool}/call:
+    parameters: &tool [{name: tool, in: path, required: true, schema: {type: string, maxLength: 128}}]
+    post:
+      operationId: callTool
+      tags: [Tools]
+      summary: Run a gateway-run tool, through the cache
+      requestBody: {$ref: "#/components/requestBodies/ToolCall"}
+      responses:
+        "200":
+          description: The result. Bad arguments are a 400, and the tool's failure a 502.
+          content: {application/json: {schema: {type: object, properties: {result: {}, cached: {type: boolean}}}}}
+        default: *error
+  /v1/tool_cache/{tool}/get:
+    parameters: *tool
+    post:
+      operationId: getToolResult
+      tags: [Tools]
+      summary: Look up a tool's result
+      requestBody: {$ref: "#/components/requestBodies/ToolCall"}
+      responses:
+        "200":
+          description: On a miss the result is null.
+          content: {application/json: {schema: {type: object, properties: {hit: {type: boolean}, result: {}}}}}
+        default: *error
+  /v1/tool_cache/{tool}/set:
+    parameters: *tool
+    post:
+      operationId: setToolResult
+      tags: [Tools]
+      summary: Store a tool's result
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/ToolCall"
+              required: [result]
+              properties: {result: {description: Any JSON of up to 1 MiB.}}
+      responses:
+        "200": {description: Stored., content: {application/json: {schema: {type: object, properties: {stored: {const: true}}}}}}
+        default: *error
+  /v1/tool_cache/{tool}/invalidate:
+    parameters: *tool
+    post:
+      operationId: invalidateToolResults
+      tags: [Tools]
+      summary: Remove one result, or without arguments all of the caller's for the tool
+      requestBody: {$ref: "#/components/requestBodies/ToolCall"}
+      responses: &removed
+        "200": {description: How many went., content: {application/json: {schema: {type: object, properties: {removed: {type: integer}}}}}}
+        default: *error
+  /mcp:
+    post:
+      operationId: mcp
+      tags: [Tools]
+      summary: The gateway-run tools, as a stateless MCP server over streamable HTTP
+      parameters: [{$ref: "#/components/parameters/UserHeader"}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, description: A JSON-RPC message.}}}}
+      responses:
+        "200": {description: A JSON-RPC reply., content: {application/json: {schema: {type: object}}}}
+        "202": {description: A notification was taken.}
+        "401": *error
+
+  /admin/usage:
+    parameters: &filters
+      - {name: from, in: query, description: A UTC date or an RFC 3339 time., schema: {type: string}}
+      - {name: to, in: query, description: Likewise. A date includes its day., schema: {type: string}}
+      - {name: day, in: query, schema: {type: string, format: date}}
+      - {name: hour, in: query, schema: {type: string, format: date-time}}
+      - {name: model, in: query, schema: {type: string}}
+      - {name: provider, in: query, schema: {type: string}}
+      - {name: tier, in: query, schema: {type: string}}
+      - {name: key, in: query, schema: {type: string}}
+      - {name: team, in: query, schema: {type: string}}
+      - {name: user, in: query, schema: {type: string}}
+      - {name: tag, in: query, schema: {type: string}}
+      - {name: prompt, in: query, description: As name@version., schema: {type: string}}
+    get:
+      operationId: reportUsage
+      tags: [Admin]
+      summary: Sum the ledger by groups
+      security: &admin [{adminKey: []}]
+      parameters:
+        - name: by
+          in: query
+          explode: false
+          schema: {type: array, default: [model], items: {enum: [model, provider, tier, key, team, user, tag, prompt, day, hour]}}
+        - {name: format, in: query, schema: {enum: [json, csv], default: json}}
+      responses:
+        "200":
+          description: Up to 100,000 rows, sorted by group.
+          content:
+            application/json: {schema: {type: object, properties: {data: {type: array, items: {$ref: "#/components/schemas/Usage"}}}}}
+            text/csv: {schema: {type: string}}
+        default: *error
+  /admin/requests:
+    parameters: *filters
+    get:
+      operationId: listRequests
+      tags: [Admin]
+      summary: List requests, newest first
+      security: *admin
+      parameters:
+        - {name: status, in: query, description: 'An HTTP status, or "error" for any from 400 up.', schema: {type: string}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+        - {name: cursor, in: query, description: The previous page's next_cursor., schema: {type: string}}
+      responses:
+        "200":
+          description: A page. The last has no next_cursor.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  data: {type: array, items: {$ref: "#/components/schemas/Record"}}
+                  next_cursor: {type: string}
+        default: *error
+  /admin/requests/{id}:
+    get:
+      operationId: getRequest
+      tags: [Admin]
+      summary: Show one request and its steps
+      security: *admin
+      parameters: [{name: id, in: path, required: true, description: Its x-request-id., schema: {type: string}}]
+      responses:
+        "200": {description: The record., content: {application/json: {schema: {$ref: "#/components/schemas/Record"}}}}
+        default: *error
+  /admin/keys:
+    get:
+      operationId: listKeys
+      tags: [Admin]
+      summary: List the keys, without their secrets
+      security: *admin
+      responses:
+        "200":
+          description: Those of the configuration and those made here.
+          content: {application/json: {schema: {type: object, properties: {data: {type: array, items: {$ref: "#/components/schemas/Key"}}}}}}
+        default: *error
+    post:
+      operationId: createKey
+      tags: [Admin]
+      summary: Create a key
+      security: *admin
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Key"}}}}
+      responses: {"201": {$ref: "#/components/responses/Key"}, default: *error}
+  /admin/keys/{name}:
+    parameters: &keyName [{name: name, in: path, required: true, schema: {type: string}}]
+    get:
+      operationId: getKey
+      tags: [Admin]
+      summary: Show a key
+      security: *admin
+      responses: &key {"200": {$ref: "#/components/responses/Key"}, default: *error}
+    patch:
+      operationId: updateKey
+      tags: [Admin]
+      summary: Change a key
+      security: *admin
+      requestBody:
+        required: true
+        description: A JSON merge patch of the key, in which null removes a field. The name and the secret cannot change.
+        content: {application/json: {schema: {type: object}, example: {limits: {rpm: 5}, budget: null}}}
+      responses: *key
+    delete:
+      operationId: revokeKey
+      tags: [Admin]
+      summary: Revoke a key
+      security: *admin
+      responses:
+        "200":
+          description: Its records stay.
+          content: {application/json: {schema: {type: object, properties: {name: {type: string}, deleted: {const: true}}}}}
+        default: *error
+  /admin/keys/{name}/rotate:
+    parameters: *keyName
+    post:
+      operationId: rotateKey
+      tags: [Admin]
+      summary: Replace a key's secret
+      security: *admin
+      responses: *key
+  /admin/limits:
+    get:
+      operationId: getLimits
+      tags: [Admin]
+      summary: Show limits, budgets and provider health
+      security: *admin
+      responses:
+        "200":
+          description: How each stands now.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  models: &states {type: array, items: {$ref: "#/components/schemas/LimitState"}}
+                  keys: *states
+                  teams: *states
+        default: *error
+  /admin/tools:
+    get:
+      operationId: listToolStatuses
+      tags: [Admin]
+      summary: List every tool, with this replica's hits and misses
+      security: *admin
+      responses:
+        "200":
+          description: The tools.
+          content: {application/json: {schema: {type: object, properties: {data: {type: array, items: {$ref: "#/components/schemas/ToolStatus"}}}}}}
+        default: *error
+  /admin/tools/{tool}/cache:
+    parameters: *tool
+    delete:
+      operationId: clearToolCache
+      tags: [Admin]
+      summary: Remove everybody's cached results of a tool
+      security: *admin
+      responses: *removed
+  /admin/outline:
+    get:
+      operationId: getOutline
+      tags: [Admin]
+      summary: Name the configuration's teams and prompts
+      security: *admin
+      responses:
+        "200":
+          description: What the console needs of the configuration.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  teams: {type: array, items: {type: string}}
+                  prompts: {type: array, items: {type: object, properties: {name: {type: string}, version: {type: string}}}}
+                  needs_client_key: {type: boolean, description: False while the gateway takes any key.}
+        default: *error
+
+  /admin/reload:
+    post:
+      operationId: reload
+      tags: [Operations]
+      summary: Read the configuration again. A bad file is a 400 and changes nothing
+      security: *admin
+      responses: &ok
+        "200": {description: All is well., content: {application/json: {schema: {type: object, properties: {status: {const: ok}}}}}}
+        default: *error
+  /admin/profile/{name}:
+    get:
+      operationId: getProfile
+      tags: [Operations]
+      summary: Take a Go profile
+      security: *admin
+      parameters:
+        - {name: name, in: path, required: true, schema: {type: string, examples: [cpu, heap, allocs, goroutine]}}
+        - {name: seconds, in: query, description: How long to sample. For cpu the default is 30., schema: {type: integer}}
+      responses:
+        "200": {description: A file for go tool pprof., content: {application/octet-stream: {}}}
+        "401": *error
+  /metrics:
+    get:
+      operationId: getMetrics
+      tags: [Operations]
+      summary: Prometheus metrics
+      security: *admin
+      responses:
+        "200": {description: The metrics., content: {text/plain: {}}}
+        "401": *error
+  /healthz:
+    get:
+      operationId: checkHealth
+      tags: [Operations]
+      summary: Succeed while the process runs
+      security: []
+      responses: *ok
+  /readyz:
+    get:
+      operationId: checkReadiness
+      tags: [Operations]
+      summary: Succeed while the gateway takes model calls, and otherwise say why not in a 503
+      security: []
+      responses: *ok
+
+components:
+  securitySchemes:
+    clientKey: {type: http, scheme: bearer}
+    clientKeyHeader: {type: apiKey, in: header, name: x-api-key}
+    adminKey: {type: http, scheme: bearer}
+
+  parameters:
+    UserHeader: {name: x-gateway-user, in: header, description: The end user., schema: {type: string, maxLength: 256}}
+
+  requestBodies:
+    ModelCall:
+      required: true
+      description: A request as the API's maker defines it.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [model]
+            additionalProperties: true
+            properties:
+              model: {type: string, description: "A route, a model or an alias."}
+              gateway: {$ref: "#/components/schemas/Options"}
+    ToolCall:
+      content: {application/json: {schema: {$ref: "#/components/schemas/ToolCall"}}}
+
+  responses:
+    ModelReply:
+      description: A reply as the API's maker defines it.
+      headers:
+        x-request-id: {description: The ledger's id., schema: {type: string}}
+        x-gateway-model: {schema: {type: string}}
+        x-gateway-provider: {schema: {type: string}}
+        x-gateway-tier: {schema: {type: string}}
+        x-gateway-attempts: {schema: {type: integer}}
+        x-gateway-adjusted: {description: Every change made to the request., schema: {type: string}}
+        x-gateway-cache: {schema: {enum: [hit, miss, bypass]}}
+        x-gateway-cost-usd: {description: Only on a whole reply., schema: {type: number}}
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: true
+            properties:
+              usage: {type: object, additionalProperties: true, properties: {cost: {$ref: "#/components/schemas/Cost"}}}
+              gateway: {$ref: "#/components/schemas/Report"}
+        text/event-stream: {}
+    Key:
+      description: The key. Only its creation and rotation show the secret.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Key"}}}
+    Error:
+      description: An error, in Anthropic's shape on the Messages routes and OpenAI's elsewhere.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            additionalProperties: true
+            properties:
+              error:
+                type: object
+                required: [message, type]
+                properties:
+                  message: {type: string}
+                  type: {type: string}
+                  code: {type: [string, "null"]}
+                  param: {type: [string, "null"], description: The field at fault.}
+
+  schemas:
+    Cost: {type: [number, "null"], description: "USD, or null where a price is unknown."}
+
+    Options:
+      type: object
+      description: The gateway's own options, which never go upstream.
+      additionalProperties: false
+      properties:
+        prompt: {type: string, description: "A configured prompt, sent first as a system message."}
+        variables: {type: object, description: The prompt's variables.}
+        tools: {type: array, items: {type: string}, description: Gateway-run tools and MCP servers to offer.}
+        trace: {type: boolean, description: Return the steps.}
+
+    Report:
+      type: object
+      description: Sent with a trace, or when a stream's headers are out of date by its end.
+      properties:
+        model: {type: string}
+        provider: {type: string}
+        attempts: {type: integer}
+        tier: {type: string}
+        adjusted: {type: string}
+        cache: {type: string}
+        cost_usd: {$ref: "#/components/schemas/Cost"}
+        steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
+
+    Model:
+      type: object
+      properties:
+        id: {type: string}
+        object: {const: model}
+        type: {const: model}
+        owned_by: {type: string, description: "The provider, or gateway for a route."}
+        display_name: {type: string}
+        created: {type: integer}
+        created_at: {type: string, format: date-time}
+        context_window: {type: integer}
+
+    Explanation:
+      type: object
+      properties:
+        model: {type: string}
+        provider: {type: string}
+        tier: {type: string}
+        score: {type: number, description: Higher is harder.}
+        reason: {type: string}
+        estimated_prompt_tokens: {type: integer}
+        estimated_cost_usd: {$ref: "#/components/schemas/Cost"}
+        baseline: {type: string}
+        baseline_cost_usd: {$ref: "#/components/schemas/Cost"}
+        saving_usd: {$ref: "#/components/schemas/Cost"}
+        fallbacks: {type: array, items: {type: string}, description: "The other candidates, in order."}
+
+    Feedback:
+      type: object
+      required: [request_id, score]
+      properties:
+        request_id: {type: string}
+        score: {type: number, minimum: 0, maximum: 1}
+
+    ToolCall:
+      type: object
+      properties:
+        arguments: {type: [object, string], description: "An object, or a string that holds one."}
+        user: {type: string, maxLength: 256, description: The end user.}
+
+    ToolStatus:
+      type: object
+      properties:
+        name: {type: string}
+        run_by: {enum: [client, http, mcp]}
+        server: {type: string, description: Its MCP server.}
+        cache: {type: [object, "null"], properties: {ttl_seconds: {type: number}, scope: {enum: [key, shared]}}}
+        hits: {type: integer}
+        misses: {type: integer}
+
+    Budget:
+      type: object
+      required: [usd]
+      properties:
+        usd: {type: number, minimum: 0}
+        period: {enum: [day, week, month, total], default: total}
+
+    Key:
+      type: object
+      required: [name]
+      properties:
+        name: {type: string}
+        key: {type: string, description: "The secret. Without it or key_sha256, the gateway makes one."}
+        key_sha256: {type: string, writeOnly: true}
+        source: {enum: [api, config], readOnly: true, description: A key of the configuration cannot be changed here.}
+        team: {type: string}
+        expires: {type: string, description: "An RFC 3339 time, or the last UTC date on which it works."}
+        models: {type: array, items: {type: string}, description: Names or globs. The default is all.}
+        tools: {type: array, items: {type: string}, description: Gateway-run tools. The default is none.}
+        limits:
+          type: object
+          properties: {rpm: {type: integer}, tpm: {type: integer}, concurrency: {type: integer}, max_wait: {type: string, examples: [30s]}}
+        budget: {$ref: "#/components/schemas/Budget"}
+        user_budget: {$ref: "#/components/schemas/Budget"}
+        policy: {type: object, description: As in the configuration.}
+
+    LimitState:
+      type: object
+      description: A limit that is not set is null.
+      properties:
+        name: {type: string}
+        rpm: &limit {type: [integer, "null"]}
+        tpm: *limit
+        concurrency: *limit
+        requests_left: *limit
+        tokens_left: *limit
+        requests_last_minute: {type: integer}
+        in_flight: {type: integer}
+        waiting: {type: integer}
+        budget:
+          type: object
+          properties:
+            usd: {type: number}
+            period: {enum: [day, week, month, total]}
+            spent_usd: {type: number}
+            reserved_usd: {type: number}
+            resets_at: {type: string, format: date-time}
+        spend_usd:
+          type: [object, "null"]
+          description: Only in /v1/usage. It is null while the database cannot be read.
+          properties: {day: {type: number}, week: {type: number}, month: {type: number}, total: {type: number}}
+        provider: {type: string, description: This and the rest describe a model's deployment.}
+        paused_for_ms: {type: number, description: What is left of a provider's Retry-After.}
+        health:
+          type: array
+          description: One for each of the provider's keys. One that has failed is unhealthy until a call succeeds.
+          items:
+            type: object
+            properties: {healthy: {type: boolean}, cause: {type: string}, until: {type: string, format: date-time}}
+
+    Usage:
+      type: object
+      additionalProperties: {type: string, description: The value of each name in by.}
+      properties:
+        group: {type: string, description: "The values of by, joined by commas."}
+        requests: {type: integer}
+        errors: {type: integer}
+        estimated_requests: {type: integer}
+        unpriced_requests: {type: integer}
+        prompt_tokens: {type: integer, description: Includes cached tokens and cache writes.}
+        cached_tokens: {type: integer}
+        cache_write_tokens: {type: integer}
+        completion_tokens: {type: integer, description: Includes reasoning.}
+        reasoning_tokens: {type: integer}
+        cost_usd: {$ref: "#/components/schemas/Cost"}
+        baseline_cost_usd: {$ref: "#/components/schemas/Cost"}
+        routing_savings_usd: {type: number}
+        prompt_cache_savings_usd: {type: number}
+        response_cache_savings_usd: {type: number}
+        latency_ms_sum: {type: number}
+        first_token_ms_sum: {type: number}
+        first_token_requests: {type: integer}
+        feedback_count: {type: integer}
+        feedback_mean: {type: [number, "null"]}
+
+    Record:
+      type: object
+      properties:
+        id: {type: string}
+        time: {type: string, format: date-time}
+        key: {type: string}
+        team: {type: string}
+        user: {type: string}
+        tags: {type: array, items: {type: string}}
+        api: {enum: [chat, responses, messages, embeddings]}
+        stream: {type: boolean}
+        requested: {type: string, description: The name that the client asked for.}
+        tier: {type: string}
+        prompt: {type: string, description: As name@version.}
+        code: {type: string, description: The error's code.}
+        attempts: {type: integer}
+        prompt_tokens: {type: integer, description: Includes cached tokens and cache writes.}
+        cached_tokens: {type: integer}
+        cache_write_tokens: {type: integer}
+        completion_tokens: {type: integer, description: Includes reasoning.}
+        reasoning_tokens: {type: integer}
+        cost_usd: {$ref: "#/components/schemas/Cost"}
+        model: {type: string}
+        provider: {type: string}
+        status: {type: integer, description: An HTTP status. 499 means that the client hung up.}
+        long_cache_write_tokens: {type: integer}
+        mode: {type: string, description: A service tier with its own prices.}
+        estimated: {type: boolean, description: The gateway had to estimate the tokens or the price.}
+        baseline_cost_usd: {$ref: "#/components/schemas/Cost"}
+        savings:
+          type: object
+          properties: {routing_usd: {type: number}, prompt_cache_usd: {type: number}, response_cache_usd: {type: number}}
+        latency_ms: {type: number}
+        first_token_ms: {type: number}
+        feedback: {type: number}
+        steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
+        request_body: {type: string, description: Only under log.bodies.}
+        reply_body: {type: string, description: Only under log.bodies.}
+
+    Step:
+      type: object
+      required: [type, start_ms, duration_ms]
+      properties:
+        type: {enum: [route, wait, retry, model, tool, cache_hit, invalid, repair, summary]}
+        start_ms: {type: number, description: From the request's arrival.}
+        duration_ms: {type: number}
+        detail: {type: string, description: "A route's reason, a wait's cause or a failure's message."}
+        prompt_tokens: {type: integer, description: Includes cached tokens and cache writes.}
+        cached_tokens: {type: integer}
+        cache_write_tokens: {type: integer}
+        completion_tokens: {type: integer, description: Includes reasoning.}
+        reasoning_tokens: {type: integer}
+        cost_usd: {$ref: "#/components/schemas/Cost"}
+        model: {type: string}
+        provider: {type: string}
+        status: {type: integer, description: An HTTP status. 499 means that the client hung up.}
+        long_cache_write_tokens: {type: integer}
+        mode: {type: string, description: A service tier with its own prices.}
+        estimated: {type: boolean, description: The gateway had to estimate the tokens or the price.}
+        tool: {type: string}
+        arguments: {type: string, description: "In a trace, and in the ledger only under log.bodies."}
+        result: {type: string, description: Likewise.}
