@@ -15,7 +15,10 @@ const (
 	bytesPerRequest = 16 << 10
 )
 
-var errOverloaded = errors.New("too many bytes in flight")
+var (
+	errOverloaded   = errors.New("too many bytes in flight")
+	closeConnection = []string{"close"}
+)
 
 // intake counts the open requests that have bodies, and their bytes.
 type intake struct {
@@ -32,7 +35,9 @@ func (s *Server) meter(next http.Handler) http.Handler {
 		}
 		// net/http lifts the deadline once the body is read, and a dead connection fails its read.
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(s.Config().Timeouts.Client))
-		body := &meteredBody{ReadCloser: r.Body, intake: in, counted: bytesPerRequest}
+		// To keep the connection, net/http would hold a refusal back until the rest of the body had come.
+		w.Header()["Connection"] = closeConnection
+		body := &meteredBody{ReadCloser: r.Body, intake: in, counted: bytesPerRequest, reply: w.Header()}
 		in.requests.Add(1)
 		in.bytes.Add(body.counted)
 		defer func() {
@@ -50,12 +55,17 @@ type meteredBody struct {
 	io.ReadCloser
 	intake  *intake
 	counted int64
+	// reply closes the connection until the body has been read.
+	reply http.Header
 }
 
 func (b *meteredBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	if b.counted += int64(n); b.intake.bytes.Add(int64(n)) > maxBytesInFlight {
 		return n, errOverloaded
+	}
+	if errors.Is(err, io.EOF) {
+		delete(b.reply, "Connection")
 	}
 	return n, err
 }

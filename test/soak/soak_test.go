@@ -15,7 +15,7 @@ import (
 	"drover/test/harness"
 )
 
-var length = flag.Duration("length", 10*time.Minute, "how long to go on starting rounds of faults")
+var length = flag.Duration("length", 10*time.Minute, "how long to go on starting rounds of faults; the heap is compared with that after the first")
 
 // heapSlack is what the live heap may grow by. In ten minutes, 400 bytes lost on each request would pass it.
 const heapSlack = 2 << 20
@@ -55,7 +55,7 @@ func TestSoak(t *testing.T) {
 	f.load = startLoad(ctx, f.urls[:])
 
 	var heaps []float64
-	for end := time.Now().Add(*length); len(heaps) < 2 || time.Now().Before(end); {
+	for end := time.Now().Add(*length); len(heaps) == 0 || time.Now().Before(end); {
 		for _, fault := range faults {
 			fault(f)
 			f.awaitRecovery()

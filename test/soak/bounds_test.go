@@ -1,0 +1,76 @@
+//go:build soak
+
+package soak
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"testing"
+
+	"drover/test/harness"
+)
+
+// These bounds take thousands of connections, or a gigabyte, to reach: too much under the race detector.
+
+const oneSlot = `providers: [{name: up, type: compatible, base_url: %q}]
+models: [{name: m, provider: up, limits: {concurrency: 1, max_wait: 10m}}]
+timeouts: {client: 10m}`
+
+const question = `{"model":"m","messages":[{"role":"user","content":"go"}]}`
+
+// occupy sends n requests, each on its own connection, and returns what hangs them all up.
+func occupy(t *testing.T, g *harness.Gateway, n, length int, body string) (hangUp func()) {
+	conns := make([]net.Conn, n)
+	request := fmt.Sprintf("POST /v1/chat/completions HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer any-key\r\nContent-Length: %d\r\n\r\n%s", length, body)
+	for i := range conns {
+		var err error
+		if conns[i], err = net.Dial("tcp", strings.TrimPrefix(g.URL, "http://")); err == nil {
+			_, err = io.WriteString(conns[i], request)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	return func() {
+		for _, conn := range conns {
+			conn.Close()
+		}
+	}
+}
+
+func TestAFullQueueRefusesAtOnceAndEmpties(t *testing.T) {
+	g := harness.Start(t, oneSlot, harness.NewUpstream(t, harness.Until(nil)).URL)
+	hangUp := occupy(t, g, 1+4096, len(question), question)
+	harness.Eventually(t, "the queue is full", func() bool { return g.Admin("GET", "/admin/limits", "").Get("models.0.waiting").Int() == 4096 })
+	if reply := g.Chat(question).Want(429, "error.code", "rate_limit_exceeded"); !strings.Contains(reply.Body, "too many calls waiting") {
+		t.Errorf("the refusal is %s", reply.Body)
+	}
+	hangUp()
+	g.AwaitIdle()
+}
+
+func TestTooManyBytesInFlightAreRefusedUntilSomeLeave(t *testing.T) {
+	g := harness.Start(t, oneSlot, harness.NewUpstream(t, harness.Until(nil)).URL)
+	// With 16 KiB counted for each request, these come to 512 MiB, and each lacks its last byte.
+	const size = 32<<20 - 16<<10
+	hangUp := occupy(t, g, 16, size+1, strings.Repeat(" ", size))
+	harness.Eventually(t, "the bodies are all read", func() bool { return allRead(g) })
+	g.Chat("{}").Want(503, "error.code", "overloaded", "header:retry-after", "1")
+	g.Do("GET", "/healthz", "").Want(200)
+	t.Logf("%.0f MiB resident", g.Metric("process_resident_memory_bytes")/(1<<20))
+	hangUp()
+	harness.Eventually(t, "a request is read again", func() bool { return g.Chat("{}").Status == 400 })
+}
+
+// allRead reports whether all 16 bodies are waiting for more. A probe any sooner could be the cause of their refusal.
+func allRead(g *harness.Gateway) bool {
+	waiting := 0
+	for stack := range strings.SplitSeq(g.Admin("GET", "/admin/profile/goroutine?debug=2", "").Body, "\n\n") {
+		if strings.Contains(stack, "[IO wait") && strings.Contains(stack, "meteredBody") {
+			waiting++
+		}
+	}
+	return waiting == 16
+}
