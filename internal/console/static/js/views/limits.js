@@ -5,13 +5,13 @@ import { alertBox, guarded } from "../forms.js";
 import { poll } from "../navigation.js";
 import { badge, budgetGauge, card, gauge, muted, note, page, table } from "../widgets.js";
 
-/** @type {[string, (state: LimitState) => Child, "number"?][]} */
+/** @type {[string, (state: LimitState) => Child][]} */
 const load = [
-  ["Last minute", (s) => count(s.requests_last_minute), "number"],
+  ["Last minute", (s) => count(s.requests_last_minute)],
   ["Request limit", (s) => bucket(s.rpm, s.requests_left)],
   ["Token limit", (s) => bucket(s.tpm, s.tokens_left)],
   ["In flight", (s) => (s.concurrency ? gauge(s.in_flight, s.concurrency, count) : count(s.in_flight))],
-  ["Waiting", (s) => (s.waiting ? badge(count(s.waiting), "warn") : "0"), "number"],
+  ["Waiting", (s) => (s.waiting ? badge(count(s.waiting), "warn") : "0")],
 ];
 
 /** @param {Visit} visit */
