@@ -1,6 +1,8 @@
 package config
 
 import (
+	"errors"
+	"io/fs"
 	"path/filepath"
 	"slices"
 
@@ -10,12 +12,19 @@ import (
 
 func readCatalogue(dataDir *node) *catalogue.Catalogue {
 	c, err := catalogue.Open(dataDir.text())
-	if err != nil {
-		file := filepath.Join(dataDir.scalar, catalogue.UpdateFile)
-		dataDir.doc.faults = append(dataDir.doc.faults, Fault{File: file, Message: "the stored prices cannot be read: " + err.Error(), Suggestion: "without this file, the built-in prices apply"})
-		return catalogue.Embedded()
+	if err == nil {
+		return c
 	}
-	return c
+	fault := Fault{
+		File:       filepath.Join(dataDir.scalar, catalogue.UpdateFile),
+		Message:    "the stored prices cannot be read: " + err.Error(),
+		Suggestion: "without this file, the built-in prices apply",
+	}
+	if _, unreachable := errors.AsType[*fs.PathError](err); unreachable {
+		fault.Suggestion = "data_dir must be a directory that this user may read"
+	}
+	dataDir.doc.faults = append(dataDir.doc.faults, fault)
+	return catalogue.Embedded()
 }
 
 // readPrice reads a price over the catalogue's, which may be nil. The catalogue's
