@@ -3,9 +3,9 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-ARG TARGETOS TARGETARCH
+ARG TARGETOS TARGETARCH VERSION=dev
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
-    go build -trimpath -ldflags='-s -w' -o /image/usr/bin/gateway ./cmd/gateway
+    go build -trimpath -ldflags="-s -w -X main.version=$VERSION" -o /image/usr/bin/gateway ./cmd/gateway
 # SQLite needs a temporary directory for large sorts.
 RUN install -d -m 1777 /image/tmp \
     && mkdir /data \
@@ -21,5 +21,6 @@ WORKDIR /
 ENV GATEWAY_DATA_DIR=/data
 VOLUME /data
 EXPOSE 8080
+HEALTHCHECK --interval=10s --timeout=5s --start-period=30s CMD ["/usr/bin/gateway", "health"]
 ENTRYPOINT ["/usr/bin/gateway"]
 CMD ["serve", "--listen", "0.0.0.0:8080"]

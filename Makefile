@@ -8,13 +8,33 @@ WITH_PYTHON := .ci/with pip test/live/requirements.txt
 WITH_PYTHON_SDKS := .ci/with pip examples/python/requirements.txt
 WITH_NODE_SDK := .ci/with npm examples/node
 
-.PHONY: bench build run test test-clients test-console test-live lint lint-go lint-python lint-node help
+.PHONY: fuzz soak lint-lua bench build dist up test-deploy run test test-clients test-console test-live lint lint-go lint-python lint-node help
 
 build: ## Build bin/gateway, a static binary
 	CGO_ENABLED=0 go build -trimpath -o bin/gateway ./cmd/gateway
 
 run: build ## Serve the providers whose keys are in the environment, or a demo
 	bin/gateway serve
+
+up: deploy/.env ## Start the gateway, Redis, PostgreSQL, Prometheus and Grafana (needs Docker)
+	docker compose --file deploy/compose.yaml up --build --wait
+
+deploy/.env:
+	umask 077; mkdir -p $(@D); for name in GATEWAY_API_KEY GATEWAY_ADMIN_KEY REDIS_PASSWORD POSTGRES_PASSWORD GRAFANA_PASSWORD GRAFANA_SECRET_KEY; do \
+	  echo "$$name=$$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')"; done > $@
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
+dist: ## Build an archive for each of PLATFORMS in dist/, with checksums (needs zip)
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do name=drover-$(VERSION)-$$platform; \
+	  CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} \
+	    go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o dist/$$name/ ./cmd/gateway; \
+	  cp -R LICENSE README.md configs docs dist/$$name; \
+	  case $$platform in windows-*) (cd dist && zip -qr $$name.zip $$name) ;; *) tar -czf dist/$$name.tar.gz -C dist $$name ;; esac; \
+	  rm -r dist/$$name; \
+	done
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) drover-* > SHA256SUMS
 
 test: ## Run the Go tests, with the race detector where there is a C compiler
 	go test $(RACE) ./...
@@ -25,8 +45,19 @@ test-clients: build ## Run real SDKs and coding agents against fake providers (n
 test-console: ## Drive the console in a real browser (needs chromium)
 	go test -tags console -count 1 ./test/console
 
+test-deploy: ## Check deploy/ and the Dockerfile (needs micromamba, Debian's prometheus, redis-server, and root for the image)
+	.ci/with conda kubernetes-helm=4.2.0 .ci/with conda docker-compose=5.5.1 go test -tags deploy -count 1 ./test/deploy
+
 test-live: build ## Drive a real model through the gateway (needs micromamba, python3, redis-server)
 	.ci/with conda 'llama.cpp=9222=cpu*' $(WITH_PYTHON) python test/live/main.py bin/gateway
+
+FUZZ ?= 10000x
+fuzz: ## Give each fuzz target FUZZ inputs, mutated from its seeds
+	.ci/fuzz $(FUZZ)
+
+SOAK ?= 10m
+soak: ## Run three replicas under every fault for SOAK, then fill the queue and the memory (needs Linux, redis-server, PostgreSQL)
+	go test -tags soak -count 1 -timeout 0 -v ./test/soak -length $(SOAK)
 
 BENCH ?= .
 bench: build ## Measure CPU, latency and memory beside a bare proxy, nginx and LiteLLM (needs Linux, two cores, python3)
@@ -34,11 +65,14 @@ bench: build ## Measure CPU, latency and memory beside a bare proxy, nginx and L
 	go test -c -o bin/bench ./test/bench
 	cd test/bench && ../../.ci/with pip requirements.txt taskset -c 0 ../../bin/bench -test.bench '$(BENCH)' -test.benchtime 1x
 
-lint: lint-go lint-python lint-node ## Run every linter
+lint: lint-go lint-lua lint-python lint-node ## Run every linter
 
 lint-go: ## Run golangci-lint and go vet (needs micromamba, or GOLANGCI_LINT=your own)
-	$(GOLANGCI_LINT) run --build-tags clients,console ./...
-	go vet -tags clients,console ./...
+	$(GOLANGCI_LINT) run --build-tags clients,console,deploy,soak ./...
+	go vet -tags clients,console,deploy,soak ./...
+
+lint-lua: ## Run luacheck on the Redis scripts
+	luacheck --quiet internal/ratelimit/lua
 
 lint-python: ## Run ruff and mypy (needs python3)
 	$(WITH_PYTHON) ruff check

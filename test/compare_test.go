@@ -104,9 +104,9 @@ func TestComparedOutcomesTrainTheWeightsThatARouteUses(t *testing.T) {
 		t.Errorf("the chart is %s", svg)
 	}
 
-	g := harness.Start(t, oneProvider+contenders+"routes: [{name: auto, strategy: learned, weights: %q, tiers: {simple: {models: [weak]}, complex: {models: [strong]}}}]",
+	g := harness.Start(t, oneProvider+contenders+"routes: [{name: auto, strategy: learned, quality: 0.99, weights: %q, tiers: {simple: {models: [weak]}, complex: {models: [strong]}}}]",
 		harness.NewUpstream(t, saysHello).URL, filepath.Join(b.dir, "router.weights"))
-	b.write("own.yaml", b.read("g.yaml")+"routes: [{name: auto, strategy: learned, weights: router.weights, tiers: {simple: {models: [weak]}, complex: {models: [strong]}}}]")
+	b.write("own.yaml", b.read("g.yaml")+"routes: [{name: auto, strategy: learned, quality: 0.99, weights: router.weights, tiers: {simple: {models: [weak]}, complex: {models: [strong]}}}]")
 	elsewhere := &bench{T: t, dir: t.TempDir()}
 	for text, want := range map[string]string{fmt.Sprintf(easy, 500): "weak", fmt.Sprintf(hard, 500): "strong"} {
 		if got := g.Post("/v1/chat/completions", question("auto", text, "")).Want(200).Header.Get("X-Gateway-Model"); got != want {

@@ -23,13 +23,17 @@ func TestLearnedRouteFollowsItsQualityAndTiers(t *testing.T) {
 	t.Parallel()
 	g, _ := serve(t, learnedRoutes, saysHello)
 	route := func(name, text string) *harness.Reply { return g.Post("/v1/route", question(name, text, "")) }
+	const (
+		german = "Erkläre mir bitte, wie ein Kühlschrank funktioniert. "
+		sum    = "Ann buys 3 boxes of 12 eggs at $4 each, breaks 5 and sells the rest for $0.50 each. How much profit does she make?"
+	)
+	if reason := route("auto", sum).Want(200, "model", "strong").Get("reason").String(); !strings.HasPrefix(reason, "expected gain") {
+		t.Errorf("the reason is %q", reason)
+	}
+	route("auto", "thanks!").Want(200, "model", "weak")
 	moves := map[string]bool{}
-	for _, text := range []string{
-		"hi", "What is the capital of France?", "Write a short poem about the sea.", "Which vitamin does sunlight help the body make?",
-		"Ann buys 3 boxes of 12 eggs at $4 each, breaks 5 and sells the rest for $0.50 each. How much profit does she make?",
-		"Which organ makes insulin?\nA. Liver\nB. Pancreas\nC. Kidney\nD. Heart\nAnswer:", "Summarize the history of Rome.",
-		"What is 17 * 23?\nA. 381\nB. 391\nC. 401\nD. 371\nAnswer:", "Explain how a law is passed, and who may veto it.",
-	} {
+	for n := range 30 { // The fallback's score rises with the length, and so passes every bar.
+		text := strings.Repeat(german, n+1)
 		route("low", text).Want(200, "model", "middle")
 		route("full", text).Want(200, "model", "middle")
 		moves[route("auto", text).Get("model").String()+">"+route("three", text).Get("model").String()] = true
@@ -45,7 +49,6 @@ func TestLearnedRouteFollowsItsQualityAndTiers(t *testing.T) {
 	g.Post("/v1/route", asked+round).Want(200, "score", route("auto", "hi").Get("score").String())
 	g.Post("/v1/route", asked+`{"role":"assistant","content":"b"},{"role":"user","content":"hi"}]}`).Want(200, "reason", "3 messages are more than 2: complex")
 
-	const german = "Erkläre mir bitte, wie ein Kühlschrank funktioniert. "
 	if reason := route("auto", german).Want(200, "model", "weak").Get("reason").String(); !strings.Contains(reason, "the tiers score, 9.1,") {
 		t.Errorf("the reason is %q", reason)
 	}

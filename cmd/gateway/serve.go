@@ -36,7 +36,7 @@ func serveCommand() *cobra.Command {
 		level, lines := new(slog.LevelVar), telemetry.NewLogWriter(os.Stderr)
 		defer lines.Flush()
 		log := slog.New(slog.NewJSONHandler(lines, &slog.HandlerOptions{Level: level}))
-		return app.Run(ctx, app.Options{Load: load, Reloads: reloads, Log: log, RequestLog: lines, Level: level, Out: cmd.OutOrStdout()})
+		return app.Run(ctx, app.Options{Version: version, Load: load, Reloads: reloads, Log: log, RequestLog: lines, Level: level, Out: cmd.OutOrStdout()})
 	}
 	return cmd
 }

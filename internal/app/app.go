@@ -25,6 +25,7 @@ import (
 	"drover/internal/server"
 	"drover/internal/telemetry"
 	"drover/internal/tools"
+	"drover/internal/traces"
 )
 
 const (
@@ -34,6 +35,7 @@ const (
 
 // Options is what the command line supplies.
 type Options struct {
+	Version string
 	// Load reads the configuration, at the start and on each reload.
 	Load       func() (*config.Config, error)
 	Reloads    <-chan os.Signal
@@ -75,6 +77,11 @@ func Run(ctx context.Context, options Options) (err error) {
 }
 
 func (a *app) build(ctx context.Context, cfg *config.Config) error {
+	tracer, err := traces.FromEnvironment(ctx, a.Version, a.Log)
+	if err != nil {
+		return err
+	}
+	a.closers = append(a.closers, func() error { tracer.Close(); return nil })
 	db, err := database.Open(ctx, cfg.DataDir, cfg.Database.URL)
 	if err != nil {
 		return err
@@ -89,7 +96,9 @@ func (a *app) build(ctx context.Context, cfg *config.Config) error {
 		return err
 	}
 	observer := telemetry.New(a.Log)
-	observer.Requests = a.RequestLog
+	observer.Requests, observer.Traces = a.RequestLog, tracer
+	observer.WatchUp("gateway_spool_up", "1 while records can be written to data_dir, 0 while model calls are refused for that.", func() bool { return books.Ready() == nil })
+	observer.WatchUp("gateway_database_up", "1 while the database takes records, 0 while they wait in the spool.", books.Storing)
 	live, err := a.openLiveState(cfg.Redis, books.Spent, observer)
 	if err != nil {
 		return err
@@ -99,14 +108,18 @@ func (a *app) build(ctx context.Context, cfg *config.Config) error {
 	a.closers = append(a.closers, runner.Close)
 	a.server = &server.Server{
 		Config: a.config.Load, Reload: a.reload, Refusing: live.refusing, Keys: ring, Ledger: books, ToolCache: cache.NewTools(store), Tools: runner, Telemetry: observer,
-		Pipeline: &pipeline.Pipeline{
-			Limiter: live.limiter, Ledger: books, Upstream: &providers.Client{Demo: demo.Server{}}, Telemetry: observer,
-			Tools: runner, Schemas: schema.NewChecker(), ToolCache: cache.NewTools(store), Turns: cache.NewTurns(store), Responses: cache.NewResponses(store),
-		},
+		Pipeline: newPipeline(live, books, runner, observer),
 	}
 	observer.Registry.MustRegister(a.server.BudgetMetrics())
-	a.startUpkeep(db.Shared)
+	a.startUpkeep()
 	return nil
+}
+
+func newPipeline(live liveState, books pipeline.Ledger, runner *tools.Runner, observer *telemetry.Telemetry) *pipeline.Pipeline {
+	return &pipeline.Pipeline{
+		Limiter: live.limiter, Ledger: books, Upstream: &providers.Client{Demo: demo.Server{}}, Telemetry: observer, Tools: runner, Schemas: schema.NewChecker(),
+		ToolCache: cache.NewTools(live.cache), Turns: cache.NewTurns(live.cache), Responses: cache.NewResponses(live.cache),
+	}
 }
 
 func (a *app) openLedger(cfg *config.Config, db *database.DB) (*ledger.Ledger, error) {
@@ -143,7 +156,7 @@ func (a *app) reload() error {
 	old := a.config.Swap(cfg)
 	a.Level.Set(cfg.Log.Level)
 	if fixed(old) != fixed(cfg) {
-		a.Log.Warn("changes to listen, data_dir, database.url, redis and metrics take effect at the next start")
+		a.Log.Warn("changes to listen, data_dir, database.url, redis, metrics and whether tls is on take effect at the next start")
 	}
 	a.Log.Info("configuration reloaded")
 	return nil
@@ -151,5 +164,5 @@ func (a *app) reload() error {
 
 // fixed sums up the settings that a reload cannot change.
 func fixed(cfg *config.Config) string {
-	return fmt.Sprint(cfg.Listen, cfg.DataDir, cfg.Database.URL, cfg.Redis.URL, cfg.Redis.Refuse, cfg.Redis.Lease, cfg.MetricsListen)
+	return fmt.Sprint(cfg.Listen, cfg.DataDir, cfg.Database.URL, cfg.Redis.URL, cfg.Redis.Refuse, cfg.Redis.Lease, cfg.MetricsListen, cfg.Certificate != nil)
 }

@@ -49,5 +49,5 @@ func (a *app) announce(cfg *config.Config, address net.Addr) {
 	if slices.ContainsFunc(cfg.Providers, func(p *config.Provider) bool { return p.Type == config.Demo }) {
 		a.Log.Warn("the demo provider's replies are a simulation; set OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY, DEEPSEEK_API_KEY or OLLAMA_HOST for real ones")
 	}
-	a.Log.Info("listening", "address", address.String())
+	a.Log.Info("listening", "address", address.String(), "tls", cfg.Certificate != nil)
 }

@@ -1,8 +1,6 @@
 package app
 
 import (
-	"github.com/prometheus/client_golang/prometheus"
-
 	"drover/internal/cache"
 	"drover/internal/config"
 	"drover/internal/ratelimit"
@@ -32,13 +30,6 @@ func (a *app) openLiveState(cfg config.Redis, spent ratelimit.SpentFunc, observe
 	}
 	limits := ratelimit.NewRedis(conn, ratelimit.RedisOptions{Lease: cfg.Lease, Refuse: cfg.Refuse})
 	a.closers = append(a.closers, func() error { limits.Close(); return conn.Close() })
-	observer.Registry.MustRegister(prometheus.NewGaugeFunc(
-		prometheus.GaugeOpts{Name: "gateway_redis_up", Help: "1 while limits and caches are shared through Redis, 0 during an outage."},
-		func() float64 {
-			if limits.Up() {
-				return 1
-			}
-			return 0
-		}))
+	observer.WatchUp("gateway_redis_up", "1 while limits and caches are shared through Redis, 0 during an outage.", limits.Up)
 	return liveState{cache.NewRedis(conn.Client), limits.Limiter(spent), func() bool { return cfg.Refuse && !limits.Up() }}, nil
 }

@@ -1,7 +1,9 @@
 package app
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"log/slog"
 	"net"
@@ -25,6 +27,9 @@ func (a *app) serve(ctx context.Context, cfg *config.Config) error {
 	if err := a.ensureKeys(ctx, cfg); err != nil {
 		return err
 	}
+	if cfg.Certificate != nil {
+		listener = tls.NewListener(listener, a.tlsConfig(cfg.Certificate))
+	}
 
 	requests, cutShort := context.WithCancelCause(context.Background())
 	defer cutShort(nil)
@@ -36,6 +41,7 @@ func (a *app) serve(ctx context.Context, cfg *config.Config) error {
 			return fmt.Errorf("metrics.listen: %w", err)
 		}
 		defer metrics.Close()
+		a.Log.Info("serving metrics", "address", metricsListener.Addr().String())
 		go func() { failed <- metrics.Serve(metricsListener) }()
 	}
 	gateway := a.newHTTPServer(requests, a.server.Handler())
@@ -52,6 +58,17 @@ func (a *app) serve(ctx context.Context, cfg *config.Config) error {
 			a.drain(gateway, cutShort)
 			return nil
 		}
+	}
+}
+
+// tlsConfig serves the certificate of the latest reload. It offers HTTP/1.1 alone: in HTTP/2
+// a write deadline also fires between writes, and would cut a stream whose model is thinking.
+func (a *app) tlsConfig(first *tls.Certificate) *tls.Config {
+	return &tls.Config{
+		NextProtos: []string{"http/1.1"},
+		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+			return cmp.Or(a.config.Load().Certificate, first), nil
+		},
 	}
 }
 
@@ -73,23 +90,25 @@ func metricsOnly(metrics http.Handler) http.Handler {
 	return mux
 }
 
-// drain lets open requests finish. The port stays open meanwhile, so that
-// /readyz can say no and requests already on their way are not reset.
+// drain lets open requests finish. The port stays open for the first moments, so that /readyz can say no
+// and requests already on their way are not reset. Open any longer, it would take calls that must be cut short.
 func (a *app) drain(gateway *http.Server, cutShort context.CancelCauseFunc) {
 	const (
-		poll = 20 * time.Millisecond
+		poll     = 20 * time.Millisecond
+		lastCall = 5 * time.Second
 		// grace lets the requests that were cut short write their records and errors.
 		grace = 5 * time.Second
 	)
 	a.server.Drain()
 	gateway.SetKeepAlivesEnabled(false)
 	a.Log.Info("draining", "requests", a.server.Open())
-	for deadline := time.Now().Add(a.config.Load().Timeouts.Drain); a.server.Open() > 0 && time.Now().Before(deadline); {
+	limit := a.config.Load().Timeouts.Drain
+	defer time.AfterFunc(limit, func() { cutShort(errShutDown) }).Stop()
+	ctx, cancel := context.WithTimeout(context.Background(), limit+grace)
+	defer cancel()
+	for closing := time.Now().Add(min(lastCall, limit/2)); a.server.Open() > 0 && time.Now().Before(closing); {
 		time.Sleep(poll)
 	}
-	cutShort(errShutDown)
-	ctx, cancel := context.WithTimeout(context.Background(), grace)
-	defer cancel()
 	if gateway.Shutdown(ctx) != nil {
 		_ = gateway.Close() // The process is about to end.
 	}

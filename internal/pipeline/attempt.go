@@ -24,12 +24,13 @@ func (x *exchange) attempt(ctx context.Context, o *order, t *target, hold *ratel
 	}
 	if x.result.Attempts++; o.purpose != forSummary {
 		x.aimAt(t.Candidate)
-		x.result.Limits, x.result.Adjusted, x.capLowered = hold.Left, slices.Clone(x.notes), call.Request.CapLowered
+		x.result.Limits, x.result.Adjusted, x.result.CapLowered = hold.Left, slices.Clone(x.notes), call.Request.CapLowered
 		x.result.Adjusted.Merge(call.Notes)
 	}
 
 	x.health.begin(t)
 	x.Client.Calling(x.result.Report)
+	span := x.Telemetry.Traces.Call(ctx, call)
 	start := time.Now()
 	usage, err := x.Upstream.Do(ctx, call, t.apiKey(), a)
 	x.outside += time.Since(start)
@@ -37,6 +38,7 @@ func (x *exchange) attempt(ctx context.Context, o *order, t *target, hold *ratel
 
 	failure, isUpstreams := errors.AsType[*chat.Error](err)
 	cost := x.charge(t.Deployment, usage, err, start)
+	span.End(&a.reply, usage, cost, err)
 	hold.Settle(tokensToSettle(t.Deployment, usage), cost.Amount)
 	if err == nil || isUpstreams {
 		x.health.observe(t, usage.Completion, failure)

@@ -37,13 +37,14 @@ func (s *Server) modelCall(d *dialect.Dialect) http.HandlerFunc {
 		defer buffer.Release()
 		err = readJob(job, r, d, buffer)
 
+		ctx := s.Telemetry.Traces.Begin(r, job.Arrived, job.Session)
 		client := &responder{w: w, dialect: d, request: job.Request, patience: job.Config.Timeouts.Client}
 		defer client.stop()
 		if job.Client = client; err != nil {
-			client.finish(s.Pipeline.Refuse(r.Context(), job, err))
+			client.finish(s.Pipeline.Refuse(ctx, job, err))
 			return
 		}
-		client.finish(s.Pipeline.Run(r.Context(), job))
+		client.finish(s.Pipeline.Run(ctx, job))
 	}
 }
 

@@ -32,7 +32,7 @@ func newMetrics(registry *prometheus.Registry) metrics {
 		Name: "gateway_savings_usd", Help: "Baseline cost less real cost since the start, by source. It can fall.",
 	}, []string{"source"})
 
-	return metrics{
+	m := metrics{
 		requests:    counter("gateway_requests_total", "Finished requests.", "model", "provider", "api", "status"),
 		attempts:    counter("gateway_upstream_attempts_total", "Calls to upstreams, failed ones too.", "model", "provider", "status"),
 		tokens:      counter("gateway_tokens_total", "Billed tokens. prompt includes cached and cache_write; completion includes reasoning.", "model", "provider", "type"),
@@ -54,4 +54,10 @@ func newMetrics(registry *prometheus.Registry) metrics {
 		promptCacheSaving:   savings.WithLabelValues("prompt_cache"),
 		responseCacheSaving: savings.WithLabelValues("response_cache"),
 	}
+	// A hit rate needs both of its series.
+	for _, cache := range []string{"tool", "response"} {
+		m.cacheHits.WithLabelValues(cache)
+		m.cacheMisses.WithLabelValues(cache)
+	}
+	return m
 }

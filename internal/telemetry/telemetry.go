@@ -1,4 +1,4 @@
-// Package telemetry reports on requests, as Prometheus metrics and as log lines.
+// Package telemetry reports on requests, as Prometheus metrics, log lines and traces.
 package telemetry
 
 import (
@@ -14,6 +14,7 @@ import (
 	"drover/internal/billing"
 	"drover/internal/chat"
 	"drover/internal/config"
+	"drover/internal/traces"
 )
 
 // Telemetry takes note of what the gateway does. No metric's label takes a
@@ -22,6 +23,8 @@ type Telemetry struct {
 	Log *slog.Logger
 	// Requests gets one line for each request, if it is set.
 	Requests *LogWriter
+	// Traces is nil when tracing is off.
+	Traces   *traces.Tracer
 	Registry *prometheus.Registry
 	metrics
 }
@@ -35,6 +38,16 @@ func New(log *slog.Logger) *Telemetry {
 // Handler serves the metrics.
 func (t *Telemetry) Handler() http.Handler {
 	return promhttp.HandlerFor(t.Registry, promhttp.HandlerOpts{})
+}
+
+// WatchUp adds a gauge that is 1 while up says so, and otherwise 0.
+func (t *Telemetry) WatchUp(name, help string, up func() bool) {
+	t.Registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 {
+		if up() {
+			return 1
+		}
+		return 0
+	}))
 }
 
 // labels names a deployment, which may be nil.
@@ -102,7 +115,7 @@ type Outcome struct {
 	Overhead time.Duration
 }
 
-// Finished notes a request, and writes its one log line.
+// Finished notes a request, writes its one log line, and ends its trace.
 func (t *Telemetry) Finished(ctx context.Context, o Outcome) {
 	r := o.Record
 	model, provider := labels(o.Served)
@@ -121,4 +134,5 @@ func (t *Telemetry) Finished(ctx context.Context, o Outcome) {
 	t.responseCacheSaving.Add(r.Savings.ResponseCache.Dollars())
 
 	t.logRequest(ctx, r)
+	t.Traces.End(ctx, r)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"drover/internal/rawjson"
+	"drover/internal/traces"
 )
 
 // maxReplyBytes bounds what is read of a tool's reply.
@@ -31,6 +32,7 @@ func (r *Runner) callHTTP(ctx context.Context, t *Tool, arguments rawjson.Value)
 		return nil, err
 	}
 	req.Header.Set("Content-Type", "application/json")
+	traces.Propagate(ctx, req.Header)
 	maps.Copy(req.Header, t.endpoint.Headers)
 	reply, err := newClient(r.transport).Do(req)
 	if err != nil {

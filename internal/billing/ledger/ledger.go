@@ -36,6 +36,7 @@ type Ledger struct {
 	spool     *spool
 	encoders  sync.Pool
 	retention atomic.Int64
+	failing   atomic.Bool
 
 	moving  *semaphore.Weighted
 	stop    context.CancelFunc
@@ -67,6 +68,9 @@ func (l *Ledger) Append(r *billing.Record) error {
 // Ready says why records cannot be written, or is nil. It takes no lock, and
 // clears by itself once the cause has gone.
 func (l *Ledger) Ready() error { return l.spool.ready() }
+
+// Storing reports whether the database took the last batch of records.
+func (l *Ledger) Storing() bool { return !l.failing.Load() }
 
 // Flush moves every record that was appended before it to the database.
 func (l *Ledger) Flush(ctx context.Context) error {
@@ -100,17 +104,16 @@ func (l *Ledger) Close(ctx context.Context) error {
 func (l *Ledger) run(ctx context.Context) {
 	ticker := time.NewTicker(moveEvery)
 	defer ticker.Stop()
-	for failing := false; ctx.Err() == nil; {
+	for ctx.Err() == nil {
 		err := l.Flush(ctx)
 		if err == nil { // Only now can no spool file bring a deleted record back, to count twice.
 			err = l.prune(ctx)
 		}
-		if err != nil && !failing && ctx.Err() == nil {
+		if failing := l.failing.Swap(err != nil); err != nil && !failing && ctx.Err() == nil {
 			l.log.Error("the database is not taking the ledger's records; they wait in the spool", "error", err)
 		} else if err == nil && failing {
 			l.log.Info("the database is taking the ledger's records again")
 		}
-		failing = err != nil
 		select {
 		case <-ticker.C:
 		case <-ctx.Done():

@@ -16,7 +16,7 @@ import (
 // A weights file is the magic, the version, Weights, Seen and a CRC-32 of all that, in little-endian order.
 const (
 	magic   = "drover router\n"
-	version = 1
+	version = 2
 	maxFile = 64 << 20
 )
 

@@ -40,6 +40,8 @@ type Weights struct {
 	Lexicon Lexicon
 	// TooStrange is the strangeness above which a question is unlike the training data.
 	TooStrange float32
+	// LeastTokens is the size below which a prompt is unlike them too. The predictors would take "hi" for a short exam question.
+	LeastTokens float32
 	// TiersScores and Gains hold the same quantiles of the two scores.
 	TiersScores, Gains [Quantiles]float32
 
@@ -106,7 +108,7 @@ func (m *Model) RateFeatures(f *Features) Rating {
 	return Rating{
 		Gain:    float64(m.Mean) + (topic*float64(m.Unit)+shape)/2,
 		Cost:    (min(f.Tokens(), float64(m.MostTokens)) + ReplyTokens) / float64(m.UsualTokens+ReplyTokens),
-		Foreign: m.Lexicon.Strangeness(f.Prose) > float64(m.TooStrange),
+		Foreign: m.Lexicon.Strangeness(f.Prose) > float64(m.TooStrange) || f.Tokens() < float64(m.LeastTokens),
 		Words:   int(f.Shape[words]),
 	}
 }

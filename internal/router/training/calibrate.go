@@ -18,6 +18,8 @@ const (
 type outcome struct {
 	*example
 	learned.Rating
+	// judged holds the bars that the rating is held against.
+	judged *learned.Model
 }
 
 // worth orders prompts as a route does: by gain for the money.
@@ -26,7 +28,7 @@ func (o outcome) worth() float64 { return o.Gain / o.Cost }
 func outcomesOf(m *learned.Model, examples []*example, ratings []learned.Rating) []outcome {
 	outcomes := make([]outcome, len(examples))
 	for i, e := range examples {
-		if outcomes[i] = (outcome{e, ratings[i]}); ratings[i].Foreign {
+		if outcomes[i] = (outcome{e, ratings[i], m}); ratings[i].Foreign {
 			outcomes[i].Rating = m.FromTiers(e.tiers)
 		}
 	}
@@ -51,6 +53,20 @@ func fitBars(m *learned.Model, outcomes []outcome) {
 		m.Bars[step] = float32(barFor(float64(step)/learned.Qualities, rising))
 	}
 	m.Bars[learned.Qualities] = float32(math.Inf(-1))
+}
+
+// holdOutBars gives each fold's outcomes the bars of the other folds. Bars keep their
+// quality on the rows that set them by construction, so a report of those would prove nothing.
+func holdOutBars(outcomes []outcome) {
+	for fold := range folds {
+		others := new(learned.Model)
+		fitBars(others, slices.DeleteFunc(slices.Clone(outcomes), func(o outcome) bool { return inFold(fold, o.example) }))
+		for i, o := range outcomes {
+			if inFold(fold, o.example) {
+				outcomes[i].judged = others
+			}
+		}
+	}
 }
 
 // barFor hands prompts to the weak model, the least worthy first, for as long as the quality is safe.

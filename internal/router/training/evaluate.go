@@ -72,7 +72,7 @@ func Evaluate(m *learned.Model, rows []Row, weakPrice float64) (*Report, error) 
 		return nil, err
 	}
 	ratings := column(examples, func(e *example) learned.Rating { return m.RateFeatures(&e.Features) })
-	r := report("with fixed weights", m, outcomesOf(m, examples, ratings), weakPrice)
+	r := report("with fixed weights", outcomesOf(m, examples, ratings), weakPrice)
 	for _, e := range examples {
 		if _, seen := slices.BinarySearch(m.Seen, e.fingerprint); seen {
 			r.Seen++
@@ -84,7 +84,7 @@ func Evaluate(m *learned.Model, rows []Row, weakPrice float64) (*Report, error) 
 func byGain(o outcome) float64  { return o.Gain }
 func byTiers(o outcome) float64 { return o.tiers }
 
-func report(method string, m *learned.Model, outcomes []outcome, weakPrice float64) *Report {
+func report(method string, outcomes []outcome, weakPrice float64) *Report {
 	r := &Report{Method: method, WeakPrice: weakPrice, Pooled: reportSet("pooled", outcomes)}
 	for _, o := range outcomes {
 		if o.Foreign {
@@ -99,7 +99,7 @@ func report(method string, m *learned.Model, outcomes []outcome, weakPrice float
 	for _, quality := range reportedQualities {
 		var sent tally
 		for _, o := range outcomes {
-			if o.Gain >= m.Bar(quality, o.Rating) {
+			if o.Gain >= o.judged.Bar(quality, o.Rating) {
 				sent.add(o)
 			}
 		}

@@ -6,14 +6,14 @@ import (
 	"drover/internal/router/learned"
 )
 
-var (
-	ridgePenalty = knob("A", 30)
-	ridgeSteps   = int(knob("S", 12))
+const (
+	ridgePenalty = 30
+	ridgeSteps   = 12
 )
 
 // fitGrams fits the n-grams' weights to the targets by ridge regression. It solves
 // the dual problem, which has an unknown for each row, by conjugate gradients.
-func fitGrams(m *learned.Model, examples []*example, targets, says []float64) {
+func fitGrams(m *learned.Model, examples []*example, targets []float64) {
 	weights := make([]float32, learned.Buckets)
 	solution, product := make([]float64, len(examples)), make([]float64, len(examples))
 	residual, direction := append([]float64{}, targets...), append([]float64{}, targets...)
@@ -21,7 +21,7 @@ func fitGrams(m *learned.Model, examples []*example, targets, says []float64) {
 	for step := 0; step < ridgeSteps && left > 1e-12; step++ {
 		sumGrams(weights, examples, direction)
 		for i, e := range examples {
-			product[i] = weigh(weights, e) + ridgePenalty/says[i]*direction[i]
+			product[i] = weigh(weights, e) + ridgePenalty*direction[i]
 		}
 		stride, before := left/dot(direction, product), left
 		for i := range solution {

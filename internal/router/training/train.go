@@ -2,7 +2,6 @@ package training
 
 import (
 	"fmt"
-"math"
 	"runtime"
 	"slices"
 
@@ -17,19 +16,22 @@ const (
 	leastQuestions = 50
 )
 
+func inFold(fold int, e *example) bool { return e.question%folds == fold }
+
 // Train fits a model, and reports how it does out of fold. The same rows give the same model.
 func Train(rows []Row, weakPrice float64) (*learned.Model, *Report, error) {
 	examples, err := trainable(rows)
 	if err != nil {
 		return nil, nil, err
 	}
-	ratings := holdOut(examples, folds, func(fold int, e *example) bool { return e.question%folds == fold }, nil)
+	ratings := holdOut(examples, folds, inFold, nil)
 	m := fit(examples)
 	m.Seen = slices.Compact(slices.Sorted(slices.Values(column(examples, func(e *example) uint32 { return e.fingerprint }))))
 	fitScale(m, examples, ratings)
 	outcomes := outcomesOf(m, examples, ratings)
 	fitBars(m, outcomes)
-	return m, report("out of fold", m, outcomes, weakPrice), nil
+	holdOutBars(outcomes)
+	return m, report("out of fold", outcomes, weakPrice), nil
 }
 
 // EvaluateUnseenSets rates each set with a model that saw neither it nor its questions.
@@ -59,7 +61,7 @@ func EvaluateUnseenSets(rows []Row, weakPrice float64) (*Report, error) {
 		return nil, err
 	}
 	ratings := holdOut(examples, len(sets), hidden, func(set int, e *example) bool { return e.set == sets[set] })
-	return report("on unseen sets", m, outcomesOf(m, examples, ratings), weakPrice), nil
+	return report("on unseen sets", outcomesOf(m, examples, ratings), weakPrice), nil
 }
 
 func trainable(rows []Row) ([]*example, error) {
@@ -110,23 +112,27 @@ func holdOut(examples []*example, rounds int, hidden, picked func(round int, e *
 func fit(examples []*example) *learned.Model {
 	m := new(learned.Model)
 	m.Mean = float32(mean(column(examples, (*example).gain)))
-	targets := column(examples, func(e *example) float64 { return e.gain() - float64(m.Mean) })
-	says := saysOf(examples)
-	fitGrams(m, examples, targets, says)
-	fitForest(m, examples, targets, says)
+	targets := targetsOf(examples, float64(m.Mean))
+	fitGrams(m, examples, targets)
+	fitForest(m, examples, targets)
 	fitLexicon(m, examples)
 	tokens := sorted(column(examples, (*example).Tokens))
 	m.UsualTokens, m.MostTokens = float32(mean(tokens)), float32(quantile(tokens, 0.95))
+	m.LeastTokens = float32(quantile(tokens, 1-familiarShare))
 	return m
 }
 
-// saysOf gives each example its say in the fit, 1 on average. A small set's rows have more, so that it is not drowned.
-func saysOf(examples []*example) []float64 {
-	sizes := map[string]float64{}
+// targetsOf is what the predictors learn: each gain above the mean. A gain is the difference of two
+// noisy outcomes, so a little of the weak model's failure, which is easier to learn, steadies it.
+// That is measured within a set, since sets may have different weak models.
+func targetsOf(examples []*example, meanGain float64) []float64 {
+	const failureShare = 0.2
+	weak, rows := map[string]float64{}, map[string]float64{}
 	for _, e := range examples {
-		sizes[e.set]++
+		weak[e.set] += e.weak
+		rows[e.set]++
 	}
-	says := column(examples, func(e *example) float64 { return math.Pow(max(sizes[e.set], fewRows), -knob("W", 0)) })
-	usual := mean(says)
-	return column(says, func(say float64) float64 { return say / usual })
+	return column(examples, func(e *example) float64 {
+		return e.gain() - meanGain + failureShare*(weak[e.set]/rows[e.set]-e.weak)
+	})
 }

@@ -60,7 +60,7 @@ func TestWrappedQuestionsStayTogetherAndTemplatesTieNothing(t *testing.T) {
 
 func TestAPGRSplitsTiesEvenly(t *testing.T) {
 	for want, gains := range map[float64][2]float64{0.75: {1, 0}, 0.5: {1, 1}, 0.25: {0, 1}} {
-		outcomes := []outcome{{&example{strong: 1}, learned.Rating{Gain: gains[0]}}, {&example{}, learned.Rating{Gain: gains[1]}}}
+		outcomes := []outcome{{&example{strong: 1}, learned.Rating{Gain: gains[0]}, nil}, {&example{}, learned.Rating{Gain: gains[1]}, nil}}
 		if got := apgr(outcomes, byGain); got != want {
 			t.Errorf("scores %v: got %v, want %v", gains, got, want)
 		}

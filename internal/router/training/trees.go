@@ -7,14 +7,13 @@ import (
 	"drover/internal/router/learned"
 )
 
-const bins = 32
-
-var (
-	learningRate = knob("R", 0.03)
+const (
+	bins         = 32
+	learningRate = 0.03
 	// leafPenalty shrinks a leaf as if it held so many more rows of no gain.
-	leafPenalty = knob("L", 100)
+	leafPenalty = 100
 	// placesTried is how many of the shape's values compete for each split.
-	placesTried = int(knob("P", 8))
+	placesTried = 8
 )
 
 // booster grows trees, each on what the earlier ones left unexplained.
@@ -23,7 +22,6 @@ type booster struct {
 	// binned holds, for each place and row, the number of cuts below the value.
 	binned   [learned.ShapeSize][]uint8
 	residual []float64
-	says []float64
 	leaf     []uint8
 	random   *rand.Rand
 }
@@ -32,8 +30,8 @@ type cell struct{ sum, rows float64 }
 
 func (c cell) value() float64 { return c.sum / (c.rows + leafPenalty) }
 
-func fitForest(m *learned.Model, examples []*example, targets, says []float64) {
-	b := booster{says: says, residual: slices.Clone(targets), leaf: make([]uint8, len(examples)), random: rand.New(rand.NewPCG(1, 1))}
+func fitForest(m *learned.Model, examples []*example, targets []float64) {
+	b := booster{residual: slices.Clone(targets), leaf: make([]uint8, len(examples)), random: rand.New(rand.NewPCG(1, 1))}
 	for place := range learned.ShapeSize {
 		values := column(examples, func(e *example) float32 { return e.Shape[place] })
 		b.cuts[place] = cutsOf(values)
@@ -75,8 +73,8 @@ func (b *booster) grow(tree *learned.Tree) {
 	}
 	var leaves [1 << learned.Depth]cell
 	for i, leaf := range b.leaf {
-		leaves[leaf].sum += b.says[i] * b.residual[i]
-		leaves[leaf].rows += b.says[i]
+		leaves[leaf].sum += b.residual[i]
+		leaves[leaf].rows++
 	}
 	for leaf, c := range leaves {
 		tree.Leaves[leaf] = float32(learningRate * c.value())
@@ -91,8 +89,8 @@ func (b *booster) bestCut(place, leaves int) (cut int, fit float64) {
 	var cells [1 << (learned.Depth - 1)][bins]cell
 	for i, bin := range b.binned[place] {
 		c := &cells[b.leaf[i]][bin]
-		c.sum += b.says[i] * b.residual[i]
-		c.rows += b.says[i]
+		c.sum += b.residual[i]
+		c.rows++
 	}
 	fits := make([]float64, len(b.cuts[place]))
 	for leaf := range leaves {
