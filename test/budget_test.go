@@ -105,6 +105,22 @@ func TestABudgetLowersTheCapOpenlyAndNeedsAPrice(t *testing.T) {
 	}
 }
 
+func TestABudgetReservesAFastCallAtItsOwnPriceBesideAServiceTier(t *testing.T) {
+	t.Parallel()
+	up := harness.NewUpstream(t, harness.JSON(200, `{"type":"message","content":[{"type":"text","text":"Hello"}],
+		"stop_reason":"end_turn","usage":{"input_tokens":5,"output_tokens":1}}`))
+	g := harness.Start(t, `providers: [{name: up, type: anthropic, base_url: %q, api_key: k}]
+models: [{name: m, provider: up, upstream_model: claude-opus-4-6}]
+keys: [{name: shop, key: any-key, budget: {usd: 0.1, period: total}}]`, up.URL)
+	// A thousand tokens cost 2.5 cents, and 15 cents when they are fast.
+	for more, fits := range map[string]bool{`,"service_tier":"auto"`: true, `,"service_tier":"auto","speed":"fast"`: false} {
+		g.Post("/v1/messages", question("m", "go", `,"max_tokens":1000`+more)).Want(200)
+		if sent := lastSeen(up).JSON.Get("max_tokens").Int(); (sent == 1000) != fits {
+			t.Errorf("with %s the upstream's cap is %d", more, sent)
+		}
+	}
+}
+
 func TestAHangUpIsBilledAnEstimateAndFreesItsReservation(t *testing.T) {
 	t.Parallel()
 	g, _ := serve(t, centModel+"keys: [{name: shop, key: any-key, budget: {usd: 5, period: total}}]", harness.Steps(harness.Events(helloChunk), harness.Until(nil)))

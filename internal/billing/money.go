@@ -6,7 +6,6 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // Money is a whole number of nano-dollars, so sums are exact.
@@ -76,6 +75,14 @@ type Cost struct {
 // Known makes a Cost of m.
 func Known(m Money) Cost { return Cost{Amount: m, Known: true} }
 
+// Plus adds two costs. The sum is unknown if either is.
+func (c Cost) Plus(other Cost) Cost {
+	if !c.Known || !other.Known {
+		return Cost{}
+	}
+	return Known(c.Amount + other.Amount)
+}
+
 // Append appends c as a JSON number of dollars, or null.
 func (c Cost) Append(dst []byte) []byte {
 	if !c.Known {
@@ -95,30 +102,4 @@ func (c *Cost) UnmarshalJSON(data []byte) error {
 		return nil
 	}
 	return c.Amount.UnmarshalJSON(data)
-}
-
-// Millis is a duration that JSON holds as milliseconds, to the microsecond.
-type Millis time.Duration
-
-// Append appends m as a JSON number.
-func (m Millis) Append(dst []byte) []byte {
-	return appendDecimal(dst, time.Duration(m).Microseconds(), 1000)
-}
-
-// MarshalJSON writes a number of milliseconds.
-func (m Millis) MarshalJSON() ([]byte, error) { return m.Append(nil), nil }
-
-// UnmarshalJSON reads a number of milliseconds.
-func (m *Millis) UnmarshalJSON(data []byte) error {
-	ms, err := strconv.ParseFloat(string(data), 64)
-	*m = Millis(time.Duration(ms * float64(time.Millisecond)).Round(time.Microsecond))
-	return err
-}
-
-// Plus adds two costs. The sum is unknown if either is.
-func (c Cost) Plus(other Cost) Cost {
-	if !c.Known || !other.Known {
-		return Cost{}
-	}
-	return Known(c.Amount + other.Amount)
 }

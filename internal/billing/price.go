@@ -1,6 +1,7 @@
 package billing
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -51,17 +52,21 @@ type Surge struct {
 	WeekdayHours []int `json:"weekday_hours"`
 }
 
-// In returns the price of a service tier or speed, or p if that has none of its own.
-func (p *Price) In(mode string) *Price {
-	if special := p.Modes[mode]; special != nil {
-		return special
+// Dearest returns the price to reserve for a call that asks for these service
+// tiers or speeds, of which the provider may grant any or none.
+func (p *Price) Dearest(modes ...string) *Price {
+	dearest := p
+	for _, mode := range modes {
+		if special := p.Modes[mode]; special != nil && special.Output > dearest.Output {
+			dearest = special
+		}
 	}
-	return p
+	return dearest
 }
 
 // Cost prices one call that started at the given time, rounded once.
 func (p *Price) Cost(u chat.Usage, at time.Time) Money {
-	p = p.In(u.Mode)
+	p = cmp.Or(p.Modes[u.Mode], p)
 	rates := p.ratesFor(u.Prompt)
 	long := max(0, min(u.LongCacheWrite, u.CacheWrite))
 	t := tally{times: p.Surge.at(at)}
@@ -76,7 +81,7 @@ func (p *Price) Cost(u chat.Usage, at time.Time) Money {
 }
 
 // Most is the most that a call of this size can cost, however its prompt is
-// cached, short of long cache writes. For a call that asks for a mode, use In first.
+// cached, short of long cache writes. For a call that asks for a mode, use Dearest first.
 func (p *Price) Most(prompt, output int, at time.Time) Money {
 	rates := p.ratesFor(prompt)
 	t := tally{times: p.Surge.at(at)}

@@ -47,6 +47,17 @@ func TestCostPricesEachKindOfTokenOnce(t *testing.T) {
 	}
 }
 
+func TestDearestModeIsReservedWhicheverIsGranted(t *testing.T) {
+	at := func(output Money) *Price { return &Price{Rates: Rates{Output: output}} }
+	p := at(10)
+	p.Modes = map[string]*Price{"flex": at(5), "priority": at(20), "fast": at(60)}
+	for modes, want := range map[[2]string]Money{{}: 10, {"flex"}: 10, {"priority"}: 20, {"auto", "fast"}: 60, {"fast", "priority"}: 60} {
+		if got := p.Dearest(modes[:]...).Output; got != want {
+			t.Errorf("%q: the output's rate is %d, want %d", modes, got, want)
+		}
+	}
+}
+
 func TestSurgeAppliesOnlyAtItsTimes(t *testing.T) {
 	peak, later := &Surge{Times: 2, WeekdayHours: []int{1, 2, 3}}, &Surge{Times: 2, From: monday}
 	tests := []struct {

@@ -25,8 +25,8 @@ type quote struct {
 
 func (x *exchange) quote(o *order, d *config.Deployment) quote {
 	req := o.request
-	mode := req.Source.Get("service_tier").Or(req.Source.Get("speed")).String()
-	q := quote{price: d.Price.In(mode), at: x.Arrived, prompt: o.prompt, choices: max(req.Choices, 1)}
+	price := d.Price.Dearest(req.Source.Get("service_tier").String(), req.Source.Get("speed").String())
+	q := quote{price: price, at: x.Arrived, prompt: o.prompt, choices: max(req.Choices, 1)}
 	if req.API != chat.Embeddings {
 		q.cap = cmp.Or(fitCap(req.MaxTokens, o.prompt, &d.Traits), d.Traits.MaxOutput, d.Traits.ContextWindow)
 		q.unbounded = q.cap == 0 && q.price.Output > 0
