@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"net/http"
 	"os"
 	"path/filepath"
 	"sync"
@@ -59,7 +60,12 @@ func Open(dataDir string, db *database.DB, log *slog.Logger) (*Ledger, error) {
 
 // Append hands r to the operating system, and keeps no reference to it. After
 // an error the record waits in memory for the disk, so a crash would lose it.
+// While the ledger is not Ready, it drops the record of a failure that used no tokens.
 func (l *Ledger) Append(r *billing.Record) error {
+	// Refusals come without end, and would take the room of the records that hold money.
+	if err := l.Ready(); err != nil && r.Status >= http.StatusBadRequest && r.Total() == 0 {
+		return err
+	}
 	e := l.encoders.Get().(*encoder)
 	defer l.encoders.Put(e)
 	return l.spool.append(e.encode(r))

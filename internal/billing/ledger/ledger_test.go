@@ -56,6 +56,11 @@ func sample() *billing.Record {
 	}
 }
 
+// refusal is the record of a request that reached no model.
+func refusal() *billing.Record {
+	return &billing.Record{ID: NewID(), Time: noon, Key: "shop", Status: 503}
+}
+
 func frame() []byte { return new(encoder).encode(sample()) }
 
 // wantStored checks that both the records and the totals hold n samples.
@@ -194,19 +199,21 @@ func TestSpoolWaitsOutADatabaseFailureUpToItsBound(t *testing.T) {
 			t.Fatal("Flush succeeded without its table")
 		}
 	}
-	if err := l.Ready(); !errors.Is(err, errSpoolFull) {
-		t.Errorf("Ready = %v", err)
+	if err := l.Append(refusal()); !errors.Is(err, errSpoolFull) {
+		t.Errorf("a refusal past the bound gave %v", err)
 	}
 	must(l.db.Exec("ALTER TABLE away RENAME TO totals"))
 	wantStored(t, l, 3)
 	check(l.Ready())
 }
 
-func TestRecordsThatTheDiskRefusesAreKept(t *testing.T) {
+func TestRecordsThatTheDiskRefusesAreKeptIfTheyBillSomething(t *testing.T) {
 	l := openIn(t, t.TempDir())
 	check(os.Remove(l.spool.dir))
-	for range 2 {
-		if l.Append(sample()) == nil {
+	hungUp := sample()
+	hungUp.Status = 499
+	for _, r := range []*billing.Record{sample(), refusal(), hungUp} {
+		if l.Append(r) == nil {
 			t.Fatal("Append succeeded without a spool")
 		}
 	}
