@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"drover/internal/testservers"
 	"drover/test/fake"
 	"drover/test/harness"
 )
@@ -54,7 +53,7 @@ func wantTravelled(t *testing.T, model, text string) {
 
 func TestASecondConversationSkipsTheToolAndKeepsItsHiddenRound(t *testing.T) {
 	t.Parallel()
-	g, _ := serveAgents(t, cachedWeather+"redis: {url: "+testservers.Redis(t).URL+"}", traveller)
+	g, _ := serveAgents(t, cachedWeather+onRedis(t), traveller)
 	hits := 0
 	eachAgent(t, func(t *testing.T, model, dialect string, stream bool) {
 		for _, want := range []string{"[weather book]", "[book]"} {
@@ -89,7 +88,7 @@ func TestHiddenRoundsOfATextReplyOutliveTheProcess(t *testing.T) {
 		}
 		return turn
 	}
-	g, _ := serveAgents(t, cachedWeather+"redis: {url: "+testservers.Redis(t).URL+"}", thinker)
+	g, _ := serveAgents(t, cachedWeather+onRedis(t), thinker)
 	eachAgent(t, func(t *testing.T, model, dialect string, stream bool) {
 		g.Post("/v1/tool_cache/weather/set", fmt.Sprintf(`{"arguments":{"city":%q},"result":"sun"}`, t.Name())).Want(200)
 		client := sdkDialects[dialect](g, sdkSetup{tools: []string{"weather"}, think: true})

@@ -115,7 +115,7 @@ func TestAnUpstreamThatResetsStallsOrTricklesLeaksNothing(t *testing.T) {
 			})
 			config := richKey + "retry: {max_attempts: 1}\n"
 			if name == "plain" {
-				config += "redis: {lease: 1h, " + redisAt(testservers.Redis(t).URL) + "}\n" // No lease ends to hide a leak.
+				config += "redis: {lease: 1h, " + redisAt(testservers.Redis(t).PatientURL) + "}\n" // No lease ends to hide a leak.
 			}
 			g := startWith(t, env, `
 providers: [{name: patient, type: compatible, base_url: %q}, {name: hasty, type: compatible, base_url: %[1]q, timeouts: {idle: 200ms}}]
@@ -174,7 +174,7 @@ func TestAClientThatStopsReadingHoldsItsUpstreamBackAndIsCutOff(t *testing.T) {
 		}
 	}
 	long := harness.JSON(200, `{"choices":[{"message":{"content":"a"},"finish_reason":"stop"}],"padding":"`+strings.Repeat("x", 12<<20)+`"}`)
-	g, _ := serve(t, oneModel+richKey+"timeouts: {client: 500ms}", floods, long)
+	g, _ := serve(t, oneModel+richKey+"timeouts: {client: 1s}", floods, long)
 	for _, more := range []string{streamed, ""} {
 		resp, err := g.Open(t.Context(), "POST", "/v1/chat/completions", question("m", "go", more))
 		if err != nil {
@@ -216,7 +216,7 @@ func sendRaw(t *testing.T, g *harness.Gateway, text string) string {
 
 func TestABodyThatNeverComesTakesNoMemoryAndTimesOut(t *testing.T) {
 	t.Parallel()
-	g, up := serve(t, oneModel+richKey+"timeouts: {client: 300ms}", saysHello)
+	g, up := serve(t, oneModel+richKey+"timeouts: {client: 1s}", saysHello)
 	awaitNoLeak := watchForLeaks(t, g)
 	allocated := g.Metric("go_memstats_alloc_bytes_total")
 	const announced, chunked = "Content-Length: 30000000\r\n\r\n{", "Transfer-Encoding: chunked\r\n\r\n1\r\n{\r\n"

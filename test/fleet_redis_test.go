@@ -30,7 +30,7 @@ func TestReplicasShareThroughEachKindOfRedis(t *testing.T) {
 	for name, start := range map[string]func(*testing.T) string{
 		"TLS and a password": func(t *testing.T) string {
 			addr, caFile := testservers.RedisWithTLS(t, "--requirepass", "p@ss")
-			return redisAt("rediss://:p%40ss@"+addr+"/2") + ", ca_file: '" + caFile + "'"
+			return redisAt("rediss://:p%40ss@"+addr+"/2?"+testservers.Patient) + ", ca_file: '" + caFile + "'"
 		},
 		"Cluster": func(t *testing.T) string { return redisAt(testservers.RedisCluster(t)) },
 		"Sentinel": func(t *testing.T) string {

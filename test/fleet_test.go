@@ -28,6 +28,9 @@ func replicas(t *testing.T, redis, config string, answers ...harness.Answer) ([2
 
 func redisAt(url string) string { return fmt.Sprintf("url: %q", url) }
 
+// onRedis starts a server, and returns the configuration's section for it.
+func onRedis(t *testing.T) string { return "redis: {" + redisAt(testservers.Redis(t).PatientURL) + "}" }
+
 // rush is a stampede over both replicas. It prints the counts, with success under the empty code.
 func rush(fleet [2]*harness.Gateway, n int, body string, headers ...string) string {
 	return fmt.Sprint(stampede(n, func(i int) *harness.Reply { return fleet[i%2].Chat(body, headers...) }))
@@ -56,7 +59,7 @@ var streamsForEver = harness.Steps(harness.Events(helloChunk), harness.Until(nil
 
 func TestReplicasShareBucketsAndCoolDowns(t *testing.T) {
 	t.Parallel()
-	fleet, up := replicas(t, redisAt(testservers.Redis(t).URL), `retry: {max_attempts: 1}
+	fleet, up := replicas(t, redisAt(testservers.Redis(t).PatientURL), `retry: {max_attempts: 1}
 models:
   - {name: few, provider: up, limits: {rpm: 3, max_wait: 0s}}
   - {name: small, provider: up, limits: {tpm: 600, max_wait: 0s}}
@@ -76,7 +79,7 @@ models:
 
 func TestSlotIsSharedAndIsFreeOnceAReplyEndsOrIsAbandoned(t *testing.T) {
 	t.Parallel()
-	fleet, _ := replicas(t, redisAt(testservers.Redis(t).URL), oneModel+"keys: [{name: one, key: any-key, limits: {concurrency: 1, max_wait: 0s}}]",
+	fleet, _ := replicas(t, redisAt(testservers.Redis(t).PatientURL), oneModel+"keys: [{name: one, key: any-key, limits: {concurrency: 1, max_wait: 0s}}]",
 		byQuestion(map[string]harness.Answer{"hold": streamsForEver, "stream": streamsHello}))
 	hangUp := startStream(t, fleet[0], "hold")
 	wantOutcomes(t, rush(fleet, 4, question("m", "go", "")), "map[rate_limit_exceeded:4]")
@@ -97,7 +100,7 @@ func TestReplicasShareTurnMemory(t *testing.T) {
 	)
 	up := harness.NewUpstream(t, harness.JSON(200, `{"candidates":[{"finishReason":"STOP",
 		"content":{"role":"model","parts":[{"functionCall":{"name":"f","args":{}},"thoughtSignature":"c2lnbmVk"}]}}]}`))
-	url := testservers.Redis(t).URL
+	url := testservers.Redis(t).PatientURL
 	id := harness.Start(t, config, up.URL, url).Chat(opening + `]}`).Want(200).Get("choices.0.message.tool_calls.0.id").Raw
 	harness.Start(t, config, up.URL, url).Chat(opening + `,{"role":"assistant","tool_calls":[{"id":` + id + `,"type":"function",
 		"function":{"name":"f","arguments":"{}"}}]},{"role":"tool","tool_call_id":` + id + `,"content":"1"}]}`).Want(200)
@@ -108,7 +111,7 @@ func TestReplicasShareTurnMemory(t *testing.T) {
 
 func TestStampedeOverReplicasSpendsEachBudgetAndNoMore(t *testing.T) {
 	t.Parallel()
-	fleet, _ := replicas(t, redisAt(testservers.Redis(t).URL), outputPriced+`teams: [{name: team, budget: {usd: 0.02, period: total}}]
+	fleet, _ := replicas(t, redisAt(testservers.Redis(t).PatientURL), outputPriced+`teams: [{name: team, budget: {usd: 0.02, period: total}}]
 keys:
   - {name: own, key: own-key, budget: {usd: 0.008, period: total}}
   - {name: member, key: member-key, team: team}
@@ -139,7 +142,7 @@ keys:
 
 func TestKilledReplicasSlotAndMoneyReturnWhenTheLeaseEnds(t *testing.T) {
 	t.Parallel()
-	fleet, _ := replicas(t, redisAt(testservers.Redis(t).URL)+", lease: 3s",
+	fleet, _ := replicas(t, redisAt(testservers.Redis(t).PatientURL)+", lease: 3s",
 		outputPriced+"keys: [{name: one, key: any-key, limits: {concurrency: 1}, budget: {usd: 0.004, period: total}}]", streamsForEver, usesItsCap)
 	startStream(t, fleet[0], "hold")
 	fleet[1].Admin("GET", "/admin/limits", "").Want(200, "keys.0.in_flight", "1", "keys.0.budget.reserved_usd", "0.004")

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"drover/internal/testservers"
 	"drover/test/harness"
 )
 
@@ -16,7 +15,7 @@ var strangers = [][]string{{"Authorization", "Bearer other-key"}, {"X-Gateway-Us
 
 func TestNobodyReadsOrChangesAnothersCachesOrTurns(t *testing.T) {
 	t.Parallel()
-	g, up := serveAgents(t, neighbours+cachedWeather+cachesResponses+"redis: {url: "+testservers.Redis(t).URL+"}", traveller)
+	g, up := serveAgents(t, neighbours+cachedWeather+cachesResponses+onRedis(t), traveller)
 	for _, model := range agentModels {
 		ask := question(model, model, weatherTool)
 		asked := g.Chat(ask).Want(200)

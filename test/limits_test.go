@@ -7,7 +7,6 @@ import (
 	"sync"
 	"testing"
 
-	"drover/internal/testservers"
 	"drover/test/harness"
 )
 
@@ -53,7 +52,7 @@ func TestCallersWaitInOrderForASlot(t *testing.T) {
 
 func TestAbandonedStreamFreesItsSlotAndIsBilledAsAnEstimate(t *testing.T) {
 	t.Parallel()
-	g, _ := serve(t, oneModel+"keys: [{name: one, key: any-key, limits: {concurrency: 1}, budget: {usd: 1}}]\nredis: {url: "+testservers.Redis(t).URL+"}",
+	g, _ := serve(t, oneModel+"keys: [{name: one, key: any-key, limits: {concurrency: 1}, budget: {usd: 1}}]\n"+onRedis(t),
 		harness.Steps(harness.Events(helloChunk), harness.Until(nil)), saysHello)
 	ctx, hangUp := context.WithCancel(t.Context())
 	defer hangUp()

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"testing"
 
-	"drover/internal/testservers"
 	"drover/test/fake"
 )
 
@@ -12,7 +11,7 @@ const cachesResponses = "policy: {response_cache: {ttl: 1h}}\n"
 
 func TestARepeatIsReplayedFreeWholeOrStreamed(t *testing.T) {
 	t.Parallel()
-	g, _ := serveAgents(t, cachesResponses+"redis: {url: "+testservers.Redis(t).URL+"}", traveller)
+	g, _ := serveAgents(t, cachesResponses+onRedis(t), traveller)
 	eachAgent(t, func(t *testing.T, model, dialect string, stream bool) {
 		for i, want := range []string{"miss", "hit", "hit"} {
 			client := sdkDialects[dialect](g, sdkSetup{tools: []string{"weather", "book"}, think: true})

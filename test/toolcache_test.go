@@ -23,7 +23,7 @@ func TestToolCacheInMemory(t *testing.T) {
 func TestToolCacheInRedis(t *testing.T) {
 	t.Parallel()
 	server := testservers.Redis(t)
-	g, _ := serve(t, twoKeys+"redis: {url: "+server.URL+"}", saysHello)
+	g, _ := serve(t, twoKeys+"redis: {"+redisAt(server.PatientURL)+"}", saysHello)
 	checkToolCache(t, g)
 
 	client := redis.NewClient(&redis.Options{Addr: server.Addr})

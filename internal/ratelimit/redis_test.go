@@ -76,13 +76,14 @@ func TestCountedScopeGivesNoSecondRequest(t *testing.T) {
 
 func TestLeaseLastsWhileRenewedAndALateSettleChargesOnce(t *testing.T) {
 	t.Parallel()
-	url, key := testservers.Redis(t).URL, budgeted(10*cent, billing.Total)
+	url, key := testservers.Redis(t).PatientURL, budgeted(10*cent, billing.Total)
 	live, dead := replica(t, url, RedisOptions{Lease: 1500 * time.Millisecond}), replica(t, url, RedisOptions{Lease: 2 * time.Second})
 	l := live.Limiter(emptyLedger)
 	admit(t, l, on(key).costing(cent, cent, cent))
 	lapsed := admit(t, dead.Limiter(emptyLedger), on(key).costing(5*cent, 5*cent, cent))
 	dead.Close()
-	harness.Eventually(t, "a lease expires", func() bool { return stateOf(t, l, key).InFlight < 2 })
+	// The live one's is the shorter, so without renewals it would be the first to go.
+	harness.Eventually(t, "only the live replica's lease is left", func() bool { return stateOf(t, l, key).Reserved == cent })
 	wantState(t, l, key, 0, cent, 1)
 	lapsed.lease.settle(0, 3*cent)
 	lapsed.lease.settle(0, 3*cent)
@@ -90,7 +91,7 @@ func TestLeaseLastsWhileRenewedAndALateSettleChargesOnce(t *testing.T) {
 }
 
 func TestAdmissionThatComesTwiceOrAfterItsSettlingTakesNothing(t *testing.T) {
-	r, key := replica(t, testservers.Redis(t).URL, longLease), budgeted(10*cent, billing.Total)
+	r, key := replica(t, testservers.Redis(t).PatientURL, longLease), budgeted(10*cent, billing.Total)
 	l := r.Limiter(emptyLedger)
 	wantState(t, l, key, 0, 0, 0)
 	c := r.newCall([]Scope{key}, 0, time.Now())
@@ -104,7 +105,7 @@ func TestAdmissionThatComesTwiceOrAfterItsSettlingTakesNothing(t *testing.T) {
 }
 
 func TestTallyMovesOnToANewPeriodAndNeverBack(t *testing.T) {
-	r, key := replica(t, testservers.Redis(t).URL, longLease), budgeted(10*cent, billing.Day)
+	r, key := replica(t, testservers.Redis(t).PatientURL, longLease), budgeted(10*cent, billing.Day)
 	l := r.Limiter(emptyLedger)
 	admit(t, l, on(key)).Settle(0, 4*cent)
 	overnight := admit(t, l, on(key))
@@ -182,7 +183,7 @@ func TestArrearsStayFewAndKeepTheNewestPeriodsTotal(t *testing.T) {
 }
 
 func TestEveryKeyIsVersionedShortAndExpires(t *testing.T) {
-	r, ctx := replica(t, testservers.Redis(t).URL, longLease), t.Context()
+	r, ctx := replica(t, testservers.Redis(t).PatientURL, longLease), t.Context()
 	l, claim := r.Limiter(emptyLedger), on(Scope{Kind: User, Name: strings.Repeat("x", 9999)}, budgeted(cent, billing.Day))
 	admit(t, l, claim).Settle(1, 1)
 	admit(t, l, claim)
@@ -222,7 +223,7 @@ func (g *gate) pass(cmd redis.Cmder) {
 
 func TestCallsThatWaitForABatchGoTogetherInTheNext(t *testing.T) {
 	const callers = 40
-	r, g := replica(t, testservers.Redis(t).URL, longLease), &gate{open: make(chan struct{})}
+	r, g := replica(t, testservers.Redis(t).PatientURL, longLease), &gate{open: make(chan struct{})}
 	l := r.Limiter(emptyLedger)
 	admit(t, l, on(Scope{}))
 	r.conn.Client.AddHook(g)

@@ -18,7 +18,7 @@ import (
 // stores lists every store. The tests in this file hold on any clock, so they run on all of them.
 var stores = map[string]func(*testing.T) store{
 	"memory": func(*testing.T) store { return newMemory() },
-	"redis":  func(t *testing.T) store { return replica(t, testservers.Redis(t).URL, longLease) },
+	"redis":  func(t *testing.T) store { return replica(t, testservers.Redis(t).PatientURL, longLease) },
 }
 
 func onEachStore(t *testing.T, test func(*testing.T, *Limiter)) {
@@ -158,6 +158,15 @@ func TestBudgetAddedOrChangedLaterIsSeededFromTheLedger(t *testing.T) {
 		equal(t, "spent in total", stateOf(t, l, total).Spent, 75*cent)
 		equal(t, "spent this month", stateOf(t, l, budgeted(billing.Dollar, billing.Month)).Spent, 10*cent)
 		equal(t, "reads of the ledger", reads, 2)
+	})
+}
+
+func TestRunningCallIsChargedThoughItsBudgetsPeriodChanges(t *testing.T) {
+	onEachStore(t, func(t *testing.T, l *Limiter) {
+		running, monthly := admit(t, l, on(budgeted(10*cent, billing.Total)).costing(5*cent, 5*cent, cent)), budgeted(10*cent, billing.Month)
+		wantState(t, l, monthly, 0, 5*cent, 1)
+		running.Settle(0, 3*cent)
+		wantState(t, l, monthly, 3*cent, 0, 0)
 	})
 }
 

@@ -32,7 +32,7 @@ func (t *tally) follow(now time.Time, s *Scope) {
 	t.start, t.end = t.period.Span(now)
 }
 
-// charge counts a cost in the period in which it was reserved, as the ledger does.
+// charge counts a cost in the period in which it was reserved.
 func (t *tally) charge(reservedAt time.Time, cost billing.Money) {
 	if !reservedAt.Before(t.start) {
 		t.spent += cost

@@ -18,7 +18,6 @@ const (
 	// Prefix starts the names of keys that scripts use together. Its hash tag keeps them on one Cluster node.
 	Prefix = "{drover}:"
 
-	timeout    = 500 * time.Millisecond
 	probeEvery = 500 * time.Millisecond
 )
 
@@ -29,8 +28,9 @@ type Conn struct {
 	// Batched sends the commands that wait while one batch is out together in the next.
 	Batched redis.Cmdable
 
-	log  *slog.Logger
-	down atomic.Bool
+	timeout time.Duration
+	log     *slog.Logger
+	down    atomic.Bool
 	// answered spares a busy server the next probe.
 	answered atomic.Bool
 	stop     context.CancelFunc
@@ -41,11 +41,15 @@ type Conn struct {
 // A server that cannot be reached is an outage, not an error.
 func Open(rawURL string, authorities *x509.CertPool, log *slog.Logger) (*Conn, error) {
 	redis.SetLogger(libraryLog{log})
-	client, err := newClient(rawURL, authorities)
+	s, err := parse(rawURL)
 	if err != nil {
 		return nil, fmt.Errorf("redis.url %w", err)
 	}
-	c := &Conn{Client: client, log: log}
+	if s.secure != nil {
+		s.secure.RootCAs = authorities
+	}
+	client := s.connect()
+	c := &Conn{Client: client, timeout: s.timeout, log: log}
 	client.AddHook(guard{c})
 	if c.Batched, err = client.AutoPipeline(); err != nil {
 		return nil, errors.Join(err, client.Close())
@@ -82,7 +86,7 @@ func (c *Conn) watch(ctx context.Context) {
 
 // probe writes, since a server that is full or read-only still answers PING.
 func (c *Conn) probe() {
-	ctx, cancel := guarded(context.Background())
+	ctx, cancel := c.guarded(context.Background())
 	defer cancel()
 	if err := c.Client.Set(ctx, Prefix+"probe", "", time.Minute).Err(); err != nil {
 		c.failed(err)

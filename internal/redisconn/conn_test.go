@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"testing"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -25,7 +26,7 @@ func open(t *testing.T, url string) *Conn {
 func TestAfterOneTimeoutNothingIsSentUntilRedisAnswers(t *testing.T) {
 	server, ctx := testservers.Redis(t), t.Context()
 	c := open(t, server.URL)
-	c.Client.Set(ctx, "n", 0, 0)
+	harness.Eventually(t, "Redis takes a command", func() bool { return c.Client.Set(ctx, "n", 0, 0).Err() == nil })
 	server.Freeze()
 	if err := c.Batched.Incr(ctx, "n").Err(); err == nil || c.Up() {
 		t.Fatalf("a frozen server gave %v, and is up: %v", err, c.Up())
@@ -45,8 +46,18 @@ func TestAfterOneTimeoutNothingIsSentUntilRedisAnswers(t *testing.T) {
 	}
 }
 
+func TestReadTimeoutReplacesTheDefaultButCannotRemoveIt(t *testing.T) {
+	for _, kind := range []string{"", "master_name=main&", "addr=h:2&"} {
+		for option, want := range map[string]time.Duration{"": 500 * time.Millisecond, "read_timeout=2s": 2 * time.Second, "read_timeout=0": 500 * time.Millisecond} {
+			if s, err := parse("redis://h:1?" + kind + option); err != nil || s.timeout != want {
+				t.Errorf("%s%s: the timeout is %v (%v), want %v", kind, option, s.timeout, err, want)
+			}
+		}
+	}
+}
+
 func TestMissOrHangUpIsNoOutage(t *testing.T) {
-	c := open(t, testservers.Redis(t).URL)
+	c := open(t, testservers.Redis(t).PatientURL)
 	ctx, hangUp := context.WithCancel(t.Context())
 	hangUp()
 	if err := c.Client.Get(ctx, "absent").Err(); !errors.Is(err, redis.Nil) || !c.Up() {

@@ -17,8 +17,8 @@ type guard struct{ conn *Conn }
 type inside struct{}
 
 // guarded drops the caller's cancellation, so that a hang-up is never taken for an outage.
-func guarded(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithValue(context.WithoutCancel(ctx), inside{}, true), timeout)
+func (c *Conn) guarded(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithValue(context.WithoutCancel(ctx), inside{}, true), c.timeout)
 }
 
 func (guard) DialHook(next redis.DialHook) redis.DialHook { return next }
@@ -43,7 +43,7 @@ func (g guard) send(ctx context.Context, cmds []redis.Cmder, next redis.ProcessP
 		}
 		return ErrDown
 	}
-	ctx, cancel := guarded(ctx)
+	ctx, cancel := g.conn.guarded(ctx)
 	defer cancel()
 	err := next(ctx, cmds)
 	if err == nil || errors.Is(err, redis.Nil) || redis.HasErrorPrefix(err, "NOSCRIPT") {

@@ -8,11 +8,16 @@ import (
 	"testing"
 )
 
+// Patient is the option of a Redis URL that keeps a slow machine from passing for an outage.
+const Patient = "read_timeout=30s"
+
 // RedisServer is a redis-server process that lives no longer than its test.
 // Its methods are for the test's own goroutine.
 type RedisServer struct {
 	URL  string // redis://127.0.0.1:port
 	Addr string // 127.0.0.1:port
+	// PatientURL is for every test that does not freeze the server.
+	PatientURL string
 
 	t       testing.TB
 	program string
@@ -39,6 +44,7 @@ func startRedis(t testing.TB, lead, args []string) *RedisServer {
 	t.Cleanup(s.Stop)
 	s.Addr = "127.0.0.1:" + strconv.Itoa(s.port)
 	s.URL = "redis://" + s.Addr
+	s.PatientURL = s.URL + "?" + Patient
 	return s
 }
 

@@ -39,7 +39,7 @@ func RedisSentinel(t testing.TB) (master *RedisServer, url string) {
 	config := fmt.Appendf(nil, "sentinel monitor main 127.0.0.1 %d 1\nsentinel down-after-milliseconds main 1000\nsentinel failover-timeout main 5000\n", master.port)
 	sentinel := startRedis(t, []string{tempFile(t, config), "--sentinel"}, nil)
 	sentinel.await("sentinel", "replicas", "main", "master-link-status ok")
-	return master, sentinel.URL + "?master_name=main"
+	return master, sentinel.PatientURL + "&master_name=main"
 }
 
 // RedisCluster starts two masters with half of the slots each, and returns the cluster's URL.
@@ -56,7 +56,7 @@ func RedisCluster(t testing.TB) string {
 	for _, node := range nodes {
 		node.await("cluster", "info", "cluster_state:ok")
 	}
-	return nodes[0].URL + "?addr=" + nodes[1].Addr
+	return nodes[0].PatientURL + "&addr=" + nodes[1].Addr
 }
 
 // await repeats a command until its reply holds the last of words.

@@ -13,8 +13,10 @@ for _, s in ipairs(scopes) do
     s.start = s.asked.start
     redis.call('HSET', s.hash, 'start', whole(s.start), 'spent', '0')
   end
+  -- A call that began under another kind of budget has a start that says nothing of this period.
+  local current = s.period and (s.asked.start >= s.start or s.asked.period ~= '' and s.asked.period ~= s.period)
   -- A tally that is younger than the call's end has the cost from the ledger.
-  if s.period and s.asked.start >= s.start and s.born <= ended then
+  if current and s.born <= ended then
     redis.call('HINCRBY', s.hash, 'spent', cost)
   end
 end
