@@ -2,7 +2,6 @@ package cache
 
 import (
 	"fmt"
-	"net"
 	"strconv"
 	"strings"
 	"testing"
@@ -11,6 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"drover/internal/testservers"
+	"drover/test/harness"
 )
 
 func must[T any](value T, err error) T {
@@ -20,15 +20,6 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
 func openMemory(t *testing.T) Store {
 	m := NewMemory(64 << 20)
 	t.Cleanup(m.Close)
@@ -36,8 +27,8 @@ func openMemory(t *testing.T) Store {
 }
 
 // connect starts a server on which KEYS is an error.
-func connect(t *testing.T, args ...string) *redis.Client {
-	client := redis.NewClient(&redis.Options{Addr: testservers.Redis(t, append(args, "--rename-command", "KEYS", "")...).Addr})
+func connect(t *testing.T) *redis.Client {
+	client := redis.NewClient(&redis.Options{Addr: testservers.Redis(t, "--rename-command", "KEYS", "").Addr})
 	t.Cleanup(func() { client.Close() })
 	return client
 }
@@ -45,24 +36,7 @@ func connect(t *testing.T, args ...string) *redis.Client {
 func openRedis(t *testing.T) Store { return NewRedis(connect(t)) }
 
 func openCluster(t *testing.T) Store {
-	ctx := t.Context()
-	var nodes []*redis.Client
-	for i := range 2 {
-		spare := must(net.Listen("tcp", "127.0.0.1:0"))
-		bus := strconv.Itoa(spare.Addr().(*net.TCPAddr).Port)
-		spare.Close()
-		node := connect(t, "--cluster-enabled", "yes", "--cluster-port", bus, "--cluster-announce-ip", "127.0.0.1")
-		must(node.ClusterAddSlotsRange(ctx, i*8192, i*8192+8191).Result())
-		host, port, _ := strings.Cut(node.Options().Addr, ":")
-		for _, earlier := range nodes {
-			must(earlier.Do(ctx, "cluster", "meet", host, port, bus).Result())
-		}
-		nodes = append(nodes, node)
-	}
-	for _, node := range nodes {
-		eventually(t, "the cluster is up", func() bool { return strings.Contains(node.ClusterInfo(ctx).Val(), "cluster_state:ok") })
-	}
-	client := redis.NewClusterClient(&redis.ClusterOptions{Addrs: []string{nodes[0].Options().Addr}})
+	client := redis.NewClusterClient(must(redis.ParseClusterURL(testservers.RedisCluster(t))))
 	t.Cleanup(func() { client.Close() })
 	return NewRedis(client)
 }
@@ -123,7 +97,7 @@ func testExpiry(t *testing.T, s Store) {
 	must(s.GetMany(t.Context(), []string{"read"}, 0))
 	must(s.GetMany(t.Context(), []string{"retimed", "none"}, 10*time.Millisecond))
 	for _, key := range []string{"rewritten", "retimed", "none"} {
-		eventually(t, key+" expires", func() bool { return must(s.Get(t.Context(), key)) == nil })
+		harness.Eventually(t, key+" expires", func() bool { return must(s.Get(t.Context(), key)) == nil })
 	}
 	if must(s.Get(t.Context(), "read")) == nil {
 		t.Error("a plain read changed the TTL")
