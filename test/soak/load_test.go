@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -28,8 +29,10 @@ type load struct {
 
 	mu sync.Mutex
 	// whole maps the id of each reply that was received in full to its call's number.
-	whole             map[string]int64
-	refused, cutShort int
+	whole map[string]int64
+	// refused holds the numbers of the calls that were turned away before any attempt.
+	refused  []int64
+	cutShort int
 }
 
 func startLoad(ctx context.Context, urls []atomic.Value) *load {
@@ -72,13 +75,18 @@ func (l *load) call(url string, call int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	switch {
-	case errors.Is(err, syscall.ECONNREFUSED), err == nil && strings.Contains(reply, "ledger_unavailable"), err == nil && resp.StatusCode/100 == 4:
-		l.refused++
+	case errors.Is(err, syscall.ECONNREFUSED), err == nil && resp.StatusCode != http.StatusOK && !attempted(resp.Header):
+		l.refused = append(l.refused, call)
 	case stream && strings.Contains(reply, "[DONE]") && !strings.Contains(reply, `"error"`), !stream && err == nil && resp.StatusCode == http.StatusOK:
 		l.whole[resp.Header.Get("X-Request-Id")] = call
 	default:
 		l.cutShort++
 	}
+}
+
+func attempted(header http.Header) bool {
+	attempts, _ := strconv.Atoi(header.Get("X-Gateway-Attempts")) // A missing one is none.
+	return attempts > 0
 }
 
 // head is a reply without its body.

@@ -126,6 +126,11 @@ func (f *fleet) audit() {
 		}
 		delete(records, id)
 	}
+	for _, call := range f.load.refused {
+		if _, reached := f.upstream.counted.Load(call); reached {
+			f.Errorf("call %d was refused, and still reached the upstream", call)
+		}
+	}
 	billed := 0
 	for id, used := range records {
 		if used.prompt > mostTokens || used.completion > mostTokens {
@@ -138,7 +143,7 @@ func (f *fleet) audit() {
 	if billed > f.load.cutShort {
 		f.Errorf("%d other requests were billed, but only %d were cut short", billed, f.load.cutShort)
 	}
-	f.Logf("%d whole replies checked; %d calls cut short, %d of them billed; %d refused", len(f.load.whole), f.load.cutShort, billed, f.load.refused)
+	f.Logf("%d whole replies checked; %d calls cut short, %d of them billed; %d refused", len(f.load.whole), f.load.cutShort, billed, len(f.load.refused))
 	usage := g.Do("GET", "/v1/usage", "")
 	f.Logf("the ledger has $%s, and the budget $%s", usage.Get("key.spend_usd.total"), usage.Get("key.budget.spent_usd"))
 }
