@@ -58,6 +58,8 @@ type Config struct {
 	mentioned    map[string]*Model
 	unlisted     modelCache
 	unknownPrice *billing.Price
+	// awaitsOllamaModel is set when the environment names Ollama alone, and so no model for auto.
+	awaitsOllamaModel bool
 }
 
 // Database says where the ledger and the stored keys live. An empty URL is SQLite in DataDir.

@@ -66,6 +66,8 @@ func fromEnvironment(flags *pflag.FlagSet) (*Config, error) {
 	c, err := build(&document{file: environment}, parseJSON(file), flags)
 	if faults, ok := errors.AsType[Faults](err); ok {
 		blameVariables(faults, providerVariables)
+	} else if err == nil {
+		c.awaitsOllamaModel = d.models == nil
 	}
 	return c, err
 }

@@ -123,6 +123,10 @@ func TestFaultsNameThePlaceAndTheCure(t *testing.T) {
 		"providers: {name: a}":         `g.yaml:1: providers must be a list; start each entry with "- "`,
 		"providers: [openai]":          "g.yaml:1: providers[0] must be a mapping of keys to values; its keys are api_key, api_keys, base_url, headers, name, timeouts, type",
 
+		"admin_key: $ADMIN_KEY":           "g.yaml:1: admin_key names a variable in a form that is not expanded; write ${NAME}",
+		"admin_key: os.environ/ADMIN_KEY": "g.yaml:1: admin_key names a variable in a form that is not expanded; write ${NAME}",
+		"data_dir: ~/drover":              "g.yaml:1: data_dir starts with ~, which is not expanded; write the whole path, or start it with ${HOME}",
+
 		"providers: [{name: a, type: antropic}]": `g.yaml:1: providers[0].type has an unknown value; did you mean "anthropic"?`,
 		"providers: [{name: a, type: azure}]":    "g.yaml:1: providers[0].base_url is missing or empty; give the API's address, such as http://127.0.0.1:8000/v1",
 

@@ -44,7 +44,7 @@ func readRedis(s settings) (r Redis) {
 
 func (n *node) certificates() *x509.CertPool {
 	pool := x509.NewCertPool()
-	if pem, err := os.ReadFile(n.text()); err != nil {
+	if pem, err := os.ReadFile(n.filePath()); err != nil {
 		n.fail("cannot be read: %v", err)
 	} else if !pool.AppendCertsFromPEM(pem) {
 		n.mustBe("a file of PEM certificates")

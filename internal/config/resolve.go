@@ -97,6 +97,8 @@ func (c *Config) explain(name string) (problem, suggestion string) {
 	at := c.locate(name)
 	maker := c.Catalogue.Maker(at.upstream)
 	switch {
+	case c.awaitsOllamaModel:
+		return "is not configured", "call Ollama's models as ollama/NAME, or start the gateway with OLLAMA_MODEL=NAME to have auto"
 	case maker != nil && maker.Successor(at.upstream) != "":
 		successor := maker.Successor(at.upstream)
 		return "is retired", fmt.Sprintf("use %s, or configure aliases: [{name: %q, to: %s}]", successor, name, successor)

@@ -13,7 +13,7 @@ import (
 func (c *Config) readSettings(s settings) {
 	c.Listen = s.get("listen", "127.0.0.1:8080").address()
 	dataDir := s.get("data_dir", "./data")
-	c.DataDir, c.Catalogue = dataDir.text(), readCatalogue(dataDir)
+	c.DataDir, c.Catalogue = dataDir.filePath(), readCatalogue(dataDir)
 	c.AdminKey = s.get("admin_key", "").secret()
 	c.MetricsListen = s.get("metrics.listen", "").address()
 	c.Certificate = readCertificate(s)

@@ -15,7 +15,7 @@ func (r *Route) readStrategy(n *node) {
 	if r.Quality = quality.number(0.95); r.Quality == 0 || r.Quality > 1 {
 		quality.mustBe("above 0 and at most 1, such as 0.95")
 	}
-	path := weights.text()
+	path := weights.filePath()
 	if choice(n.get("strategy"), "tiers", "tiers", "learned") == "tiers" {
 		if path != "" {
 			weights.advise("add strategy: learned", "has no effect on a tiers route")

@@ -12,7 +12,7 @@ func readCertificate(s settings) *tls.Certificate {
 	case cert.text() == "":
 		key.fail("needs the certificate's file too, in tls.cert_file or %s", settingVariables["tls.cert_file"])
 	default:
-		pair, err := tls.LoadX509KeyPair(cert.text(), key.text())
+		pair, err := tls.LoadX509KeyPair(cert.filePath(), key.filePath())
 		if err == nil {
 			return &pair
 		}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,10 +35,24 @@ func (n *node) name() string {
 	return name
 }
 
+// foreignVariable is how a shell, Windows or LiteLLM names a variable. Taken as text, it would be a key that anyone can guess.
+var foreignVariable = regexp.MustCompile(`(^|\s)(\$[A-Z_][A-Z0-9_]*|%[A-Z_][A-Z0-9_]*%|os\.environ/\w+)$`)
+
 // secret reads a credential, which has to travel in a header.
 func (n *node) secret() string {
+	if n.doc.expand && n.given() && foreignVariable.MatchString(n.value.Value) {
+		n.advise("write ${NAME}", "names a variable in a form that is not expanded")
+	}
 	if strings.ContainsFunc(n.text(), func(r rune) bool { return r < ' ' || r > '~' }) {
 		n.advise("paste it again as plain text", "holds a line break or a character that is not ASCII")
+	}
+	return n.scalar
+}
+
+// filePath reads a path. Only a shell expands ~, and here it would be a new directory's name.
+func (n *node) filePath() string {
+	if n.text() == "~" || strings.HasPrefix(n.scalar, "~/") {
+		n.advise("write the whole path, or start it with ${HOME}", "starts with ~, which is not expanded")
 	}
 	return n.scalar
 }
