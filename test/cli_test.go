@@ -157,6 +157,17 @@ func TestCommandUsageKeepsUsersTextAsText(t *testing.T) {
 	sh.configured(1, "usage", "--from", "01/02/2027").says("from must be a date")
 }
 
+func TestCommandUsageShowsWhatARouteSavedOrLost(t *testing.T) {
+	t.Parallel()
+	g, _ := serve(t, `models: [{name: cheap, provider: up, price: {input: 1, output: 2}}, {name: dear, provider: up, price: {input: 10, output: 20}}]
+routes:
+  - {name: thrifty, baseline: dear, tiers: {simple: {models: [cheap]}}}
+  - {name: lavish, baseline: cheap, tiers: {simple: {models: [dear]}}}`, saysHello)
+	g.Chat(question("thrifty", "go", "")).Want(200)
+	g.Record(g.Chat(question("lavish", "go", "")).Want(200).Header)
+	shell{t: t, dir: g.Dir}.configured(0, "usage").says("0.00002 0.0002 0.00018\n", "0.0002 0.00002 -0.00018\n")
+}
+
 func TestCommandPricesUpdatesWhatTheGatewayBills(t *testing.T) {
 	t.Parallel()
 	const modelsDev = `{"elsewhere": {"models": {"x": {"cost": {"input": 1, "output": 1}}}}, "openai": {"models": {
@@ -198,6 +209,18 @@ func TestCommandCheckListsEveryFault(t *testing.T) {
 	sh.configured(1, "check", "--json").has("valid", "false", "faults.#.line", "[2,5,6,7]", "faults.2.path", "models[0].limts", "faults.2.suggestion", `did you mean "limits"?`)
 	sh.run(1, "check", "absent.yaml", "--json").has("valid", "false", "faults.#", "1")
 	sh.run(0, "check", "--json").has("valid", "true", "faults", "[]")
+	sh.write("gateway.yaml", "providers: [{name: up, type: openai, api_key: '${UNSET:-}'}]\nmodels: [{name: novel, provider: up}]")
+	sh.configured(0, "check").says(`The provider "up" has no api_key`, "has no price", "\n novel\n")
+}
+
+func TestCommandsRefuseWhatAnUnsetShellVariableLeaves(t *testing.T) {
+	t.Parallel()
+	sh := shell{t: t, dir: t.TempDir()}
+	sh.run(1, "serve", "absent.yaml", "--listen", "").says("--listen is empty")
+	sh.run(1, "serve", "absent.yaml").says("absent.yaml: no such file")
+	sh.run(1, "check", "").says("--config is empty")
+	sh.run(1, "usage", "--key", "").says("--key is empty")
+	sh.run(1, "usage", "--by", "").says("--by is empty")
 }
 
 func TestCommandCheckProbesEachKey(t *testing.T) {

@@ -86,6 +86,9 @@ func TestLiteLLMImportCarriesOrNamesEachSetting(t *testing.T) {
 	const two = "{model_name: a, litellm_params: {model: gpt-4o}}, {model_name: b, litellm_params: {model: claude-opus-5-5}}"
 	for _, tt := range []struct{ models, rest, want string }{
 		{two, "", "api_key: ${ANTHROPIC_API_KEY}"},
+		{two, "", "master_key is not set, so the result has no client key"},
+		{two, "environment_variables: {LITELLM_MASTER_KEY: kept}", "admin_key: ${LITELLM_MASTER_KEY:-kept}"},
+		{two, "general_settings: {master_key: $N}", "admin_key: ${N}"},
 		{two, "litellm_settings: {default_fallbacks: [b], request_timeout: 30}", "upstream_model: gpt-4o\n fallbacks: [b]"},
 		{two, "router_settings: {fallbacks: [{'*': [a, openai/o3]}]}", "fallbacks: [a, openai/o3]"},
 		{two, "router_settings: {redis_host: cache, redis_password: 'p@ss'}", "url: redis://:p%40ss@cache:6379"},
@@ -96,6 +99,7 @@ func TestLiteLLMImportCarriesOrNamesEachSetting(t *testing.T) {
 		{"{model_name: '*', litellm_params: {model: 'groq/*', rpm: 5}}", "", "call any others as groq/MODEL"},
 		{"{model_name: a, litellm_params: {model: anthropic/x, api_base: 'http://h/v1/messages/'}}", "", "base_url: http://h/v1\n"},
 		{"{model_name: a, litellm_params: {model: openai/responses/o3, rpm: os.environ/N}}", "", "api: responses"},
+		{"{model_name: a, litellm_params: {model: o3, seed: 1}}, {model_name: b, litellm_params: {model: o3, seed: 2}}", "", "[0].litellm_params.seed is not carried (in 2 places"},
 		{"{model_name: a, litellm_params: {model: o3, rpm: '1,000'}}", "", "rpm is not carried: it must be a number"},
 		{"{model_name: a, litellm_params: {model: o3, rpm: 1, rpm: 2}}", "", "{rpm: 2}"},
 		{"{model_name: a, litellm_params: {model: o3, weight: 0.75}}, {model_name: a, litellm_params: {model: o1, weight: 0.25}}", "", "weight: 333"},

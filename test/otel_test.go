@@ -209,10 +209,11 @@ func TestBadOTELVariablesAreNamedAndNotQuoted(t *testing.T) {
 		"OTEL_EXPORTER_OTLP_ENDPOINT=127.0.0.1:4317", "OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=grpc", "OTEL_EXPORTER_OTLP_HEADERS=Authorization: Basic secret=",
 		"OTEL_EXPORTER_OTLP_TIMEOUT=10s", "OTEL_EXPORTER_OTLP_COMPRESSION=zstd", "OTEL_EXPORTER_OTLP_CERTIFICATE=absent.pem", "OTEL_TRACES_EXPORTER=zipkin",
 	}
-	out, err := harness.Command(t.TempDir(), env, "serve", "--listen", "127.0.0.1:0").CombinedOutput()
-	for _, variable := range env {
-		if name, _, _ := strings.Cut(variable, "="); err == nil || !strings.Contains(string(out), name) || strings.Contains(string(out), "secret") {
-			t.Errorf("want a failure that names %s, got %v: %s", name, err, out)
+	sh := shell{t, t.TempDir(), env}
+	for _, failure := range []printed{sh.run(1, "serve", "--listen", "127.0.0.1:0"), sh.run(1, "check")} {
+		for _, variable := range env {
+			name, _, _ := strings.Cut(variable, "=")
+			failure.says(name).hides("secret")
 		}
 	}
 }

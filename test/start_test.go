@@ -11,6 +11,12 @@ func TestWithNoFileTheDemoServesLocalCallersOnly(t *testing.T) {
 	t.Parallel()
 	g := harness.New(t, nil)
 	g.Run()
+	if !strings.Contains(g.Log(), `"console":"`+g.URL+`/console"`) {
+		t.Errorf("the log does not say where the console is:\n%s", g.Log())
+	}
+	if page := g.Do("GET", "/", "", "Accept", "text/html").Want(200); !strings.Contains(page.Body, "<title>Drover") {
+		t.Errorf("a browser at the root got %s", page.Body)
+	}
 	g.Do("GET", "/healthz", "").Want(200)
 	g.Do("GET", "/readyz", "").Want(200)
 	reply := g.Chat(question("auto", "go", streamed)).Want(200, "header:x-gateway-model", "demo")
@@ -21,6 +27,11 @@ func TestWithNoFileTheDemoServesLocalCallersOnly(t *testing.T) {
 	g.Chat(question("gpt-5.5", "go", "")).Want(404)
 	g.Chat(question("auto", "go", ""), "Origin", "https://app.example").Want(403)
 	g.Chat(question("auto", "go", ""), "Host", "app.example").Want(403)
+}
+
+func TestWithOllamaAloneAutoSaysWhatItNeeds(t *testing.T) {
+	t.Parallel()
+	shell{t, t.TempDir(), []string{"OLLAMA_HOST=127.0.0.1:1"}}.run(1, "route", "Hello").says("ollama/NAME", "OLLAMA_MODEL")
 }
 
 func TestAliasesAndListedOriginsAreServed(t *testing.T) {

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"drover/internal/config"
+	"drover/internal/traces"
 )
 
 type checkReport struct {
@@ -24,23 +26,16 @@ func checkCommand() *cobra.Command {
 		Long:  "List every fault in a configuration, with its place. The exit status is 1 if there is one, or if a probe fails.",
 		Example: `  gateway check --config gateway.yaml
   gateway check --config gateway.yaml --probe --json`,
-		Args: cobra.MaximumNArgs(1),
+		Args: fileArgument,
 	}
 	load, asJSON := configFlag(cmd), jsonFlag(cmd)
 	probing := cmd.Flags().Bool("probe", false, "ask each provider for its list of models with each key, which costs nothing")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		file := cmd.Flag("config")
-		if len(args) == 1 && file.Changed {
-			return errors.New("name the file once: as the argument, or with --config")
-		} else if len(args) == 1 {
-			_ = file.Value.Set(args[0]) // Any text is a valid string.
-		}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		cfg, err := load()
-		report := checkReport{Valid: err == nil, Faults: config.Faults{}}
-		if err != nil && !errors.As(err, &report.Faults) {
-			report.Faults = config.Faults{{Message: err.Error()}}
-		}
-		if report.Valid && *probing {
+		report := checkReport{Faults: listFaults(append(traces.CheckEnvironment(), err))}
+		if report.Valid = len(report.Faults) == 0; !report.Valid {
+			err = report.Faults
+		} else if *probing {
 			report.Probes = probeAll(cmd.Context(), cfg.Providers)
 			err = probeVerdict(report.Probes)
 		}
@@ -50,10 +45,22 @@ func checkCommand() *cobra.Command {
 		case !report.Valid:
 			return err
 		}
-		printSummary(cmd.OutOrStdout(), cfg, file.Value.String() != "")
+		printSummary(cmd.OutOrStdout(), cfg, cmd.Flags().Changed("config"))
 		return errors.Join(printProbes(cmd.OutOrStdout(), report.Probes), err)
 	}
 	return cmd
+}
+
+func listFaults(errs []error) config.Faults {
+	all := config.Faults{}
+	for _, err := range errs {
+		if faults, ok := errors.AsType[config.Faults](err); ok {
+			all = append(all, faults...)
+		} else if err != nil {
+			all = append(all, config.Fault{Message: err.Error()})
+		}
+	}
+	return all
 }
 
 func printSummary(out io.Writer, cfg *config.Config, fromFile bool) {
@@ -62,11 +69,21 @@ func printSummary(out io.Writer, cfg *config.Config, fromFile bool) {
 	}
 	fmt.Fprintf(out, "The configuration is valid. Providers: %d, models: %d, routes: %d, keys: %d.\n",
 		len(cfg.Providers), len(cfg.Models), len(cfg.Routes), len(cfg.Keys))
+	for _, p := range cfg.Providers {
+		if p.Type != config.Compatible && p.Type != config.Demo && p.APIKeys[0] == "" && len(p.Headers) == 0 {
+			fmt.Fprintf(out, "The provider %q has no api_key, or an empty one.\n", p.Name)
+		}
+	}
+	var unpriced []string
 	for _, m := range cfg.Models {
 		for _, d := range m.Deployments {
 			if d.Price == nil {
-				fmt.Fprintf(out, "The model %q has no price, so keys with a budget cannot call it; give it price or like, or set unknown_price.\n", d.ID)
+				unpriced = append(unpriced, d.ID)
 			}
 		}
+	}
+	if len(unpriced) > 0 {
+		fmt.Fprintln(out, "Each of these has no price, so keys with a budget cannot call it; give it price or like, or set unknown_price:")
+		printLines(out, "  "+strings.Join(unpriced, "\n  "))
 	}
 }

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/config"
 	"drover/internal/litellm"
 )
 
@@ -28,7 +30,7 @@ func importCommand() *cobra.Command {
 			return err
 		}
 		result, err := litellm.Convert(args[0], data)
-		printLines(cmd.ErrOrStderr(), result.Notes.Error())
+		printLines(cmd.ErrOrStderr(), foldRepeats(result.Notes).Error())
 		switch {
 		case result.Config == "":
 			return err
@@ -50,4 +52,23 @@ func importCommand() *cobra.Command {
 	}
 	cmd.AddCommand(fromLiteLLM)
 	return cmd
+}
+
+// foldRepeats names a setting once, however many entries have it, or it would bury the models that were left behind.
+func foldRepeats(notes config.Faults) (folded config.Faults) {
+	kindOf := func(note config.Fault) string {
+		return note.Path[strings.LastIndexByte(note.Path, '.')+1:] + note.Message + note.Suggestion
+	}
+	counts := map[string]int{}
+	for _, note := range notes {
+		if counts[kindOf(note)]++; counts[kindOf(note)] == 1 {
+			folded = append(folded, note)
+		}
+	}
+	for i, note := range folded {
+		if count := counts[kindOf(note)]; count > 1 {
+			folded[i].Message += fmt.Sprintf(" (in %d places, which --json lists)", count)
+		}
+	}
+	return folded
 }

@@ -62,7 +62,7 @@ func keyFlags(cmd *cobra.Command) keyEntry {
 			}
 			value := s.read(text)
 			if earlier, repeated := entry[s.path].([]string); repeated {
-				value = append(earlier, value.([]string)...)
+				value = slices.Concat(earlier, value.([]string))
 			}
 			entry.set(s.path, value)
 			return nil

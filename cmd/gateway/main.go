@@ -4,8 +4,10 @@ package main
 import (
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"drover/internal/config"
 )
@@ -24,8 +26,9 @@ func rootCommand() *cobra.Command {
 		Example: `  OPENAI_API_KEY=sk-... gateway serve
   gateway keys create shop --budget 10/month
   gateway usage --by key`,
-		SilenceUsage:  true,
-		SilenceErrors: true,
+		SilenceUsage:      true,
+		SilenceErrors:     true,
+		PersistentPreRunE: refuseEmptyFlags,
 	}
 	root.AddCommand(serveCommand(), checkCommand(), routeCommand(), routerCommand(), compareCommand(), healthCommand(), versionCommand())
 	root.AddCommand(keysCommand(), usageCommand(), pricesCommand(), importCommand())
@@ -38,11 +41,34 @@ func rootCommand() *cobra.Command {
 	return root
 }
 
+// refuseEmptyFlags keeps an unset shell variable from passing for a flag that was
+// left out: --listen "" would open every interface, and --key "" report on all keys.
+func refuseEmptyFlags(cmd *cobra.Command, _ []string) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		list, isList := flag.Value.(pflag.SliceValue)
+		if isList && len(list.GetSlice()) == 0 || flag.Value.Type() == "string" && strings.TrimSpace(flag.Value.String()) == "" {
+			err = fmt.Errorf("--%s is empty; give it a value, or leave it out", flag.Name)
+		}
+	})
+	return err
+}
+
 // configFlag adds --config to a command, and returns what loads it.
 func configFlag(cmd *cobra.Command) func() (*config.Config, error) {
 	path := cmd.Flags().StringP("config", "c", "", "configuration file (default: the providers whose keys are in the environment)")
 	_ = cmd.MarkFlagFilename("config", "yaml", "yml", "json") // It fails only for an unknown flag.
 	return func() (*config.Config, error) { return config.Load(*path, cmd.Flags()) }
+}
+
+// fileArgument lets a command's argument stand for --config.
+func fileArgument(cmd *cobra.Command, args []string) error {
+	switch {
+	case len(args) == 0:
+		return nil
+	case len(args) > 1 || cmd.Flags().Changed("config"):
+		return fmt.Errorf("%s reads one file: name it as the argument, or with --config", cmd.CommandPath())
+	}
+	return cmd.Flags().Set("config", args[0])
 }
 
 // completeWith has shells offer some words for a flag.

@@ -14,12 +14,12 @@ import (
 
 func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "serve",
+		Use:   "serve [FILE]",
 		Short: "Run the gateway",
 		Long:  "Run the gateway. SIGHUP reloads the configuration, and SIGTERM lets open requests finish.",
 		Example: `  OPENAI_API_KEY=sk-... gateway serve
   gateway serve --config configs/tiers.yaml --listen 0.0.0.0:8080`,
-		Args: cobra.NoArgs,
+		Args: fileArgument,
 	}
 	load := configFlag(cmd)
 	cmd.Flags().String("listen", "", "address to listen on (default 127.0.0.1:8080)")

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/tidwall/gjson"
 
+	"drover/internal/billing"
 	"drover/internal/billing/ledger"
 )
 
@@ -25,8 +26,8 @@ var usageColumns = []struct{ title, field string }{
 func usageCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "usage",
-		Short: "Report requests, tokens and cost",
-		Long:  "Report requests, tokens and cost, whether or not a gateway is running.\nUse the gateway's --config and working directory, or its GATEWAY_DATA_DIR.",
+		Short: "Report requests, tokens, cost and savings",
+		Long:  "Report requests, tokens, cost and savings, whether or not a gateway is running.\nUse the gateway's --config and working directory, or its GATEWAY_DATA_DIR.",
 		Example: `  gateway usage
   gateway usage --by team,day --from 2027-01-01 --to 2027-01-31
   gateway usage --by user --key shop --csv > shop.csv`,
@@ -81,7 +82,7 @@ func printUsage(cmd *cobra.Command, by []string, groups []gjson.Result) error {
 	for _, column := range usageColumns {
 		header = append(header, column.title)
 	}
-	rows, unpriced := [][]string{header}, int64(0)
+	rows, unpriced := [][]string{append(header, "SAVED USD")}, int64(0)
 	for _, group := range groups {
 		var row []string
 		for _, dimension := range by {
@@ -90,11 +91,24 @@ func printUsage(cmd *cobra.Command, by []string, groups []gjson.Result) error {
 		for _, column := range usageColumns {
 			row = append(row, strings.Replace(group.Get(column.field).Raw, "null", "unknown", 1))
 		}
-		rows, unpriced = append(rows, row), unpriced+group.Get("unpriced_requests").Int()
+		rows, unpriced = append(rows, append(row, saved(group))), unpriced+group.Get("unpriced_requests").Int()
 	}
 	err := printTable(cmd.OutOrStdout(), rows)
 	if unpriced > 0 {
 		cmd.PrintErrf("Requests with no price, which the costs leave out: %d.\n", unpriced)
 	}
 	return err
+}
+
+// saved adds up a group's savings, which stay exact when only some of its requests have a price.
+func saved(group gjson.Result) string {
+	if group.Get("cost_usd").Type == gjson.Null || group.Get("baseline_cost_usd").Type == gjson.Null {
+		return "unknown"
+	}
+	var sum billing.Money
+	for _, cause := range []string{"routing", "prompt_cache", "response_cache"} {
+		amount, _ := billing.ParseMoney(group.Get(cause + "_savings_usd").Raw) // The report wrote it from Money.
+		sum += amount
+	}
+	return sum.String()
 }

@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"net/url"
 	"path/filepath"
 	"slices"
 
 	"drover/internal/config"
+	"drover/internal/console"
 	"drover/internal/keys"
 )
 
@@ -49,5 +51,17 @@ func (a *app) announce(cfg *config.Config, address net.Addr) {
 	if slices.ContainsFunc(cfg.Providers, func(p *config.Provider) bool { return p.Type == config.Demo }) {
 		a.Log.Warn("the demo provider's replies are a simulation; set OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY, DEEPSEEK_API_KEY or OLLAMA_HOST for real ones")
 	}
-	a.Log.Info("listening", "address", address.String(), "tls", cfg.Certificate != nil)
+	a.Log.Info("listening", "address", address.String(), "console", consoleURL(address.(*net.TCPAddr), cfg.Certificate != nil))
+}
+
+// consoleURL is for a browser on this machine, which cannot open 0.0.0.0.
+func consoleURL(address *net.TCPAddr, secure bool) string {
+	u := url.URL{Scheme: "http", Host: address.String(), Path: console.Path}
+	if address.IP.IsUnspecified() {
+		u.Host = fmt.Sprint("localhost:", address.Port)
+	}
+	if secure {
+		u.Scheme = "https"
+	}
+	return u.String()
 }

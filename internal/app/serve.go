@@ -20,7 +20,7 @@ var errShutDown = chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavailabl
 func (a *app) serve(ctx context.Context, cfg *config.Config) error {
 	listener, err := net.Listen("tcp", cfg.Listen)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w; --listen chooses another address", err)
 	}
 	defer listener.Close()
 	a.server.Loopback = listener.Addr().(*net.TCPAddr).IP.IsLoopback()

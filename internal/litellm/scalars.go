@@ -9,7 +9,7 @@ import (
 )
 
 // reference is LiteLLM's way to name a variable, or the shell's, which files get from envsubst.
-var reference = regexp.MustCompile(`^(?:os\.environ/([A-Za-z_]\w*)|\$\{([A-Za-z_]\w*)\})$`)
+var reference = regexp.MustCompile(`^(?:os\.environ/([A-Za-z_]\w*)|\$\{([A-Za-z_]\w*)\}|\$([A-Z_][A-Z0-9_]*))$`)
 
 // The samples stand for variables in a rehearsal.
 const sampleNumber, sampleURL = "1", "http://sample.invalid"
@@ -47,7 +47,7 @@ func (v *value) variableName() string {
 	if m == nil {
 		return ""
 	}
-	return m[1] + m[2]
+	return m[1] + m[2] + m[3]
 }
 
 // carry returns the text as the gateway's configuration spells it.

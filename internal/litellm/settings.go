@@ -24,11 +24,20 @@ func (c *converter) readSettings(root *value) {
 	}
 	c.out.Timeouts.Idle = router.get("timeout").or(library.get("request_timeout")).seconds()
 	c.out.Redis.URL = readRedis(router)
+	c.readMasterKey(root.get("general_settings").get("master_key"))
+}
 
-	// LiteLLM's master key is both: it manages the proxy, and it calls models.
-	if c.out.AdminKey = root.get("general_settings").get("master_key").carry("sample"); c.out.AdminKey != "" {
-		c.out.Keys = []key{{"master", c.out.AdminKey}}
+// readMasterKey makes two keys of LiteLLM's one, which both manages the proxy and calls models.
+func (c *converter) readMasterKey(master *value) {
+	const usual = "LITELLM_MASTER_KEY"
+	if c.out.AdminKey = master.carry("sample"); c.out.AdminKey == "" && c.defaults[usual] != "" {
+		c.out.AdminKey = c.variable(usual, "sample", false)
 	}
+	if c.out.AdminKey == "" {
+		master.note("if "+usual+" holds it, write master_key: os.environ/"+usual+", and import again", "is not set, so the result has no client key")
+		return
+	}
+	c.out.Keys = []key{{"master", c.out.AdminKey}}
 }
 
 func (c *converter) readAliases(aliases *value) {

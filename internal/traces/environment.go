@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -40,8 +40,14 @@ func (v variable) is(value string) bool { return strings.EqualFold(v.value, valu
 
 func (v variable) mustBe(kind string) error { return fmt.Errorf("%s must be %s", v.name, kind) }
 
-// collectorFromEnvironment returns nil if tracing is off.
-func collectorFromEnvironment() (*collector, error) {
+// CheckEnvironment returns what is wrong with the variables that name a collector.
+func CheckEnvironment() []error {
+	_, faults := collectorFromEnvironment()
+	return faults
+}
+
+// collectorFromEnvironment returns no collector if tracing is off, or if there are faults.
+func collectorFromEnvironment() (_ *collector, faults []error) {
 	exporter, endpoint := lookUp("OTEL_TRACES_EXPORTER"), exporterOption("ENDPOINT")
 	if lookUp("OTEL_SDK_DISABLED").is("true") || exporter.is("none") || exporter.is("") && endpoint.is("") {
 		return nil, nil
@@ -50,16 +56,18 @@ func collectorFromEnvironment() (*collector, error) {
 		header:    http.Header{"Content-Type": {"application/x-protobuf"}, "User-Agent": {"drover"}},
 		transport: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute},
 	}
-	err := errors.Join(c.setEndpoint(endpoint), c.setHeaders(exporterOption("HEADERS")), c.setTimeout(exporterOption("TIMEOUT")),
-		c.setCompression(exporterOption("COMPRESSION")), c.setAuthorities(exporterOption("CERTIFICATE")))
+	faults = slices.DeleteFunc([]error{
+		c.setEndpoint(endpoint), c.setHeaders(exporterOption("HEADERS")), c.setTimeout(exporterOption("TIMEOUT")),
+		c.setCompression(exporterOption("COMPRESSION")), c.setAuthorities(exporterOption("CERTIFICATE")),
+	}, func(err error) bool { return err == nil })
 	if !exporter.is("") && !exporter.is("otlp") {
-		err = errors.Join(err, exporter.mustBe("otlp or none"))
+		faults = append(faults, exporter.mustBe("otlp or none"))
 	}
 	if protocol := exporterOption("PROTOCOL"); !protocol.is("") && !protocol.is("http/protobuf") {
-		err = errors.Join(err, protocol.mustBe("http/protobuf, which collectors take on port 4318"))
+		faults = append(faults, protocol.mustBe("http/protobuf, which collectors take on port 4318"))
 	}
-	if err != nil {
-		return nil, err
+	if len(faults) > 0 {
+		return nil, faults
 	}
 	return c, nil
 }

@@ -4,6 +4,7 @@ package traces
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -30,9 +31,9 @@ type Tracer struct {
 
 // FromEnvironment follows the standard OTEL_ variables. It returns nil unless they name a collector.
 func FromEnvironment(ctx context.Context, version string, log *slog.Logger) (*Tracer, error) {
-	collector, err := collectorFromEnvironment()
+	collector, faults := collectorFromEnvironment()
 	if collector == nil {
-		return nil, err
+		return nil, errors.Join(faults...)
 	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("tracing has a fault", "error", err) }))
 	service, err := resource.New(ctx, resource.WithTelemetrySDK(),

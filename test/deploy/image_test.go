@@ -26,8 +26,8 @@ func instructions(t *testing.T, kind string) (arguments []string) {
 }
 
 func execForm(t *testing.T, kind string) (args []string) {
-	instruction := instructions(t, kind)[0]
-	must(t, json.Unmarshal([]byte(instruction[strings.Index(instruction, "["):]), &args))
+	_, list, _ := strings.Cut(instructions(t, kind)[0], "[")
+	must(t, json.Unmarshal([]byte("["+list), &args))
 	return args
 }
 
