@@ -1,5 +1,9 @@
+# Every target builds alike, so that the dependencies are compiled once.
+export CGO_ENABLED := 0
+export GOFLAGS += -trimpath
+
 # The race detector needs cgo, and so a C compiler.
-RACE ?= $(shell command -v $$(go env CC) >/dev/null && [ "$$(go env CGO_ENABLED)" = 1 ] && echo -race)
+RACE ?= $(shell command -v $$(go env CC) >/dev/null && echo -race)
 
 # Tools and the test model are installed on first use, outside the checkout.
 export DROVER_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/drover
@@ -7,11 +11,14 @@ GOLANGCI_LINT ?= .ci/with conda golangci-lint=2.12.2 golangci-lint
 WITH_PYTHON := .ci/with pip test/live/requirements.txt
 WITH_PYTHON_SDKS := .ci/with pip examples/python/requirements.txt
 WITH_NODE_SDK := .ci/with npm examples/node
+WITH_AGENTS := .ci/with npm test/clients
+WITH_DEPLOY_TOOLS := .ci/with conda kubernetes-helm=4.2.0 .ci/with conda docker-compose=5.5.1
+WITH_LLAMA := .ci/with conda 'llama.cpp=9222=cpu*'
 
-.PHONY: fuzz soak lint-lua bench build dist up test-deploy run test test-clients test-console test-live lint lint-go lint-python lint-node help
+.PHONY: build run up dist test test-clients test-console test-deploy test-live fuzz soak bench tools lint lint-go lint-lua lint-python lint-node help
 
 build: ## Build bin/gateway, a static binary
-	CGO_ENABLED=0 go build -trimpath -o bin/gateway ./cmd/gateway
+	go build -o bin/gateway ./cmd/gateway
 
 run: build ## Serve the providers whose keys are in the environment, or a demo
 	bin/gateway serve
@@ -28,28 +35,29 @@ PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 win
 dist: ## Build an archive for each of PLATFORMS in dist/, with checksums (needs zip)
 	rm -rf dist
 	set -e; for platform in $(PLATFORMS); do name=drover-$(VERSION)-$$platform; \
-	  CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} \
-	    go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o dist/$$name/ ./cmd/gateway; \
+	  GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -ldflags '-s -w -X main.version=$(VERSION)' -o dist/$$name/ ./cmd/gateway; \
 	  cp -R LICENSE README.md configs docs dist/$$name; \
 	  case $$platform in windows-*) (cd dist && zip -qr $$name.zip $$name) ;; *) tar -czf dist/$$name.tar.gz -C dist $$name ;; esac; \
 	  rm -r dist/$$name; \
 	done
 	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) drover-* > SHA256SUMS
 
+# In test/ only the gateway gets the race detector, since the providers' SDKs take minutes to compile with it.
 test: ## Run the Go tests, with the race detector where there is a C compiler
-	go test $(RACE) ./...
+	$(if $(RACE),CGO_ENABLED=1) go test $(RACE) -short ./cmd/... ./internal/...
+	DROVER_RACE=$(RACE) go test -count 1 ./test/... ./internal/router/training
 
 test-clients: build ## Run real SDKs and coding agents against fake providers (needs python3, npm, unshare, ip)
-	$(WITH_PYTHON_SDKS) $(WITH_NODE_SDK) .ci/with npm test/clients go test -tags clients -count 1 ./test/clients
+	$(WITH_PYTHON_SDKS) $(WITH_NODE_SDK) $(WITH_AGENTS) go test -tags clients -count 1 ./test/clients
 
 test-console: ## Drive the console in a real browser (needs chromium)
 	go test -tags console -count 1 ./test/console
 
 test-deploy: ## Check deploy/ and the Dockerfile (needs micromamba, Debian's prometheus, redis-server, and root for the image)
-	.ci/with conda kubernetes-helm=4.2.0 .ci/with conda docker-compose=5.5.1 go test -tags deploy -count 1 ./test/deploy
+	$(WITH_DEPLOY_TOOLS) go test -tags deploy -count 1 ./test/deploy
 
 test-live: build ## Drive a real model through the gateway (needs micromamba, python3, redis-server)
-	.ci/with conda 'llama.cpp=9222=cpu*' $(WITH_PYTHON) python test/live/main.py bin/gateway
+	$(WITH_LLAMA) $(WITH_PYTHON) python test/live/main.py bin/gateway
 
 FUZZ ?= 10000x
 fuzz: ## Give each fuzz target FUZZ inputs, mutated from its seeds
@@ -64,6 +72,9 @@ bench: build ## Measure CPU, latency and memory beside a bare proxy, nginx and L
 	go build -o bin/proxy ./test/bench/proxy
 	go test -c -o bin/bench ./test/bench
 	cd test/bench && ../../.ci/with pip requirements.txt taskset -c 0 ../../bin/bench -test.bench '$(BENCH)' -test.benchtime 1x
+
+tools: ## Install now what the linters and tests would install on first use
+	$(WITH_PYTHON) $(WITH_PYTHON_SDKS) $(WITH_NODE_SDK) $(WITH_AGENTS) $(WITH_DEPLOY_TOOLS) $(WITH_LLAMA) true
 
 lint: lint-go lint-lua lint-python lint-node ## Run every linter
 

@@ -6,27 +6,26 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"testing"
 )
 
 // Binary is the gateway that Main built.
 var Binary string
 
-// Main builds the gateway, with the race detector if the tests have it, and runs the tests.
+// Main builds the gateway, with the race detector if DROVER_RACE is set, and runs the tests.
 func Main(m *testing.M) {
 	dir, err := os.MkdirTemp("", "drover-test")
 	if err != nil {
 		panic(err)
 	}
 	Binary = filepath.Join(dir, "gateway")
-	args := []string{"build", "-o", Binary}
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		args = append(args, "-race")
+	race := os.Getenv("DROVER_RACE") != ""
+	build := exec.Command("go", "build", "-o", Binary, fmt.Sprint("-race=", race), "drover/cmd/gateway")
+	if race {
+		build.Env = append(os.Environ(), "CGO_ENABLED=1")
 	}
 	status := 1
-	if out, err := exec.Command("go", append(args, "drover/cmd/gateway")...).CombinedOutput(); err != nil {
+	if out, err := build.CombinedOutput(); err != nil {
 		fmt.Fprintf(os.Stderr, "building the gateway: %v\n%s", err, out)
 	} else {
 		status = m.Run()
