@@ -14,7 +14,7 @@ def get_weather(city: str) -> str:
 
 for chat in (
     ChatOpenAI(model="auto", streaming=True),
-    ChatAnthropic(model_name="auto", streaming=True),
+    ChatAnthropic(model="auto", streaming=True),  # type: ignore[call-arg]  # mypy sees only aliases
 ):
     model = chat.bind_tools([get_weather])
     messages: list[BaseMessage] = [HumanMessage("What is the weather in Paris and Zürich?")]
