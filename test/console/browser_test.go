@@ -87,10 +87,11 @@ func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 
 // script formats JavaScript, with its arguments as JSON.
 func script(format string, args ...any) string {
+	literals := make([]any, len(args))
 	for i, arg := range args {
-		args[i], _ = json.Marshal(arg)
+		literals[i], _ = json.Marshal(arg)
 	}
-	return fmt.Sprintf(format, args...)
+	return fmt.Sprintf(format, literals...)
 }
 
 // until waits for an expression to be true. One that throws is not true yet.

@@ -65,7 +65,7 @@ func TestEveryViewFitsAPhoneAndKeepsTextAsText(t *testing.T) {
 			name, _, _ := strings.Cut(tt.view, "?")
 			b.shoot(screen + "-" + name)
 			b.until(`!document.querySelector("#injected, main img")`)
-			b.until(`[document.documentElement, ...document.querySelectorAll(".scroller")].every(e => e.scrollWidth <= e.clientWidth)`)
+			b.until(`[document.documentElement, ...document.querySelectorAll("nav, .scroller")].every(e => e.scrollWidth <= e.clientWidth)`)
 		}
 	}
 }

@@ -22,6 +22,12 @@ export const note = (text) => text && h("small", {}, text);
 /** @type {(text: Child) => HTMLElement} */
 export const muted = (text) => h("span", { class: "muted" }, text);
 
+/**
+ * Keeps a name to one line, since some clients' ids for their users are hundreds of letters long.
+ * @param {string} name
+ */
+export const clipped = (name) => h("span", { class: "clipped", title: name }, name);
+
 /** @type {(status: number) => HTMLElement} */
 export const statusBadge = (status) => badge(String(status), status < 400 ? "good" : status < 500 ? "warn" : "bad");
 
@@ -32,9 +38,12 @@ export const amount = (usd) => h("span", { class: usd === null ? "muted" : usd <
 export const stats = (figures) =>
   h("dl", { class: "stats" }, figures.map(([name, value, detail]) => div("card", h("dt", {}, name), h("dd", {}, value, note(detail)))));
 
+/** @type {(value: Child) => boolean} */
+const isLong = (value) => typeof value === "string" && value.length > 40;
+
 /** @type {(pairs: [string, Child][]) => HTMLElement} */
 export const facts = (pairs) =>
-  h("dl", { class: "facts" }, pairs.map(([name, value]) => value && div("", h("dt", {}, name), h("dd", {}, value))));
+  h("dl", { class: "facts" }, pairs.map(([name, value]) => value && div(isLong(value) ? "wide" : "", h("dt", {}, name), h("dd", {}, value))));
 
 /**
  * @template Row

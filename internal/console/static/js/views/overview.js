@@ -5,7 +5,7 @@ import { compact, count, duration, mean, money, percent, plural } from "../forma
 import { alertBox, button, guarded } from "../forms.js";
 import { linkTo, linkWith, poll, refresh } from "../navigation.js";
 import { dimensions, readRange, rest, saved, total } from "../usage.js";
-import { amount, card, empty, meter, muted, note, page, segments, stats, table } from "../widgets.js";
+import { amount, card, clipped, empty, meter, muted, note, page, segments, stats, table } from "../widgets.js";
 
 /**
  * @typedef {import("../usage.js").Total} Total
@@ -107,7 +107,7 @@ function breakdown(groups, by, byName, narrowed) {
   const spend = total(groups).cost;
   return [
     table(groups.slice(0, maxRows), [
-      [byName, (g) => (g.group ? h("a", { href: linkWith({ [by]: g.group }) }, g.group) : muted("None"))],
+      [byName, (g) => (g.group ? h("a", { href: linkWith({ [by]: g.group }) }, clipped(g.group)) : muted("None"))],
       ["Spend", (g) => meter(amount(g.cost_usd), spend ? (g.cost_usd ?? 0) / spend : 0, g.unpriced_requests > 0 && `${count(g.unpriced_requests)} unpriced`)],
       ["Saved", (g) => amount(saved(total([g]))), "number"],
       ["Requests", (g) => (g.group ? h("a", { href: linkTo("requests", { ...narrowed, [by]: g.group }) }, count(g.requests)) : count(g.requests)), "number"],

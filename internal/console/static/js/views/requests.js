@@ -4,7 +4,7 @@ import { count, duration, plural, second } from "../format.js";
 import { button, field, form, select, submit } from "../forms.js";
 import { go, linkTo, linkWith, refresh } from "../navigation.js";
 import { dimensions } from "../usage.js";
-import { amount, card, empty, muted, note, page, statusBadge, table } from "../widgets.js";
+import { amount, card, clipped, empty, muted, note, page, statusBadge, table } from "../widgets.js";
 
 const pageSize = "50";
 const labels = new Map([...dimensions, ["tag", "Tag"], ["prompt", "Prompt"]]);
@@ -54,7 +54,7 @@ const list = (records) => table(records, [
   ["Time", (r) => h("a", { href: linkTo("request", { id: r.id }) }, second(r.time))],
   ["Status", (r) => [statusBadge(r.status), note(r.code ?? (r.attempts > 1 && plural(r.attempts, "attempt")))]],
   ["Model", (r) => [r.model || muted("None"), r.requested !== r.model && note(`for ${r.requested}`)]],
-  ["Key", (r) => [r.key, note(r.user)]],
+  ["Key", (r) => [r.key, note(r.user && clipped(r.user))]],
   ["Tokens in", (r) => count(r.prompt_tokens), "number"],
   ["Tokens out", (r) => count(r.completion_tokens), "number"],
   ["Cost", (r) => [amount(r.cost_usd), r.estimated && note("estimated")], "number"],

@@ -18,7 +18,7 @@ export function signIn(brand, enter) {
     adminKey.set(key);
     enter();
   }
-  const hint = "It is admin_key in the configuration, or else in the file admin_key in the data directory. This tab keeps it until it closes.";
+  const hint = "If you set no admin_key or GATEWAY_ADMIN_KEY, it is in the file data/admin_key. This tab keeps it until it closes.";
   const ask = form(check, field("Admin key", secretInput("admin_key"), hint), submit("Sign in"));
   return h("main", { class: "sign-in" }, card("", brand, h("h1", {}, "Sign in to the console"), ask));
 }
