@@ -218,6 +218,7 @@ func TestCommandsRefuseWhatAnUnsetShellVariableLeaves(t *testing.T) {
 	sh := shell{t: t, dir: t.TempDir()}
 	sh.run(1, "serve", "absent.yaml", "--listen", "").says("--listen is empty")
 	sh.run(1, "serve", "absent.yaml").says("absent.yaml: no such file")
+	sh.run(1, "route").says("takes one argument, the prompt")
 	sh.run(1, "check", "").says("--config is empty")
 	sh.run(1, "usage", "--key", "").says("--key is empty")
 	sh.run(1, "usage", "--by", "").says("--by is empty")

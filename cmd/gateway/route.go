@@ -21,7 +21,9 @@ func routeCommand() *cobra.Command {
 		Short: "Explain which model a prompt would go to, without calling any",
 		Example: `  gateway route "What is the capital of France?"
   gateway route --config configs/tiers.yaml --tools 3 --json "Plan my trip"`,
-		Args: cobra.MinimumNArgs(1),
+		Args: func(cmd *cobra.Command, args []string) error {
+			return oneArgument("the prompt")(cmd, []string{strings.Join(args, " ")})
+		},
 	}
 	load := configFlag(cmd)
 	model := cmd.Flags().StringP("model", "m", "auto", "the route or model to ask for")
