@@ -21,7 +21,7 @@ const crowd = 24
 
 // transports starts an upstream in each way that the gateway can reach one. It returns the base URL and the gateway's variables.
 var transports = map[string]func(*testing.T, harness.Answer) (string, []string){
-	"plain": func(t *testing.T, answer harness.Answer) (string, []string) {
+	"plain": func(t *testing.T, answer harness.Answer) (string, []string) { //nolint:unparam // The others have variables.
 		return harness.NewUpstream(t, answer).URL, nil
 	},
 	"TLS": func(t *testing.T, answer harness.Answer) (string, []string) {

@@ -17,8 +17,8 @@ func heldStream(t *testing.T, g *harness.Gateway, text string) (http.Header, fun
 	if err != nil || resp.StatusCode != http.StatusOK {
 		t.Fatalf("the stream did not start: %v, %v", resp, err)
 	}
+	t.Cleanup(func() { resp.Body.Close() })
 	return resp.Header, func() string {
-		defer resp.Body.Close()
 		rest, _ := io.ReadAll(resp.Body)
 		return string(rest)
 	}

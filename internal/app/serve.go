@@ -94,7 +94,6 @@ func metricsOnly(metrics http.Handler) http.Handler {
 // and requests already on their way are not reset. Open any longer, it would take calls that must be cut short.
 func (a *app) drain(gateway *http.Server, cutShort context.CancelCauseFunc) {
 	const (
-		poll     = 20 * time.Millisecond
 		lastCall = 5 * time.Second
 		// grace lets the requests that were cut short write their records and errors.
 		grace = 5 * time.Second
@@ -106,10 +105,17 @@ func (a *app) drain(gateway *http.Server, cutShort context.CancelCauseFunc) {
 	defer time.AfterFunc(limit, func() { cutShort(errShutDown) }).Stop()
 	ctx, cancel := context.WithTimeout(context.Background(), limit+grace)
 	defer cancel()
-	for closing := time.Now().Add(min(lastCall, limit/2)); a.server.Open() > 0 && time.Now().Before(closing); {
-		time.Sleep(poll)
-	}
+	a.awaitRequests(min(lastCall, limit/2))
 	if gateway.Shutdown(ctx) != nil {
 		_ = gateway.Close() // The process is about to end.
+		// Only now are those free to write their records whose clients had stopped reading.
+		a.awaitRequests(grace)
+	}
+}
+
+// awaitRequests returns once no request is open, or when patience runs out.
+func (a *app) awaitRequests(patience time.Duration) {
+	for deadline := time.Now().Add(patience); a.server.Open() > 0 && time.Now().Before(deadline); {
+		time.Sleep(20 * time.Millisecond)
 	}
 }

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"strings"
+	"syscall"
 	"testing"
 
 	"drover/test/harness"
@@ -56,7 +58,8 @@ func TestTooManyBytesInFlightAreRefusedUntilSomeLeave(t *testing.T) {
 	// With 16 KiB counted for each request, these come to 512 MiB, and each lacks its last byte.
 	const size = 32<<20 - 16<<10
 	hangUp := occupy(t, g, 16, size+1, strings.Repeat(" ", size))
-	harness.Eventually(t, "the bodies are all read", func() bool { return allRead(g) })
+	// A probe any sooner could be the cause of their refusal.
+	harness.Eventually(t, "the bodies are all read", func() bool { return stuckIn(g, "meteredBody") == 16 })
 	g.Chat("{}").Want(503, "error.code", "overloaded", "header:retry-after", "1")
 	g.Do("GET", "/healthz", "").Want(200)
 	t.Logf("%.0f MiB resident", g.Metric("process_resident_memory_bytes")/(1<<20))
@@ -64,13 +67,32 @@ func TestTooManyBytesInFlightAreRefusedUntilSomeLeave(t *testing.T) {
 	harness.Eventually(t, "a request is read again", func() bool { return g.Chat("{}").Status == 400 })
 }
 
-// allRead reports whether all 16 bodies are waiting for more. A probe any sooner could be the cause of their refusal.
-func allRead(g *harness.Gateway) bool {
-	waiting := 0
+func TestStreamsThatNobodyReadsAreBilledAtShutdown(t *testing.T) {
+	const streams, request = 50, `{"model":"m","stream":true,"messages":[{"role":"user","content":"go"}]}`
+	event := harness.Events(`{"choices":[{"delta":{"content":"a"}}],"padding":"` + strings.Repeat("x", 64<<10) + `"}`)
+	up := harness.NewUpstream(t, func(w http.ResponseWriter, seen *harness.Seen) {
+		for seen.Context().Err() == nil {
+			event(w, seen)
+		}
+	})
+	g := harness.Start(t, `providers: [{name: up, type: compatible, base_url: %q}]
+models: [{name: m, provider: up}]
+timeouts: {client: 10m, drain: 100ms}`, up.URL)
+	defer occupy(t, g, streams, len(request), request)()
+	harness.Eventually(t, "every stream is held up", func() bool { return stuckIn(g, "(*responder).flush") == streams })
+	g.Signal(syscall.SIGTERM)
+	g.Wait()
+	g.Run()
+	harness.Eventually(t, "the spool has drained", func() bool { return drained(g) })
+	g.Admin("GET", "/admin/usage", "").Want(200, "data.0.estimated_requests", fmt.Sprint(streams))
+}
+
+// stuckIn counts the goroutines that wait for the network inside a function.
+func stuckIn(g *harness.Gateway, function string) (n int) {
 	for stack := range strings.SplitSeq(g.Admin("GET", "/admin/profile/goroutine?debug=2", "").Body, "\n\n") {
-		if strings.Contains(stack, "[IO wait") && strings.Contains(stack, "meteredBody") {
-			waiting++
+		if strings.Contains(stack, "[IO wait") && strings.Contains(stack, function) {
+			n++
 		}
 	}
-	return waiting == 16
+	return n
 }
