@@ -97,6 +97,7 @@ func TestComparedOutcomesTrainTheWeightsThatARouteUses(t *testing.T) {
 	b.write("prompts.jsonl", rows)
 	b.run("compare -c g.yaml -m weak,strong -f prompts.jsonl -o rows.jsonl", 0,
 		"Score 50.0% of 200 100.0% of 200", "Input tokens 2000 2000", "Cost $0.004000 $0.040000", "200/200, spent $0.044000", "Added 200 rows")
+	b.run("router train rows.jsonl -o rows.jsonl", 1, "--out would write over the rows")
 	b.run("router train rows.jsonl", 0, "200 rows, rated out of fold")
 	b.run("router eval rows.jsonl --weights router.weights --svg curve.svg", 0, "trained on 200 of these prompts")
 	b.run("router eval rows.jsonl --json", 0, `"seen_in_training":0`)

@@ -30,7 +30,9 @@ func TestLearnedRouteFollowsItsQualityAndTiers(t *testing.T) {
 	if reason := route("auto", sum).Want(200, "model", "strong").Get("reason").String(); !strings.HasPrefix(reason, "expected gain") {
 		t.Errorf("the reason is %q", reason)
 	}
-	route("auto", "thanks!").Want(200, "model", "weak")
+	if reason := route("auto", "thanks!").Want(200, "model", "weak").Get("reason").String(); !strings.HasPrefix(reason, "the prompt is shorter") {
+		t.Errorf("the reason is %q", reason)
+	}
 	moves := map[string]bool{}
 	for n := range 30 { // The fallback's score rises with the length, and so passes every bar.
 		text := strings.Repeat(german, n+1)

@@ -17,6 +17,7 @@ import (
 	"drover/internal/billing"
 	"drover/internal/compare"
 	"drover/internal/config"
+	"drover/internal/jsonl"
 	"drover/internal/rawjson"
 )
 
@@ -110,7 +111,7 @@ func (c *comparison) readCases(prompt string) (_ []*compare.Case, err error) {
 		return nil, errors.New("give either a prompt, or a file of prompts with --file")
 	case c.file != "":
 		return compare.ReadCases(c.file, tools)
-	case strings.HasSuffix(prompt, ".jsonl") && !strings.Contains(prompt, " "):
+	case jsonl.Named(prompt) && !strings.Contains(prompt, " "):
 		return nil, fmt.Errorf("%s would be sent as a prompt; to read it, write --file %[1]s", prompt)
 	}
 	one, err := compare.PromptCase(prompt, c.expected, tools)

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/jsonl"
 	"drover/internal/router/learned"
 	"drover/internal/router/training"
 )
@@ -88,13 +90,16 @@ func evalCommand() *cobra.Command {
 func reportOnRows(cmd *cobra.Command, run func(rows []training.Row, weakPrice float64) (*training.Report, error)) {
 	weakPrice := cmd.Flags().Float64("weak-price", 0.06, "the weak model's price, as a share of the strong one's")
 	svg := cmd.Flags().String("svg", "", "draw the curves in this file")
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if len(paths) == 0 {
 			return fmt.Errorf("name a file or a directory of rows, as in: %s outcomes.jsonl", cmd.CommandPath())
 		}
 		if !(*weakPrice >= 0 && *weakPrice < 1) {
 			return errors.New("--weak-price must be at least 0 and below 1, such as 0.06")
+		}
+		if err := spareRows(cmd, paths); err != nil {
+			return err
 		}
 		rows, err := training.Read(paths...)
 		if err != nil {
@@ -114,4 +119,15 @@ func reportOnRows(cmd *cobra.Command, run func(rows []training.Row, weakPrice fl
 		}
 		return os.WriteFile(*svg, report.SVG(), 0o644)
 	}
+}
+
+// spareRows refuses to write over rows, which were paid for. Compare's --out names them, so the slip is easy.
+func spareRows(cmd *cobra.Command, inputs []string) error {
+	for _, name := range []string{"out", "svg"} {
+		path, _ := cmd.Flags().GetString(name) // It is empty for a command without the flag.
+		if jsonl.Named(path) || path != "" && slices.Contains(inputs, path) {
+			return fmt.Errorf("--%s would write over the rows in %s; name another file", name, path)
+		}
+	}
+	return nil
 }

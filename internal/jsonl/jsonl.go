@@ -78,6 +78,9 @@ func parse(text []byte) (rawjson.Value, error) {
 	return row, nil
 }
 
+// Named reports whether a path ends in .jsonl or .jsonl.gz.
+func Named(path string) bool { return strings.HasSuffix(strings.TrimSuffix(path, ".gz"), ".jsonl") }
+
 // Name returns a file's name without its directory and endings.
 func Name(path string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), ".gz"), ".jsonl")

@@ -36,15 +36,18 @@ func (s *selection) score(route *config.Route) (level int, plan Plan) {
 func (s *selection) scoreLearned(route *config.Route) (level int, plan Plan) {
 	m := route.Learned
 	rating := m.Rate(PromptOf(s.Request))
-	if rating.Foreign {
-		score := tiersScore(rating.Words, len(s.Request.Tools), route.ToolWeight)
-		rating = m.FromTiers(score)
-		plan.Reason = "the text is unlike the training data, so the fallback is the tiers score, " + number(score) + ", mapped onto the learned scale; "
+	if rating.Unlike() {
+		score, cause := tiersScore(rating.Words, len(s.Request.Tools), route.ToolWeight), "the text is unlike the training data"
+		if !rating.Foreign {
+			cause = "the prompt is shorter than nearly all in the training data"
+		}
+		rating = m.FromTiers(rating, score)
+		plan.Reason = cause + ", so the fallback is the tiers score, " + number(score) + ", mapped onto the learned scale; "
 	}
 	plan.Score = rating.Gain
 	weak, strong := s.span(route)
 	if spoken := countSpoken(s.Request.Messages); spoken > route.EscalateAfter {
-		plan.Reason += strconv.Itoa(spoken) + " messages are more than " + strconv.Itoa(route.EscalateAfter) + ": " + config.TierNames[strong]
+		plan.Reason = strconv.Itoa(spoken) + " messages are more than " + strconv.Itoa(route.EscalateAfter) + ": " + config.TierNames[strong]
 		return strong, plan
 	}
 	bar, verdict := m.Bar(route.Quality, rating), " is below "

@@ -20,7 +20,7 @@ type Previous struct {
 	Model string
 	// Faults counts its invalid replies in a row.
 	Faults int
-	// Tokens is the prompt that it was sent At that time.
+	// Tokens is how much of the prompt it has had in its cache since At.
 	Tokens int
 	At     time.Time
 }
@@ -29,11 +29,12 @@ type Previous struct {
 // returns the level to start from, a model to put first if there is one, and why.
 func (s *selection) stick(route *config.Route, level int) (int, *config.Model, string) {
 	was, model := s.previousIn(route, level)
-	switch {
-	case model == nil:
+	if model == nil {
 		return level, nil, ""
-	case inToolLoop(s.Request.Messages) && s.Previous.Faults >= faultsToMoveUp:
-		return max(level, min(was+1, len(route.Tiers)-1)), nil, model.Name + " keeps making invalid calls, so the tool loop moves up"
+	}
+	switch _, highest := s.span(route); {
+	case inToolLoop(s.Request.Messages) && s.Previous.Faults >= faultsToMoveUp && was < highest:
+		return max(level, was+1), nil, model.Name + " keeps making invalid calls, so the tool loop moves up"
 	case inToolLoop(s.Request.Messages):
 		return was, model, "the tool loop stays on " + model.Name
 	case was >= level && s.cheaperWarm(model, route, level):
@@ -82,7 +83,7 @@ func inToolLoop(messages []chat.Message) bool {
 // cheaperWarm compares staying on a model that holds the prompt with starting cold on the level's cheapest.
 func (s *selection) cheaperWarm(model *config.Model, route *config.Route, level int) bool {
 	d := model.Deployments[0]
-	if d.Price == nil || s.Now.Sub(s.Previous.At) > cacheLife || s.Previous.Tokens < d.Traits.MinCacheTokens {
+	if d.Price == nil || s.Now.Sub(s.Previous.At) > cacheLife || s.Previous.Tokens < max(d.Traits.MinCacheTokens, 1) {
 		return false
 	}
 	usage := s.likelyUsage()

@@ -26,8 +26,9 @@ const (
 
 const (
 	kindBits = 16
-	// Buckets is the number of n-gram weights.
-	Buckets = Kinds << kindBits
+	// Buckets is the number of n-gram weights. The question's three kinds have a second lot for requests
+	// with tools, since what makes a call hard is not what makes an answer hard.
+	Buckets = (Kinds + 3) << kindBits
 )
 
 // Prompt is what the model reads of a request.
@@ -54,6 +55,8 @@ type Reader struct {
 	Features
 	seen [Buckets / 64]uint64
 	text []byte
+	// firstBucket is where the lot of buckets in use begins.
+	firstBucket uint32
 	// members counts the schema members read.
 	members int
 }
@@ -68,12 +71,16 @@ func (r *Reader) Read(p Prompt) *Features {
 	}
 	r.Shape, r.Prose = [ShapeSize]float32{}, r.Prose[:0]
 
+	if len(p.Tools) > 0 {
+		r.firstBucket = Kinds << kindBits
+	}
 	size := r.excerpt(p.Question)
 	r.addLetters()
 	tokens := r.addWords(wordGrams)
 	r.measure(size, tokens)
 	r.findProse()
 
+	r.firstBucket = 0
 	r.text = appendText(r.text[:0], p.System, 0, contextBytes)
 	r.addWords(systemGrams)
 	r.readTools(p.Tools)
@@ -124,7 +131,7 @@ func mix(hash, value uint32) uint32 { return (hash ^ value) * 16777619 }
 func spread(hash uint32, bits int) uint32 { return hash * 2654435761 >> (32 - bits) }
 
 func (r *Reader) add(kind int, hash uint32) {
-	bucket := uint32(kind)<<kindBits | spread(hash, kindBits)
+	bucket := r.firstBucket + uint32(kind)<<kindBits + spread(hash, kindBits)
 	if bit := uint64(1) << (bucket % 64); r.seen[bucket/64]&bit == 0 {
 		r.seen[bucket/64] |= bit
 		r.Grams[kind] = append(r.Grams[kind], bucket)
@@ -134,10 +141,10 @@ func (r *Reader) add(kind int, hash uint32) {
 // addLetters adds every run of three bytes. It has no branch to mispredict, being the longest loop.
 func (r *Reader) addLetters() {
 	grams := append(r.Grams[letterGrams], make([]uint32, len(r.text))...)
-	n, run := 0, uint32(0)
+	n, run, first := 0, uint32(0), r.firstBucket+letterGrams<<kindBits
 	for _, c := range r.text {
 		run = run<<8&0xFFFFFF | uint32(c)
-		bucket := letterGrams<<kindBits | spread(run, kindBits)
+		bucket := first + spread(run, kindBits)
 		grams[n] = bucket
 		n += int(^r.seen[bucket/64] >> (bucket % 64) & 1)
 		r.seen[bucket/64] |= 1 << (bucket % 64)

@@ -16,7 +16,7 @@ import (
 // A weights file is the magic, the version, Weights, Seen and a CRC-32 of all that, in little-endian order.
 const (
 	magic   = "drover router\n"
-	version = 2
+	version = 3
 	maxFile = 64 << 20
 )
 

@@ -21,8 +21,6 @@ func shippedModel(t testing.TB) *Model {
 func asking(text string) Prompt { return Prompt{Question: chat.NewText(chat.User, text).Parts} }
 
 func TestOnlyOtherLanguagesAreForeign(t *testing.T) {
-	anySize := *shippedModel(t)
-	anySize.LeastTokens = 0
 	for want, texts := range map[bool][]string{
 		false: {
 			"", "hi", "thanks!", "lol ok thx", "yo, wassup?", "What is the capital of France?", "Who was Søren Kierkegaard?",
@@ -39,7 +37,7 @@ func TestOnlyOtherLanguagesAreForeign(t *testing.T) {
 		},
 	} {
 		for _, text := range texts {
-			if got := anySize.Rate(asking(text)).Foreign; got != want {
+			if got := shippedModel(t).Rate(asking(text)).Foreign; got != want {
 				t.Errorf("%q: foreign is %v", text, got)
 			}
 		}
@@ -79,7 +77,7 @@ func TestBadWeightsAreRefused(t *testing.T) {
 		return data
 	}
 	for want, data := range map[string][]byte{
-		"not a weights file": nil, "of version 0": flipped(len(magic)), "damaged": flipped(5000), "cut short": shipped[:5000],
+		"not a weights file": nil, "train them again": flipped(len(magic)), "damaged": flipped(5000), "cut short": shipped[:5000],
 	} {
 		if _, err := Decode(data); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -77,11 +77,14 @@ type Rating struct {
 	Gain float64
 	// Cost is the prompt's cost, as a multiple of a usual prompt's.
 	Cost float64
-	// Foreign says that the question is unlike the training data, so that Gain means little.
-	Foreign bool
+	// Foreign and Short are the ways in which a prompt is unlike the training data, so that Gain means little.
+	Foreign, Short bool
 	// Words estimates the question's length.
 	Words int
 }
+
+// Unlike reports whether FromTiers should stand in for the rating.
+func (r Rating) Unlike() bool { return r.Foreign || r.Short }
 
 var readers = sync.Pool{New: func() any { return new(Reader) }}
 
@@ -108,7 +111,8 @@ func (m *Model) RateFeatures(f *Features) Rating {
 	return Rating{
 		Gain:    float64(m.Mean) + (topic*float64(m.Unit)+shape)/2,
 		Cost:    (min(f.Tokens(), float64(m.MostTokens)) + ReplyTokens) / float64(m.UsualTokens+ReplyTokens),
-		Foreign: m.Lexicon.Strangeness(f.Prose) > float64(m.TooStrange) || f.Tokens() < float64(m.LeastTokens),
+		Foreign: m.Lexicon.Strangeness(f.Prose) > float64(m.TooStrange),
+		Short:   f.Tokens() < float64(m.LeastTokens),
 		Words:   int(f.Shape[words]),
 	}
 }
@@ -116,16 +120,17 @@ func (m *Model) RateFeatures(f *Features) Rating {
 // GramValue is what each n-gram of a kind counts for, so that long and short prompts weigh alike.
 func GramValue(grams []uint32) float64 { return 1 / math.Sqrt(float64(max(len(grams), 1))) }
 
-// FromTiers gives a tiers score the gain that stood at the same rank in training.
+// FromTiers gives a rated prompt the gain that stood, in training, at the rank of its tiers score.
 // It takes the cost to be usual, since here length is the sign of difficulty.
-func (m *Model) FromTiers(score float64) Rating {
+func (m *Model) FromTiers(r Rating, score float64) Rating {
 	i, _ := slices.BinarySearch(m.TiersScores[:], float32(score))
 	gain := m.Gains[min(i, Quantiles-1)]
 	if i > 0 && i < Quantiles {
 		short := (m.TiersScores[i] - float32(score)) / (m.TiersScores[i] - m.TiersScores[i-1])
 		gain -= short * (m.Gains[i] - m.Gains[i-1])
 	}
-	return Rating{Gain: float64(gain), Cost: 1, Foreign: true}
+	r.Gain, r.Cost = float64(gain), 1
+	return r
 }
 
 // Bar returns the gain at which a rated prompt needs the strong model, for a quality from 0 to 1.

@@ -87,7 +87,7 @@ func byTiers(o outcome) float64 { return o.tiers }
 func report(method string, outcomes []outcome, weakPrice float64) *Report {
 	r := &Report{Method: method, WeakPrice: weakPrice, Pooled: reportSet("pooled", outcomes)}
 	for _, o := range outcomes {
-		if o.Foreign {
+		if o.Unlike() {
 			r.FellBack++
 		}
 	}

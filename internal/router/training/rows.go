@@ -19,6 +19,9 @@ import (
 	"drover/internal/server/completions"
 )
 
+// maxRows bounds training, which keeps every row and its features in memory.
+const maxRows = 500_000
+
 // Row is one prompt, and how well a weak and a strong model answered it, from 0 to 1.
 type Row struct {
 	ID  string `json:"id"`
@@ -69,6 +72,9 @@ func Read(paths ...string) (rows []Row, err error) {
 		}
 		for _, file := range files {
 			err := jsonl.Each(file, func(_ int, v rawjson.Value) error {
+				if len(rows) == maxRows {
+					return fmt.Errorf("there are more than %d rows; use a sample of them", maxRows)
+				}
 				row, err := readRow(v)
 				row.Set = cmp.Or(row.Set, jsonl.Name(file))
 				rows = append(rows, row)
@@ -91,7 +97,7 @@ func rowFiles(path string) (files []string, err error) {
 	}
 	entries, err := os.ReadDir(path)
 	for _, entry := range entries {
-		if strings.HasSuffix(strings.TrimSuffix(entry.Name(), ".gz"), ".jsonl") {
+		if jsonl.Named(entry.Name()) {
 			files = append(files, filepath.Join(path, entry.Name()))
 		}
 	}
