@@ -2,6 +2,7 @@ package test
 
 import (
 	"fmt"
+	"math"
 	"net/http"
 	"strings"
 	"testing"
@@ -92,5 +93,44 @@ func TestANewQuestionStaysWhereItsCachedPromptIsCheaper(t *testing.T) {
 		ask := question("auto", padding(tokens), "")
 		first := g.Chat(ask, "X-Session-Id", want).Want(200, modelHeader, "large")
 		g.Chat(continued(ask, first, userSays("Thanks.")), "X-Session-Id", want).Want(200, modelHeader, want)
+	}
+}
+
+// serveClaudes starts routes over two Anthropic models, with a baseline that needs cache marks and one that does not.
+func serveClaudes(t *testing.T) *harness.Gateway {
+	t.Helper()
+	up := harness.NewUpstream(t, fake.Anthropic(fake.WithPromptCache(fake.Says("ok"))))
+	return harness.Start(t, `
+providers: [{name: up, type: anthropic, base_url: %[1]q, api_key: %[2]s}, {name: idle, type: openai, base_url: %[1]q, api_key: %[2]s}]
+models:
+  - {name: small, provider: up, price: {input: 1, cached_input: 0.1, cache_write: 1.25, output: 0}}
+  - {name: large, provider: up, price: &dear {input: 2, cached_input: 0.2, cache_write: 2.5, output: 0}}
+  - {name: other, provider: idle, price: *dear}
+routes:
+  - {name: auto, baseline: large, tool_weight: 1, tiers: &both {simple: {models: [small]}, complex: {models: [large]}}}
+  - {name: moved, baseline: other, tool_weight: 1, tiers: *both}`, up.URL+"/v1", fake.APIKey)
+}
+
+func TestNoConversationStaysForACacheThatWasNeverWritten(t *testing.T) {
+	t.Parallel()
+	g := serveClaudes(t)
+	for tools, want := range map[string]string{"": "small", weatherTool: "large"} {
+		ask := question("auto", padding(8000), tools)
+		first := g.Chat(ask, "X-Session-Id", want).Want(200, modelHeader, "large")
+		g.Chat(continued(ask, first, userSays("Thanks.")), "X-Session-Id", want).Want(200, modelHeader, want)
+	}
+}
+
+func TestABaselineThatCachesByItselfKeepsItsHits(t *testing.T) {
+	t.Parallel()
+	g := serveClaudes(t)
+	g.Chat(question("auto", padding(8000), weatherTool)).Want(200)
+	for route, hitPrice := range map[string]float64{"auto": 2, "moved": 0.2} {
+		record := g.Record(g.Chat(question(route, padding(8000), weatherTool)).Header)
+		hits := record.Get("cached_tokens").Float()
+		want := (hits*hitPrice + (record.Get("prompt_tokens").Float()-hits)*2) / 1e6
+		if got := record.Get("baseline_cost_usd").Float(); hits < 4000 || math.Abs(got-want) > 1e-9 {
+			t.Errorf("%s: with %v hits the baseline is %v, want %v", route, hits, got, want)
+		}
 	}
 }

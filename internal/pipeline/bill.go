@@ -104,13 +104,20 @@ func (x *exchange) charge(d *config.Deployment, u chat.Usage, err error, start t
 // credit adds to the baseline a call that the client would have paid for without
 // the gateway. Cache hits count as our saving only where we asked for the caching.
 func (x *exchange) credit(call *providers.Call, u chat.Usage) {
-	if d := call.Deployment; call.PlacedCache {
-		paid := x.price(d, u)
+	d, baseline := call.Deployment, cmp.Or(x.plan.Baseline, call.Deployment)
+	if call.PlacedCache {
+		paid, hits := x.price(d, u), u.Cached
 		u.Cached, u.CacheWrite, u.LongCacheWrite = 0, 0, 0
 		x.record.Savings.PromptCache += x.price(d, u).Amount - paid.Amount
+		if cachesUnasked(baseline) { // It would have had these hits without us.
+			u.Cached = hits
+		}
 	}
-	x.record.Baseline = x.record.Baseline.Plus(x.price(cmp.Or(x.plan.Baseline, call.Deployment), u))
+	x.record.Baseline = x.record.Baseline.Plus(x.price(baseline, u))
 }
+
+// cachesUnasked reports whether a provider caches prompts that bear no marks.
+func cachesUnasked(d *config.Deployment) bool { return d.Provider.Type != config.Anthropic }
 
 // end writes the record before the client can see the end of its reply, so no whole reply goes unbilled.
 func (x *exchange) end(ctx context.Context, err error) *Result {

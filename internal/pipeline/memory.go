@@ -88,9 +88,17 @@ func (x *exchange) restore() (*chat.Request, error) {
 	return req, nil
 }
 
+// cachedPrompt is how much of the prompt the model that answered may now hold in its cache.
+func (x *exchange) cachedPrompt() int {
+	if used := x.record.Usage; used.Cached+used.CacheWrite == 0 && (used.Prompt == 0 || !cachesUnasked(x.served)) {
+		return 0
+	}
+	return x.query.Prompt
+}
+
 // remember stores what the next request will need of this one, before the client can send it.
 func (x *exchange) remember(ctx context.Context, final *answer) {
-	turn := &cache.Turn{Model: x.result.Model, Faults: x.faults, Tokens: x.query.Prompt, At: x.Arrived}
+	turn := &cache.Turn{Model: x.result.Model, Faults: x.faults, Tokens: x.cachedPrompt(), At: x.Arrived}
 	if x.faults > 0 && x.query.Previous.Model == turn.Model {
 		turn.Faults += x.query.Previous.Faults
 	}
