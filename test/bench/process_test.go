@@ -47,8 +47,10 @@ func launch(b *testing.B, name, address, readyPath, config string, command ...st
 	defer log.Close()
 	cmd := exec.Command("taskset", append([]string{"-c", "1"}, command...)...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = dir, log, log, &syscall.SysProcAttr{Setpgid: true}
-	// LiteLLM would otherwise fetch its prices.
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "LITELLM_LOCAL_MODEL_COST_MAP=True", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS=True", "LITELLM_LOCAL_BLOG_POSTS=True"}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}
+	for _, data := range []string{"MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "BLOG_POSTS", "AUTOROUTER_PRESETS", "POLICY_TEMPLATES"} {
+		cmd.Env = append(cmd.Env, "LITELLM_LOCAL_"+data+"=True") // LiteLLM would otherwise download it.
+	}
 	start := time.Now()
 	if err := cmd.Start(); err != nil {
 		b.Fatal(err)
