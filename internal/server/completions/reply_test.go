@@ -61,6 +61,9 @@ func TestStreamsAreRelayedOrMended(t *testing.T) {
 		{"usage and filter results are left out", ``, []string{`{"id":"","choices":[]}`, hello, stop, filter, usage}, "#.id", `["c","c"]`},
 		{"usage comes last when asked for", `,"stream_options":{"include_usage":true}`, []string{hello, stop, usage}, "2.[choices,usage.total_tokens,usage.cost]", `[[],10,0.5]`},
 		{"the finish comes once", ``, []string{hello, stop, stop}, "#.choices.0.finish_reason", `["stop"]`},
+		{"output after a finish keeps its order", ``, []string{
+			strings.Replace(stop, "{}", `{"content":"a"}`, 1), strings.Replace(stop, "{}", `{"content":"b"}`, 1),
+		}, "#.choices.0.[delta.content,finish_reason]", `[["a",null],["b",null],["stop"]]`},
 		{"empty strings become what SDKs need", ``, []string{`{"id":"c","choices":[{"delta":{"role":"","content":"Hi"},"finish_reason":""}]}`, stop},
 			"0.choices.0.[index,delta.role,finish_reason]", `[0,"assistant",null]`},
 		{"calls are numbered", ``, []string{delta(twoCalls), stop}, "0.choices.0.delta.tool_calls.#.index", `[0,1]`},

@@ -66,6 +66,10 @@ func (s *stream) End(closing []chat.Chunk, ending *chat.Ending) {
 		if i == 0 && c.Raw.Exists() {
 			finish = c
 		} else if c.HasDelta() {
+			if finish.HasDelta() && s.req.Choices <= 1 { // Some servers go on after a finish, whose own output must stay ahead.
+				s.render(&chat.Chunk{Events: finish.Events}, "", nil)
+				finish = &chat.Chunk{}
+			}
 			s.render(c, "", nil)
 		}
 	}
