@@ -100,9 +100,9 @@ func Broken(format string, args ...any) *Error {
 }
 
 // TooLong makes the error for a prompt that cannot fit a model's window.
-func TooLong(model string, tokens, window int) *Error {
+func TooLong(param, model string, tokens, window int) *Error {
 	e := Errorf(http.StatusBadRequest, CodeContextLength, "the prompt has about %d tokens, and the maximum context length of %s is %d", tokens, model, window)
-	e.Param, e.Tokens, e.Window = "messages", tokens, window
+	e.Param, e.Tokens, e.Window = param, tokens, window
 	return e
 }
 

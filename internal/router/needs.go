@@ -17,15 +17,17 @@ type needs struct {
 	priced bool
 	// mayCut is set when the history will be made to fit.
 	mayCut bool
+	// history is the client's name for the field that holds the conversation.
+	history string
 }
 
 func needsOf(q *Query) needs {
 	req := q.Request
 	if req.API == chat.Embeddings {
-		return needs{prompt: longestInput(req), embeddings: true, priced: q.Budgeted}
+		return needs{prompt: longestInput(req), embeddings: true, priced: q.Budgeted, history: req.HistoryField()}
 	}
 	return needs{
-		prompt: q.Prompt, cap: req.MaxTokens, priced: q.Budgeted, mayCut: q.MayCut(),
+		prompt: q.Prompt, cap: req.MaxTokens, priced: q.Budgeted, mayCut: q.MayCut(), history: req.HistoryField(),
 		tools: len(req.Tools) > 0, images: req.Has(chat.ImagePart), documents: req.Has(chat.DocumentPart),
 	}
 }
@@ -47,18 +49,14 @@ func (n needs) unmetBy(d *config.Deployment) *chat.Error {
 	case n.tools && traits.NoTools:
 		return chat.Cannot("tools", "cannot be used with %s, which calls no tools", name)
 	case n.images && traits.NoImages:
-		return chat.Cannot("messages", "hold an image, which %s cannot read", name)
+		return chat.Cannot(n.history, "cannot hold an image, since %s reads none", name)
 	case n.documents && traits.NoDocuments:
-		return chat.Cannot("messages", "hold a document, which %s cannot read", name)
+		return chat.Cannot(n.history, "cannot hold a document, since %s reads none", name)
 	case n.priced && d.Price == nil:
 		return chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed,
 			"the price of %s is unknown, so a key with a budget cannot use it; give it a price, or set unknown_price", name)
 	case !n.mayCut && window > 0 && n.prompt > chat.WithMargin(window): // Close cases are the provider's to judge.
-		e := chat.TooLong(name, n.prompt, window)
-		if n.embeddings {
-			e.Param = "input"
-		}
-		return e
+		return chat.TooLong(n.history, name, n.prompt, window)
 	}
 	return nil
 }

@@ -26,7 +26,7 @@ func scoreTiers(route *config.Route, req *chat.Request) (level int, plan Plan) {
 		}
 	}
 	plan.Score = tiersScore(words, tools, route.ToolWeight)
-	plan.Reason = "score " + number(plan.Score) + " (" + strconv.Itoa(words) + " words, " + strconv.Itoa(tools) + " tools) is "
+	plan.Reason = "score " + number(plan.Score) + " (" + amount(words, "word") + ", " + amount(tools, "tool") + ") is "
 	switch spoken := countSpoken(req.Messages); {
 	case spoken > route.EscalateAfter:
 		level = complexLevel
@@ -51,6 +51,13 @@ func tiersScore(words, tools int, toolWeight float64) float64 {
 }
 
 func number(f float64) string { return strconv.FormatFloat(f, 'f', -1, 64) }
+
+func amount(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}
 
 // isToolRound reports whether a message belongs to a tool round and not to the conversation.
 func isToolRound(m *chat.Message) bool { return m.Has(chat.CallPart) || m.Has(chat.ResultPart) }

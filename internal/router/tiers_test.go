@@ -57,3 +57,20 @@ func TestTiersFollowTheScoreAndTheLengthOfTheConversation(t *testing.T) {
 		}
 	}
 }
+
+func TestTheReasonCountsInTheSingularToo(t *testing.T) {
+	req := &chat.Request{Messages: []chat.Message{chat.NewText(chat.User, "hi")}, Tools: make([]chat.Tool, 2)}
+	_, plan := scoreTiers(&config.Route{Threshold: 100, ToolWeight: 10, EscalateAfter: 10}, req)
+	if want := "score 21.3 (1 word, 2 tools) is below 100: simple"; plan.Reason != want {
+		t.Errorf("got %q, want %q", plan.Reason, want)
+	}
+}
+
+func TestARefusalNamesTheClientsOwnField(t *testing.T) {
+	d := &config.Deployment{Model: &config.Model{Name: "m"}, Traits: chat.Traits{ContextWindow: 10}}
+	for api, want := range map[chat.API]string{chat.Completions: "messages", chat.Responses: "input"} {
+		if err := needsOf(&Query{Request: &chat.Request{API: api}, Prompt: 100, Policy: config.Policy{Context: config.Refuse}}).unmetBy(d); err == nil || err.Param != want {
+			t.Errorf("%s: got %+v, want an error about %s", api, err, want)
+		}
+	}
+}

@@ -31,7 +31,7 @@ func TestBadRequestsNameTheField(t *testing.T) {
 
 func TestOverflowReadsAsClaudeCodeExpects(t *testing.T) {
 	for want, e := range map[string]*chat.Error{
-		"prompt is too long: 9 tokens > 5 maximum": chat.TooLong("m", 9, 5),
+		"prompt is too long: 9 tokens > 5 maximum": chat.TooLong("messages", "m", 9, 5),
 		"prompt is too long: no room":              chat.Errorf(400, chat.CodeContextLength, "no room"),
 	} {
 		if got := errorMessage(e); got != want {
