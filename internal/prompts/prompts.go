@@ -4,6 +4,7 @@ package prompts
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"regexp"
 	"strconv"
@@ -73,11 +74,28 @@ func (t *Template) Render(variables rawjson.Value) (string, error) {
 	return "", chat.Invalid(param, "do not fit the prompt %q: %.300s", t.Name, err)
 }
 
+// An object or a list prints as JSON, where a plain map would print in Go's syntax.
+type (
+	object map[string]any
+	list   []any
+)
+
+func (o object) String() string { return asJSON(o) }
+func (l list) String() string   { return asJSON(l) }
+
+func asJSON(v any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(v) // It was read from JSON.
+	return strings.TrimSuffix(text.String(), "\n")
+}
+
 // fields merges objects, the later over the earlier.
-func fields(objects ...rawjson.Value) map[string]any {
-	merged := map[string]any{}
-	for _, object := range objects {
-		for name, value := range object.Members() {
+func fields(sources ...rawjson.Value) object {
+	merged := object{}
+	for _, source := range sources {
+		for name, value := range source.Members() {
 			if value.IsSet() {
 				merged[name.String()] = native(value)
 			}
@@ -92,7 +110,7 @@ func native(v rawjson.Value) any {
 	case rawjson.Object:
 		return fields(v)
 	case rawjson.Array:
-		var items []any
+		items := list{}
 		for _, item := range v.Items() {
 			items = append(items, native(item))
 		}
@@ -103,7 +121,7 @@ func native(v rawjson.Value) any {
 		if n, err := strconv.Atoi(string(v.Raw())); err == nil && n <= maxWhole {
 			return n
 		}
-		return string(v.Raw())
+		return json.Number(v.Raw())
 	default:
 		return v.String()
 	}

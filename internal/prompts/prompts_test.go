@@ -23,6 +23,8 @@ func TestValuesStayText(t *testing.T) {
 		{`{{if eq .role "expert"}}deep{{end}}`, `{"role":"expert"}`, "deep"},
 		{`{{.role}}`, `{"role":null}`, "user"},
 		{`{{.a}} {{.b}}`, `{"a":12345678901234567890,"b":1.50}`, "12345678901234567890 1.50"},
+		{`{{.cart}} {{.none}}`, `{"cart":{"items":["a b","<c>"],"total":1.50},"none":[]}`, `{"items":["a b","<c>"],"total":1.50} []`},
+		{`{{if eq .price "1.50"}}cheap{{end}}{{if .none}}!{{end}}`, `{"price":1.50,"none":[]}`, "cheap"},
 		{`{{if gt .n 2}}{{range .list}}{{.name}},{{end}}{{end}}{{if .no}}!{{end}}`, `{"n":3,"no":false,"list":[{"name":"a"},{"name":"b"}]}`, "a,b,"},
 	} {
 		if got, err := mustNew(t, c.text, `{"role":"user"}`).Render(rawjson.MustParse(c.variables)); got != c.want || err != nil {
