@@ -6,8 +6,14 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"mime"
 	"net/http"
 	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"drover/internal/rawjson"
 	"drover/internal/traces"
@@ -46,5 +52,20 @@ func (r *Runner) callHTTP(ctx context.Context, t *Tool, arguments rawjson.Value)
 	if err != nil {
 		return nil, err
 	}
-	return bodyJSON(body), nil
+	return bodyJSON(readable(body, reply.Header.Get("Content-Type"))), nil
+}
+
+// readable gives a body as UTF-8, by its byte order mark or its charset. One that is not text is named in brackets.
+func readable(body []byte, contentType string) []byte {
+	mediaType, parameters, _ := mime.ParseMediaType(contentType) // Without one, the body is taken for UTF-8.
+	var decoder transform.Transformer = transform.Nop
+	// Servers often label UTF-8 with a default of their own.
+	if charset, err := htmlindex.Get(parameters["charset"]); err == nil && (!utf8.Valid(body) || bytes.IndexByte(body, 0) >= 0) {
+		decoder = charset.NewDecoder()
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(decoder), body)
+	if err != nil || bytes.IndexByte(text, 0) >= 0 {
+		return []byte(binaryNote(mediaType, body))
+	}
+	return text
 }

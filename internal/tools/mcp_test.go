@@ -140,6 +140,8 @@ func TestOffersFollowTheKey(t *testing.T) {
 		{[]string{"twin"}, []string{"pid"}, 0, 403},
 		{[]string{"twin"}, []string{"s"}, 0, 403},
 		{[]string{"*"}, []string{"down"}, 0, 503},
+		{[]string{"twin", "down"}, []string{"unheard"}, 0, 503},
+		{[]string{"twin"}, []string{"unheard"}, 0, 403},
 	} {
 		offered, err := r.Offer(t.Context(), cfg, &config.Key{Tools: c.allowed}, c.names)
 		if len(offered) != c.tools || (err != nil) != (c.status != 0) || err != nil && chat.AsError(err).Status != c.status {

@@ -144,8 +144,14 @@ func (all inventory) admit(cfg *config.Config, key *config.Key, name string) err
 		return nil
 	case isServer || !all.lacks(name):
 		return notAllowed(name)
-	case len(all.unknown) > 0:
-		return unavailable(all.unknown[0])
+	}
+	for _, server := range all.unknown { // The tool may turn out to be theirs.
+		if key.AllowsTool(name) || key.AllowsTool(server) {
+			return unavailable(server)
+		}
+	}
+	if len(all.unknown) > 0 {
+		return notAllowed(name)
 	}
 	return chat.Invalid("gateway.tools", "names %.100q, which is not a tool that the gateway runs", name)
 }

@@ -66,6 +66,26 @@ func TestAnyBodyBecomesTheSameTextFreshOrCached(t *testing.T) {
 	}
 }
 
+func TestABodyIsReadInItsOwnEncoding(t *testing.T) {
+	for _, c := range []struct{ contentType, body, want string }{
+		{"application/json", "\uFEFF" + `"é"`, "é"},
+		{"application/json", "\xff\xfe\"\x00\xe9\x00\"\x00", "é"},
+		{"text/plain; charset=utf-16le", "o\x00k\x00", "ok"},
+		{"text/plain; charset=ISO-8859-1", "caf\xe9", "café"},
+		{"text/plain; charset=ISO-8859-1", "café", "café"},
+		{"text/plain; charset=Shift_JIS", "\x93\xfa\x96\x7b", "日本"},
+		{"image/png", "\x89PNG\x00\x00", "[image/png, 6 bytes, not shown]"},
+	} {
+		r, call := startHTTP(t, "30s", func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", c.contentType)
+			_, _ = io.WriteString(w, c.body)
+		})
+		if got := r.Run(t.Context(), call); got.Text != c.want {
+			t.Errorf("%s: got %q, want %q", c.contentType, got.Text, c.want)
+		}
+	}
+}
+
 func TestALongResultIsCutAndSaysSo(t *testing.T) {
 	r, call := startHTTP(t, "30s", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, strings.Repeat("€", 1<<20)) })
 	fresh, cached := r.Run(t.Context(), call), r.Run(t.Context(), call)
