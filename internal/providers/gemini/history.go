@@ -184,7 +184,7 @@ func (e *encoder) call(p *chat.Part, skipsValidation bool) {
 		e.w.Value(arguments)
 	} else {
 		e.w.Literal("{}")
-		e.Notes.Note("arguments", "emptied")
+		e.Notes.Note("tool_call.arguments", "emptied")
 	}
 	e.w.EndObject().Optional("thoughtSignature", seal.Get("thoughtSignature"))
 	if skipsValidation {
