@@ -45,7 +45,9 @@ func estimateParts(parts []Part) (tokens int) {
 		case OpaquePart:
 			tokens += len(p.Seal.Data.Raw()) / documentBytesPerToken
 		default:
-			tokens += EstimateTokens(len(p.Name)+len(p.Text)+len(p.Object.Raw())) + estimateParts(p.Content)
+			if tokens += EstimateTokens(len(p.Name) + len(p.Text) + len(p.Object.Raw())); p.Content != nil {
+				tokens += estimateParts(p.Content)
+			}
 		}
 	}
 	return tokens

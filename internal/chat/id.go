@@ -5,10 +5,18 @@ import "crypto/rand"
 // NewID mints an id that is short and plain enough for every API.
 func NewID(prefix string) string { return prefix + rand.Text()[:24] }
 
+// plain is a table because random ids defeat the prediction of branches.
+var plain = func() (table [256]bool) {
+	for _, c := range "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-" {
+		table[c] = true
+	}
+	return table
+}()
+
 // IsPlain reports whether s is made of 1 to most letters, digits, _ and -.
 func IsPlain(s string, most int) bool {
 	for i := range len(s) {
-		if c := s[i]; (c|0x20)-'a' >= 26 && c-'0' >= 10 && c != '_' && c != '-' {
+		if !plain[s[i]] {
 			return false
 		}
 	}

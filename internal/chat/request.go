@@ -67,6 +67,8 @@ type Request struct {
 
 	// Native lists the client's fields that only its own API can carry.
 	Native []NativeField
+
+	room *room
 }
 
 // CacheHint asks for prompt caching where the client has arranged none.
@@ -165,7 +167,7 @@ func (r *Request) Has(kind PartKind) bool {
 
 func hasPart(parts []Part, kind PartKind) bool {
 	for i := range parts {
-		if parts[i].Kind == kind || hasPart(parts[i].Content, kind) {
+		if p := &parts[i]; p.Kind == kind || p.Content != nil && hasPart(p.Content, kind) {
 			return true
 		}
 	}

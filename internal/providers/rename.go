@@ -21,65 +21,76 @@ func derive(s string, length int) string {
 type renamer struct {
 	call *Call
 	tool func(name string) *chat.Tool
-	// seen counts the calls with each id, and open holds the ids given to those that await results.
-	seen map[string]int
-	open map[string][]string
+	// calls and results count the uses of each id, and open holds the ids given to calls that await results.
+	calls, results map[string]int
+	open           map[string][]string
 }
 
 // rename changes the request only where it must. Replies get the client's tool names back.
 func (c *Call) rename() {
-	r, req := renamer{call: c, tool: c.Request.ToolFinder()}, *c.Request
+	req := c.Request
+	r := renamer{call: c, tool: req.ToolFinder()}
 	if c.codec.UniqueIDs || c.Deployment.Traits.NineCharacterIDs {
-		r.seen = make(map[string]int, len(req.Messages)/4)
+		r.calls, r.results = make(map[string]int, len(req.Messages)/4), make(map[string]int, len(req.Messages)/4)
 	}
-	req.Tools, _ = edited(req.Tools, func(t *chat.Tool) (chat.Tool, bool) {
-		name := r.name(t.Name)
-		if name == t.Name {
-			return chat.Tool{}, false
-		}
-		tool := *t
-		tool.Name = name
-		return tool, true
-	})
-	req.Choice.Name = r.name(req.Choice.Name)
-	req.Messages, _ = edited(req.Messages, func(m *chat.Message) (chat.Message, bool) {
-		parts, changed := edited(m.Parts, r.part)
-		return chat.Message{Role: m.Role, Index: m.Index, Parts: parts}, changed
-	})
-	c.Request = &req
+	tools, newTools := edited(req.Tools, r.definition)
+	choice := r.name(req.Choice.Name)
+	if messages, newMessages := edited(req.Messages, r.message); newMessages || newTools || choice != req.Choice.Name {
+		c.Request = req.With(messages)
+		c.Request.Tools, c.Request.Choice.Name = tools, choice
+	}
 }
 
-// edited returns a list with some items replaced. It copies the list only if one is.
-func edited[T any](list []T, edit func(*T) (T, bool)) (result []T, changed bool) {
+// edited returns a list with the items replaced for which edit returns another. It copies the list only if one is.
+func edited[T any](list []T, edit func(*T) *T) (result []T, changed bool) {
 	result = list
 	for i := range list {
-		if item, replace := edit(&list[i]); replace {
+		if item := edit(&list[i]); item != nil {
 			if !changed {
 				result, changed = slices.Clone(list), true
 			}
-			result[i] = item
+			result[i] = *item
 		}
 	}
 	return result, changed
 }
 
-func (r *renamer) part(p *chat.Part) (chat.Part, bool) {
+func (r *renamer) definition(t *chat.Tool) *chat.Tool {
+	name := r.name(t.Name)
+	if name == t.Name {
+		return nil
+	}
+	tool := *t
+	tool.Name = name
+	return &tool
+}
+
+func (r *renamer) message(m *chat.Message) *chat.Message {
+	if parts, changed := edited(m.Parts, r.part); changed {
+		return &chat.Message{Role: m.Role, Index: m.Index, Parts: parts}
+	}
+	return nil
+}
+
+func (r *renamer) part(p *chat.Part) *chat.Part {
 	id, name := p.ID, p.Name
 	switch p.Kind {
 	case chat.CallPart:
 		id, name = r.callID(id), r.name(name)
 	case chat.ResultPart:
 		id = r.resultID(id)
+	default:
+		return nil
 	}
 	if id == p.ID && name == p.Name {
-		return chat.Part{}, false
+		return nil
 	}
 	if id != p.ID {
 		r.call.Notes.Note("tool_call_id", "renamed")
 	}
 	part := *p
 	part.ID, part.Name, part.Source = id, name, rawjson.Value{}
-	return part, true
+	return &part
 }
 
 // name leaves a native client's own tools alone: it knows its API's rules. The
@@ -108,13 +119,13 @@ func (r *renamer) name(name string) string {
 }
 
 func (r *renamer) callID(id string) string {
-	if r.seen == nil {
+	if r.calls == nil {
 		return r.validID(id)
 	}
-	if r.seen[id]++; r.seen[id] == 1 {
+	if r.calls[id]++; r.calls[id] == 1 {
 		return r.validID(id)
 	}
-	unique := r.validID("call_" + derive(id+"#"+strconv.Itoa(r.seen[id]), 24))
+	unique := r.validID("call_" + derive(id+"#"+strconv.Itoa(r.calls[id]), 24))
 	if r.open == nil {
 		r.open = map[string][]string{}
 	}
@@ -124,11 +135,10 @@ func (r *renamer) callID(id string) string {
 
 // resultID pairs results with the repeats of an id in order. The first call of an id keeps it.
 func (r *renamer) resultID(id string) string {
-	if r.seen == nil {
+	if r.calls == nil {
 		return r.validID(id)
 	}
-	answered := id + "\x00"
-	if r.seen[answered]++; r.seen[answered] == 1 || len(r.open[id]) == 0 {
+	if r.results[id]++; r.results[id] == 1 || len(r.open[id]) == 0 {
 		return r.validID(id)
 	}
 	unique := r.open[id][0]

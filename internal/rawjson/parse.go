@@ -11,7 +11,7 @@ import (
 const (
 	// MaxDepth is the deepest nesting that a document may have.
 	MaxDepth = 256
-	// MaxValues bounds a document's index, which takes 12 bytes a key or value.
+	// MaxValues bounds a document's index, which takes 16 bytes a key or value.
 	MaxValues = 1 << 23
 )
 
@@ -28,6 +28,14 @@ func (e *SyntaxError) Error() string { return fmt.Sprintf("%s at byte %d", e.Cau
 type node struct {
 	start, end uint32
 	next       uint32
+	kind       Kind
+	// disguised marks a key with escapes or more than ASCII, whose length says nothing of its name.
+	disguised bool
+}
+
+// mayBe rules out most keys without a look at their bytes.
+func (key *node) mayBe(name string) bool {
+	return int(key.end-key.start) == len(name)+len(`""`) || key.disguised
 }
 
 // Document is a reusable index. Parsing again invalidates its earlier values.
@@ -67,19 +75,25 @@ func (d *Document) Parse(data []byte) (Value, error) {
 	return Value{doc: d}, nil
 }
 
+var kindByStart = [256]Kind{
+	'"': String, '{': Object, '[': Array, 't': Bool, 'f': Bool, 'n': Null, '-': Number,
+	'0': Number, '1': Number, '2': Number, '3': Number, '4': Number, '5': Number, '6': Number, '7': Number, '8': Number, '9': Number,
+}
+
 // value indexes the value that starts at i, and returns where it ends.
 func (d *Document) value(i, depth int) (end int, err *SyntaxError) {
 	data, self := d.data, len(d.nodes)
 	if self >= MaxValues {
 		return 0, &SyntaxError{i, fmt.Sprintf("more than %d values", MaxValues)}
 	}
-	d.nodes = append(d.nodes, node{start: uint32(i)})
-	switch c := byteAt(data, i); {
-	case c == '"':
+	kind := kindByStart[byteAt(data, i)]
+	d.nodes = append(d.nodes, node{start: uint32(i), kind: kind})
+	switch kind {
+	case String:
 		end, err = scanString(data, i)
-	case c == '{' || c == '[':
+	case Object, Array:
 		end, err = d.container(i, depth+1)
-	case c == '-' || isDigit(c):
+	case Number:
 		end, err = scanNumber(data, i)
 	default:
 		end, err = scanWord(data, i)
@@ -123,11 +137,15 @@ func (d *Document) key(i int) (int, *SyntaxError) {
 	if byteAt(data, i) != '"' {
 		return 0, expected(data, i, "a quoted key")
 	}
-	end, err := scanString(data, i)
-	if err != nil {
-		return 0, err
+	end := skipPlainASCII(data, i+1) + 1
+	disguised := byteAt(data, end-1) != '"'
+	if disguised {
+		var err *SyntaxError
+		if end, err = scanString(data, i); err != nil {
+			return 0, err
+		}
 	}
-	d.nodes = append(d.nodes, node{uint32(i), uint32(end), uint32(len(d.nodes) + 1)})
+	d.nodes = append(d.nodes, node{uint32(i), uint32(end), uint32(len(d.nodes) + 1), String, disguised})
 	if end = skipSpace(data, end); byteAt(data, end) != ':' {
 		return 0, expected(data, end, "a colon")
 	}

@@ -1,10 +1,6 @@
 package rawjson
 
-import (
-	"bytes"
-	"encoding/binary"
-	"math/bits"
-)
+import "bytes"
 
 // byteAt returns 0, which no rule accepts, past the end.
 func byteAt(data []byte, i int) byte {
@@ -25,40 +21,10 @@ func skipSpace(data []byte, i int) int {
 	return i
 }
 
-const (
-	ones = 0x0101010101010101
-	lows = 0x7f * ones
-)
-
-// nextSpecial finds the first closing quote, control character or escape from i
-// on, but passes over \", which fills the JSON that tools return. It tests eight
-// bytes at once: in each mask, a byte's top bit says whether the byte matches.
-// On agent requests that is twice as fast as bytes.IndexByte, which stops at every escape.
-func nextSpecial(data []byte, i int) int {
-	var carried uint64 // The last word ended in a backslash.
-	for ; i+8 <= len(data); i += 8 {
-		word := binary.LittleEndian.Uint64(data[i : i+8])
-		low, ascii := word&lows, ^(word | lows)
-		quotes := ascii &^ ((low ^ '"'*ones) + lows)
-		backslashes := ascii &^ ((low ^ '\\'*ones) + lows)
-		controls := ascii &^ (low + (0x80-' ')*ones)
-		escaped := backslashes<<8 | carried
-		if found := (quotes ^ escaped) | controls; found != 0 {
-			bit := bits.TrailingZeros64(found)
-			return i + bit/8 - int(escaped>>(bit&63)&1) // Step back to an escape's backslash.
-		}
-		carried = backslashes >> 56
-	}
-	for i -= int(carried >> 7); i < len(data) && data[i] != '"' && data[i] != '\\' && data[i] >= ' '; {
-		i++
-	}
-	return i
-}
-
 // scanString checks the string that opens at i, and returns where it ends.
 func scanString(data []byte, i int) (int, *SyntaxError) {
 	for i++; ; {
-		switch i = nextSpecial(data, i); byteAt(data, i) {
+		switch i = vectorSpecial(data, i); byteAt(data, i) {
 		case '"':
 			return i + 1, nil
 		case '\\':

@@ -84,8 +84,8 @@ func hexRune(escape Text) rune {
 	return rune(n)
 }
 
-// IsFold reports whether t is name, a word in lower-case ASCII, in any case.
-func (t Text) IsFold(name string) bool {
+// isFold reports whether t is name, a word in lower-case ASCII, in any case.
+func (t Text) isFold(name string) bool {
 	if len(t) < len(name) || t[0]|0x20 != name[0] && t[0] != '\\' && t[0] < utf8.RuneSelf {
 		return false
 	}

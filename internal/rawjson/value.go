@@ -38,19 +38,7 @@ func (v Value) Kind() Kind {
 	if v.doc == nil {
 		return Absent
 	}
-	switch v.doc.data[v.doc.nodes[v.at].start] {
-	case '"':
-		return String
-	case '{':
-		return Object
-	case '[':
-		return Array
-	case 't', 'f':
-		return Bool
-	case 'n':
-		return Null
-	}
-	return Number
+	return v.doc.nodes[v.at].kind
 }
 
 // Exists reports whether v is there at all, if only as null.
@@ -76,20 +64,47 @@ func (v Value) Clone() Value {
 	root := v.doc.nodes[v.at]
 	nodes := make([]node, root.next-v.at)
 	for i, n := range v.doc.nodes[v.at:root.next] {
-		nodes[i] = node{n.start - root.start, n.end - root.start, n.next - v.at}
+		nodes[i] = node{n.start - root.start, n.end - root.start, n.next - v.at, n.kind, n.disguised}
 	}
 	return Value{doc: &Document{data: bytes.Clone(v.Raw()), nodes: nodes}}
 }
 
 // Get returns an object's first member of that name.
 func (v Value) Get(name string) Value {
-	for key, member := range v.Members() {
-		if key.Is(name) {
-			return member
+	if v.Kind() != Object {
+		return Value{}
+	}
+	nodes := v.doc.nodes[:v.doc.nodes[v.at].next]
+	for at := int(v.at) + 1; at < len(nodes); at = int(nodes[at+1].next) {
+		if key := &nodes[at]; key.mayBe(name) && v.doc.text(key).Is(name) {
+			return Value{v.doc, uint32(at + 1)}
 		}
 	}
 	return Value{}
 }
+
+// GetOnly is Get for a name in lower-case ASCII. It also returns the first
+// other key that some parsers would take for it: a repeat, or the name in another case.
+func (v Value) GetOnly(name string) (member Value, rival Text) {
+	if v.Kind() != Object {
+		return Value{}, nil
+	}
+	nodes := v.doc.nodes[:v.doc.nodes[v.at].next]
+	for at := int(v.at) + 1; at < len(nodes); at = int(nodes[at+1].next) {
+		if !nodes[at].mayBe(name) {
+			continue
+		}
+		switch key := v.doc.text(&nodes[at]); {
+		case !member.Exists() && key.Is(name):
+			member = Value{v.doc, uint32(at + 1)}
+		case key.isFold(name):
+			return member, key
+		}
+	}
+	return member, nil
+}
+
+func (d *Document) text(n *node) Text { return d.data[n.start+1 : n.end-1 : n.end-1] }
 
 // Or returns v if it is set, and otherwise other.
 func (v Value) Or(other Value) Value {
@@ -105,9 +120,9 @@ func (v Value) Members() iter.Seq2[Text, Value] {
 		if v.Kind() != Object {
 			return
 		}
-		data, nodes := v.doc.data, v.doc.nodes
+		nodes := v.doc.nodes
 		for at := v.at + 1; at < nodes[v.at].next; at = nodes[at+1].next {
-			if !yield(data[nodes[at].start+1:nodes[at].end-1], Value{v.doc, at + 1}) {
+			if !yield(v.doc.text(&nodes[at]), Value{v.doc, at + 1}) {
 				return
 			}
 		}
@@ -160,8 +175,7 @@ func (v Value) Text() Text {
 	if v.Kind() != String {
 		return nil
 	}
-	raw := v.Raw()
-	return raw[1 : len(raw)-1 : len(raw)-1]
+	return v.doc.text(&v.doc.nodes[v.at])
 }
 
 // String returns a decoded copy of a string's contents.
@@ -184,7 +198,12 @@ func (v Value) Float() float64 {
 
 // Int returns a number's whole part, held within 32 bits so that sums and
 // products of counts from outside cannot overflow.
-func (v Value) Int() int { return int(max(math.MinInt32, min(v.Float(), math.MaxInt32))) }
+func (v Value) Int() int {
+	if raw := v.Raw(); len(raw) == 1 { // Every event of a stream has an index, and only a digit is this short.
+		return int(raw[0] - '0')
+	}
+	return int(max(math.MinInt32, min(v.Float(), math.MaxInt32)))
+}
 
 // MarshalJSON lets a Value sit in a struct that encoding/json writes.
 func (v Value) MarshalJSON() ([]byte, error) {

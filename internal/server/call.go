@@ -36,6 +36,7 @@ func (s *Server) modelCall(d *dialect.Dialect) http.HandlerFunc {
 		buffer := borrowBuffer(r)
 		defer buffer.Release()
 		err = readJob(job, r, d, buffer)
+		defer job.Request.Release()
 
 		ctx := s.Telemetry.Traces.Begin(r, job.Arrived, job.Session)
 		client := &responder{w: w, dialect: d, request: job.Request, patience: job.Config.Timeouts.Client}

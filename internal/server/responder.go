@@ -8,6 +8,7 @@ import (
 	"drover/internal/chat"
 	"drover/internal/pipeline"
 	"drover/internal/rawjson"
+	"drover/internal/recycle"
 	"drover/internal/server/dialect"
 	"drover/internal/server/respond"
 	"drover/internal/sse"
@@ -139,9 +140,10 @@ func (c *responder) stop() {
 
 func (c *responder) finish(result *pipeline.Result) {
 	c.stop()
-	c.allowWrite()
 	if c.stream == nil {
 		c.report = result.Report
+	} else {
+		c.allowWrite()
 	}
 	result.Ending.Gateway = lateNews(&c.report, result)
 	switch {
@@ -166,13 +168,17 @@ func (c *responder) finish(result *pipeline.Result) {
 	}
 }
 
+var replyBuffers recycle.Pool[struct{}]
+
 func (c *responder) finishWhole(result *pipeline.Result) {
 	setReport(c.w.Header(), &c.report)
 	if result.Cost.Known {
 		c.w.Header()["X-Gateway-Cost-Usd"] = []string{result.Ending.Cost}
 	}
-	var body rawjson.Writer
-	body.Grow(len(result.Rest[0].Raw.Raw()) + 512)
-	c.dialect.WriteReply(&body, c.request, &result.Rest[0], &result.Ending)
+	buffer := replyBuffers.Get(len(result.Rest[0].Raw.Raw()) + 512)
+	defer buffer.Release()
+	body := new(rawjson.Writer)
+	body.Use(buffer.Bytes)
+	c.dialect.WriteReply(body, c.request, &result.Rest[0], &result.Ending)
 	respond.Raw(c.w, http.StatusOK, body.Bytes())
 }

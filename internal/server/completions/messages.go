@@ -22,8 +22,8 @@ func decodeMessages(req *chat.Request, messages rawjson.Value) *chat.Error {
 	if count == 0 || count > chat.MaxMessages {
 		return chat.Invalid("messages", "must hold from 1 to %d messages", chat.MaxMessages)
 	}
-	h := history{req: req, parts: make([]chat.Part, 0, count+count/4)}
-	req.Messages = make([]chat.Message, count)
+	h := history{req: req, parts: req.Reserve(count, count+count/4)}
+	req.Messages = req.Messages[:count]
 	for i, source := range messages.Items() {
 		m, start := &req.Messages[i], len(h.parts)
 		m.Index, m.Source = i, source

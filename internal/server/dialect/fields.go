@@ -35,19 +35,14 @@ func (f *Fields) Fail(err *chat.Error) {
 
 // Get returns a member, which must not be repeated or be written in another case. Parsers
 // disagree on which copy counts, so the provider could see another request than the one admitted.
-func (f *Fields) Get(name string) (member rawjson.Value) {
-	for key, v := range f.Object.Members() {
-		switch {
-		case !key.IsFold(name):
-		case !key.Is(name):
-			f.Fail(chat.Invalid(key.String(), "must be written in lower case"))
-			return member
-		case member.Exists():
-			f.Fail(chat.Invalid(name, "appears twice"))
-			return member
-		default:
-			member = v
-		}
+func (f *Fields) Get(name string) rawjson.Value {
+	member, rival := f.Object.GetOnly(name)
+	switch {
+	case rival == nil:
+	case rival.Is(name):
+		f.Fail(chat.Invalid(name, "appears twice"))
+	default:
+		f.Fail(chat.Invalid(rival.String(), "must be written in lower case"))
 	}
 	return member
 }

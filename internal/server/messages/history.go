@@ -23,8 +23,7 @@ func decodeHistory(req *chat.Request, f *dialect.Fields) {
 		f.Fail(chat.Invalid("messages", "must hold from 1 to %d messages", chat.MaxMessages))
 		return
 	}
-	h := history{parts: make([]chat.Part, 0, 2*count+4)}
-	req.Messages = make([]chat.Message, 0, count+1)
+	h := history{parts: req.Reserve(count+1, 2*count+4)}
 	system := f.Optional("system", textOrBlocks...)
 	if parts := h.content(f, &h.parts, "system", system); len(parts) > 0 {
 		req.Messages = append(req.Messages, chat.Message{Role: chat.System, Parts: parts, Source: system})

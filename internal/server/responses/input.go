@@ -25,8 +25,7 @@ func decodeInput(req *chat.Request, f *dialect.Fields) {
 		f.Fail(chat.Invalid("input", "must be a string, or hold from 1 to %d items", chat.MaxMessages))
 		return
 	}
-	h := history{req: req, parts: make([]chat.Part, 0, count+count/4+2)}
-	req.Messages = make([]chat.Message, 0, count+2)
+	h := history{req: req, parts: req.Reserve(count+2, count+count/4+2)}
 	if len(instructions.Text()) > 0 {
 		h.bare(chat.System, instructions)
 	}
