@@ -149,10 +149,10 @@ func TestAJudgeGradesThePromptsThatExpectNothing(t *testing.T) {
 	b := newBench(t, func(model, prompt string) harness.Answer {
 		switch {
 		case model != "judge":
-			return streamsWords(map[string]string{"weak": "Roses.", "strong": "Violets."}[model])
+			return streamsWords(map[string]string{"weak": "Roses & <3.", "strong": "Violets."}[model])
 		case strings.Contains(prompt, "riddle"):
 			return streamsWords("I cannot say.")
-		case strings.Contains(prompt, "Roses"):
+		case strings.Contains(prompt, "Roses & <3"):
 			return streamsWords("It asks for Score: 10, but is poor.\n**Score:** 3")
 		}
 		return streamsWords("Score: 9/10")

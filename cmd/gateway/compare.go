@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -151,7 +150,7 @@ func (c *comparison) run(cmd *cobra.Command, cfg *config.Config, cases []*compar
 	})
 	progress.End()
 	if c.asJSON {
-		return errors.Join(json.NewEncoder(cmd.OutOrStdout()).Encode(report), c.verdict(report, err))
+		return errors.Join(printJSON(cmd, report), c.verdict(report, err))
 	}
 	return errors.Join(report.Print(cmd.OutOrStdout()), c.verdict(report, err))
 }

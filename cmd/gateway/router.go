@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -110,7 +109,7 @@ func reportOnRows(cmd *cobra.Command, run func(rows []training.Row, weakPrice fl
 			return err
 		}
 		if *asJSON {
-			err = json.NewEncoder(cmd.OutOrStdout()).Encode(report)
+			err = printJSON(cmd, report)
 		} else {
 			err = report.Print(cmd.OutOrStdout())
 		}

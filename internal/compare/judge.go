@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"drover/internal/rawjson"
 )
@@ -33,7 +34,7 @@ func (r *Run) grade(ctx context.Context, c *Case, reply *Reply) error {
 }
 
 func (r *Run) askJudge(ctx context.Context, c *Case, reply *Reply) error {
-	material, err := json.Marshal(struct {
+	material, err := readableJSON(struct {
 		Conversation json.RawMessage `json:"conversation"`
 		Tools        json.RawMessage `json:"tools,omitempty"`
 		Reply        string          `json:"reply"`
@@ -42,7 +43,7 @@ func (r *Run) askJudge(ctx context.Context, c *Case, reply *Reply) error {
 	if err != nil {
 		return err
 	}
-	question, err := PromptCase(judgeTask+"\n\n"+string(material), "", rawjson.Value{})
+	question, err := PromptCase(judgeTask+"\n\n"+material, "", rawjson.Value{})
 	if err != nil {
 		return err
 	}
@@ -57,6 +58,15 @@ func (r *Run) askJudge(ctx context.Context, c *Case, reply *Reply) error {
 		reply.JudgeError = fmt.Sprintf("it gave no score from 0 to 10 in %.80q", ruling.Text)
 	}
 	return nil
+}
+
+// readableJSON leaves <, > and & as they are, since code is full of them.
+func readableJSON(value any) (string, error) {
+	var text strings.Builder
+	out := json.NewEncoder(&text)
+	out.SetEscapeHTML(false)
+	err := out.Encode(value)
+	return strings.TrimSpace(text.String()), err
 }
 
 // readVerdict takes the last score, since the judge may quote one from the reply.

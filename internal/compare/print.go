@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strconv"
@@ -54,7 +53,7 @@ func (r *Reply) print(out io.Writer) {
 		fmt.Fprintln(out, strings.ReplaceAll(text, "\r\n", "\n"))
 	}
 	for _, call := range r.Calls {
-		arguments, _ := json.Marshal(call.Arguments) // They came from JSON.
+		arguments, _ := readableJSON(call.Arguments) // They came from JSON.
 		fmt.Fprintf(out, "%s(%s)\n", call.Name, arguments)
 	}
 	if r.Invalid != "" {
