@@ -1,6 +1,8 @@
 package learned
 
 import (
+	"slices"
+
 	"drover/internal/chat"
 	"drover/internal/rawjson"
 )
@@ -140,7 +142,7 @@ func (r *Reader) add(kind int, hash uint32) {
 
 // addLetters adds every run of three bytes. It has no branch to mispredict, being the longest loop.
 func (r *Reader) addLetters() {
-	grams := append(r.Grams[letterGrams], make([]uint32, len(r.text))...)
+	grams := slices.Grow(r.Grams[letterGrams], len(r.text))[:len(r.text)]
 	n, run, first := 0, uint32(0), r.firstBucket+letterGrams<<kindBits
 	for _, c := range r.text {
 		run = run<<8&0xFFFFFF | uint32(c)

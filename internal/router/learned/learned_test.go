@@ -2,6 +2,7 @@ package learned
 
 import (
 	"bytes"
+	"math"
 	"strings"
 	"testing"
 
@@ -41,6 +42,17 @@ func TestOnlyOtherLanguagesAreForeign(t *testing.T) {
 				t.Errorf("%q: foreign is %v", text, got)
 			}
 		}
+	}
+}
+
+func TestTheFallbackRisesWithTheTiersScore(t *testing.T) {
+	last := math.Inf(-1)
+	for _, score := range []float64{0, 1.3, 6.5, 20, 100, 300} {
+		gain := shippedModel(t).FromTiers(Rating{}, score).Gain
+		if gain <= last {
+			t.Errorf("the score %v maps to %v, after %v", score, gain, last)
+		}
+		last = gain
 	}
 }
 

@@ -11,8 +11,10 @@ import (
 )
 
 const (
-	// Trees and Depth size the boosted trees.
-	Trees, Depth = 200, 5
+	// Trees is the number of boosted trees.
+	Trees = 200
+	// Depth is the number of questions that each asks.
+	Depth = 5
 	// Quantiles is the number of points that tie the tiers score to the learned one.
 	Quantiles = 65
 	// Qualities is the number of steps from quality 0 to quality 1.

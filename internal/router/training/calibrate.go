@@ -8,10 +8,11 @@ import (
 	"drover/internal/router/learned"
 )
 
-// A quality is to hold, 19 times in 20, over so many new prompts.
+// A quality is to hold, 19 times in 20, over so many new prompts. Independent rows would
+// need 1.645 standard deviations for that, but prompts come in clusters.
 const (
 	newPrompts = 4000
-	deviations = 1.645
+	deviations = 2
 )
 
 // outcome is an example with the rating that a route would act on.
@@ -43,6 +44,7 @@ func fitScale(m *learned.Model, examples []*example, ratings []learned.Rating) {
 		share := float64(i) / (learned.Quantiles - 1)
 		m.TiersScores[i], m.Gains[i] = float32(quantile(tiers, share)), float32(quantile(gains, share))
 	}
+	m.TiersScores[0] = 0 // So that prompts shorter than any here still rank by their length.
 }
 
 // fitBars finds, for each quality, the highest bar that keeps it with a margin.
