@@ -8,7 +8,6 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -61,7 +60,6 @@ func Run(ctx context.Context, options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	defer runtime.KeepAlive(ballast())
 	a := &app{Options: options}
 	a.config.Store(cfg)
 	a.Level.Set(cfg.Log.Level)
@@ -73,6 +71,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	if err := a.build(ctx, cfg); err != nil {
 		return err
 	}
+	tuneHeap()
 	return a.serve(ctx, cfg)
 }
 

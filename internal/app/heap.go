@@ -1,16 +1,30 @@
 package app
 
-import "os"
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
 
-// ballastSize spaces out collections. The live heap is a few megabytes, so by
-// default the collector would run every hundred requests. A higher GOGC would do
+// leastHeadroom spaces out collections. The live heap is a few megabytes, so by
+// default the collector would run every few hundred requests. A higher GOGC would do
 // the same, but would also multiply the memory of thousands of open streams.
-const ballastSize = 12 << 20
+const leastHeadroom = 24 << 20
 
-// ballast is never touched, so it counts toward the heap's goal and takes up no memory.
-func ballast() []byte {
-	if os.Getenv("GOGC") != "" {
-		return nil
+// tuneHeap gives back what starting took, and then paces the collector, unless GOGC does.
+func tuneHeap() {
+	debug.FreeOSMemory()
+	if os.Getenv("GOGC") == "" {
+		pace(leastHeadroom)
 	}
-	return make([]byte, ballastSize)
+}
+
+// pace lets the heap double, or grow by headroom if that is more. It runs again after every collection.
+func pace(headroom uint64) {
+	const smallestHeap = 4 << 20 // The runtime scales this by the percentage too.
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(int(max(100, 100*headroom/max(live[0].Value.Uint64(), smallestHeap))))
+	runtime.AddCleanup(new([64]byte), pace, headroom)
 }
