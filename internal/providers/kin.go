@@ -41,6 +41,13 @@ func (c *Call) WriteOpenAIFields() {
 	}
 }
 
+// DropErrorMark notes that OpenAI's APIs cannot mark a client's tool result as failed.
+func (c *Call) DropErrorMark(result *chat.Part) {
+	if result.IsError && result.Source.Exists() {
+		c.Notes.Note("tool_result.is_error", "dropped")
+	}
+}
+
 // WriteOpenAISampling writes temperature and top_p, unless the model would refuse them.
 func (c *Call) WriteOpenAISampling() {
 	if req := c.Request; c.SamplingRefused() {

@@ -97,6 +97,7 @@ func (e *encoder) results(turn []chat.Message) *chat.Error {
 			if part.Kind != chat.ResultPart {
 				continue
 			}
+			e.DropErrorMark(part)
 			e.w.Object().Literal(`"role":"tool"`).Key("tool_call_id").String(part.ID).Key("content").Text(part.ResultText()).EndObject()
 			for _, inner := range part.Content {
 				if inner.Media != nil {

@@ -109,6 +109,13 @@ func TestPictureInAResultFollowsAsTheUsers(t *testing.T) {
 	}
 }
 
+func TestAResultsErrorMarkIsNotDroppedSilently(t *testing.T) {
+	call := prepare(t, "gpt-4o", foreign(request(t, strings.Replace(round, `"noon"`, `"no clock","is_error":true`, 1))))
+	if call.Notes.String() != "tool_result.is_error=dropped" {
+		t.Error(call.Notes)
+	}
+}
+
 func TestLongNamesAreShortenedAndComeBack(t *testing.T) {
 	long := strings.Repeat("n", 69)
 	function := func(name string) string { return `{"type":"function","function":{"name":"` + name + `"}}` }

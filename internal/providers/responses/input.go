@@ -170,6 +170,7 @@ func (e *encoder) result(p *chat.Part) *chat.Error {
 		e.w.Value(own)
 		return nil
 	}
+	e.DropErrorMark(p)
 	kind := item.FunctionCall + "_output"
 	if e.customCalls[p.ID] {
 		kind = item.CustomCall + "_output"
