@@ -32,11 +32,11 @@ deploy/.env:
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
-dist: ## Build an archive for each of PLATFORMS in dist/, with checksums (needs zip)
+dist: ## Build an archive for each of PLATFORMS in dist/, with checksums (needs git and zip)
 	rm -rf dist
 	set -e; for platform in $(PLATFORMS); do name=drover-$(VERSION)-$$platform; \
 	  GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -ldflags '-s -w -X main.version=$(VERSION)' -o dist/$$name/ ./cmd/gateway; \
-	  cp -R LICENSE README.md configs docs dist/$$name; \
+	  git archive HEAD LICENSE README.md configs deploy docs examples | tar -x -C dist/$$name; \
 	  case $$platform in windows-*) (cd dist && zip -qr $$name.zip $$name) ;; *) tar -czf dist/$$name.tar.gz -C dist $$name ;; esac; \
 	  rm -r dist/$$name; \
 	done
@@ -71,7 +71,7 @@ BENCH ?= .
 bench: build ## Measure CPU, latency and memory beside a bare proxy, nginx and LiteLLM (needs Linux, two cores, python3)
 	go build -o bin/proxy ./test/bench/proxy
 	go test -c -o bin/bench ./test/bench
-	cd test/bench && ../../.ci/with pip requirements.txt taskset -c 0 ../../bin/bench -test.bench '$(BENCH)' -test.benchtime 1x
+	cd test/bench && ../../.ci/with pip requirements.txt taskset -c 0 ../../bin/bench -test.bench '$(BENCH)' -test.benchtime 1x $(BENCH_FLAGS)
 
 tools: ## Install now what the linters and tests would install on first use
 	$(WITH_PYTHON) $(WITH_PYTHON_SDKS) $(WITH_NODE_SDK) $(WITH_AGENTS) $(WITH_DEPLOY_TOOLS) $(WITH_LLAMA) true

@@ -47,7 +47,7 @@ func launch(b *testing.B, name, address, readyPath, config string, command ...st
 	defer log.Close()
 	cmd := exec.Command("taskset", append([]string{"-c", "1"}, command...)...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = dir, log, log, &syscall.SysProcAttr{Setpgid: true}
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "SSL_CERT_FILE=" + os.Getenv("SSL_CERT_FILE")}
 	for _, data := range []string{"MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "BLOG_POSTS", "AUTOROUTER_PRESETS", "POLICY_TEMPLATES"} {
 		cmd.Env = append(cmd.Env, "LITELLM_LOCAL_"+data+"=True") // LiteLLM would otherwise download it.
 	}

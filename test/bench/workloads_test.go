@@ -4,10 +4,13 @@ package bench
 
 import (
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -93,27 +96,43 @@ var (
 		`"}],"stop_reason":"end_turn","usage":{"input_tokens":60,"output_tokens":100}}`
 )
 
-// canned answers by the start of a request, which is all that it looks at. A stream
-// of the model "held" sends one event, and then waits for its client to leave.
 func canned(b *testing.B) string {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		start := make([]byte, 512)
-		n, _ := io.ReadFull(r.Body, start)
-		_, _ = io.Copy(io.Discard, r.Body)
-		w.Header().Set("Content-Type", "application/json")
-		switch head := string(start[:n]); {
-		case strings.HasSuffix(r.URL.Path, "/messages"):
-			_, _ = io.WriteString(w, message)
-		case strings.Contains(head, `"stream":true`):
-			cannedStream(w, r, strings.Contains(head, `"held"`))
-		case strings.Contains(head, `"auto"`), strings.Contains(head, `"gpt-4.1"`):
-			fmt.Fprintf(w, callReply, time.Now().UnixNano()|1)
-		default:
-			_, _ = io.WriteString(w, textReply)
-		}
-	}))
+	server := httptest.NewServer(http.HandlerFunc(cannedReply))
 	b.Cleanup(server.Close)
 	return server.URL
+}
+
+// cannedOverTLS speaks HTTP/2, as hosted providers do. Servers that start after it trust its certificate.
+func cannedOverTLS(b *testing.B) string {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(cannedReply))
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	b.Cleanup(server.Close)
+	file := filepath.Join(b.TempDir(), "ca.pem")
+	if err := os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600); err != nil {
+		b.Fatal(err)
+	}
+	b.Setenv("SSL_CERT_FILE", file)
+	return server.URL
+}
+
+// cannedReply answers by the start of a request, which is all that it looks at. A stream
+// of the model "held" sends one event, and then waits for its client to leave.
+func cannedReply(w http.ResponseWriter, r *http.Request) {
+	start := make([]byte, 512)
+	n, _ := io.ReadFull(r.Body, start)
+	_, _ = io.Copy(io.Discard, r.Body)
+	w.Header().Set("Content-Type", "application/json")
+	switch head := string(start[:n]); {
+	case strings.HasSuffix(r.URL.Path, "/messages"):
+		_, _ = io.WriteString(w, message)
+	case strings.Contains(head, `"stream":true`):
+		cannedStream(w, r, strings.Contains(head, `"held"`))
+	case strings.Contains(head, `"auto"`), strings.Contains(head, `"gpt-4.1"`):
+		fmt.Fprintf(w, callReply, time.Now().UnixNano()|1)
+	default:
+		_, _ = io.WriteString(w, textReply)
+	}
 }
 
 func cannedStream(w http.ResponseWriter, r *http.Request, held bool) {

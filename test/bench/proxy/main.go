@@ -18,6 +18,6 @@ func main() {
 		log.Fatal(err)
 	}
 	proxy := httputil.NewSingleHostReverseProxy(upstream)
-	proxy.Transport = &http.Transport{MaxIdleConnsPerHost: 1024}
+	proxy.Transport = &http.Transport{MaxIdleConnsPerHost: 1024, ForceAttemptHTTP2: true}
 	log.Fatal(http.ListenAndServe(os.Args[1], proxy))
 }
