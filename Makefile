@@ -32,11 +32,11 @@ deploy/.env:
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
-dist: ## Build an archive for each of PLATFORMS in dist/, with checksums (needs git and zip)
+dist: ## Build an archive for each of PLATFORMS in dist/, with checksums (needs zip)
 	rm -rf dist
 	set -e; for platform in $(PLATFORMS); do name=drover-$(VERSION)-$$platform; \
 	  GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -ldflags '-s -w -X main.version=$(VERSION)' -o dist/$$name/ ./cmd/gateway; \
-	  git archive HEAD LICENSE README.md configs deploy docs examples | tar -x -C dist/$$name; \
+	  tar -cf - --exclude .env --exclude node_modules LICENSE README.md configs deploy docs examples | tar -xf - -C dist/$$name; \
 	  case $$platform in windows-*) (cd dist && zip -qr $$name.zip $$name) ;; *) tar -czf dist/$$name.tar.gz -C dist $$name ;; esac; \
 	  rm -r dist/$$name; \
 	done
