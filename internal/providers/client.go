@@ -35,7 +35,7 @@ func (c *Client) Do(ctx context.Context, call *Call, apiKey string, sink chat.Si
 	r.idle.watch(provider.Timeouts.Idle, func() { cancel(errIdle) })
 	defer r.idle.stop()
 
-	body := &sentBody{data: call.Body.Bytes()}
+	body := &sentBody{call: call, data: call.Body.Bytes()}
 	req, err := newRequest(callCtx, call, apiKey, body)
 	if err != nil {
 		return chat.Usage{}, err
@@ -43,7 +43,7 @@ func (c *Client) Do(ctx context.Context, call *Call, apiKey string, sink chat.Si
 	// RoundTrip follows no redirect, so a credential goes only where it was configured.
 	resp, err := c.transport(provider, req.URL).RoundTrip(req)
 	if body.free() {
-		call.releaseBody() // A stream need not hold its request twice.
+		body.Release() // A stream need not hold its request twice.
 	}
 	if err == nil {
 		err = r.read(resp)

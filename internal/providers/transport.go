@@ -57,6 +57,7 @@ func newTransport(target *url.URL, connect time.Duration) http.RoundTripper {
 // sentBody is a request body that knows whether the upstream began to take it,
 // and whether the transport is done with its bytes.
 type sentBody struct {
+	call        *Call
 	reader      bytes.Reader
 	data        []byte
 	taken, done atomic.Bool
@@ -73,9 +74,10 @@ func (b *sentBody) Read(p []byte) (int, error) {
 
 func (b *sentBody) Take() []byte {
 	b.taken.Store(true)
-	b.done.Store(true)
 	return b.data
 }
+
+func (b *sentBody) Release() { b.call.releaseBody() }
 
 func (b *sentBody) Close() error { return nil }
 
@@ -86,5 +88,5 @@ func (b *sentBody) again() (io.ReadCloser, error) {
 	return io.NopCloser(bytes.NewReader(b.data)), nil
 }
 
-// free reports whether nothing can read the bytes any more.
+// free reports whether net/http has read the bytes, and cannot read them again.
 func (b *sentBody) free() bool { return b.done.Load() && !b.copied.Load() }

@@ -26,8 +26,10 @@ const (
 
 // Body is a request body that is already in memory.
 type Body interface {
-	// Take returns the bytes, which are not used once RoundTrip has returned.
+	// Take returns the bytes, which are not used after Release.
 	Take() []byte
+	// Release comes once they are written, so that they are not held while a model thinks.
+	Release()
 }
 
 // Transport keeps connections to one address.
@@ -70,7 +72,9 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func (c *conn) write(req *http.Request) error {
-	body := req.Body.(Body).Take()
+	lender := req.Body.(Body)
+	defer lender.Release()
+	body := lender.Take()
 	c.head.Reset()
 	for _, s := range [...]string{req.Method, " ", req.URL.RequestURI(), " HTTP/1.1\r\nHost: ", req.Host, "\r\nContent-Length: ", strconv.Itoa(len(body)), "\r\n"} {
 		c.head.WriteString(s)

@@ -18,6 +18,8 @@ func (b text) Take() []byte {
 	return data
 }
 
+func (text) Release() {}
+
 func (text) Close() error { return nil }
 
 func post(ctx context.Context, transport *Transport, url, body string) (string, error) {
