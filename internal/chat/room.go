@@ -5,7 +5,7 @@ import "sync"
 // mostKept is the most parts of a room that is worth reusing.
 const mostKept = 4096
 
-// room is the memory of a decoded history, which would otherwise be half of what an agent's request allocates.
+// room is the memory of a decoded history, which would otherwise be the largest allocation of an agent's request.
 type room struct {
 	messages []Message
 	parts    []Part

@@ -18,7 +18,7 @@ const (
 )
 
 // LogWriter writes a line at once when it is quiet, and under load gathers
-// lines, since a system call for each is a twentieth of a request's cost.
+// lines, to spare each request a system call.
 type LogWriter struct {
 	mu        sync.Mutex
 	out       io.Writer
@@ -53,7 +53,7 @@ func (l *LogWriter) flush() {
 	}
 }
 
-// request writes a request's line as slog's JSON handler would, at a fifth of its cost. It holds no bodies.
+// request writes a request's line as slog's JSON handler would, but without building its attributes. It holds no bodies.
 func (l *LogWriter) request(r *billing.Record) {
 	var scratch [40]byte
 	now := r.Time.Add(time.Duration(r.Latency))

@@ -1,5 +1,5 @@
 // Package direct is an HTTP/1.1 client that stays on its caller's goroutine.
-// net/http's passes each request between three, which costs a third of a proxy's CPU.
+// net/http's passes each request between three, and each handover costs CPU.
 // It serves only plain HTTP without a proxy: local models, sidecars and meshes.
 package direct
 
