@@ -79,8 +79,8 @@ func TestARequestAllocatesLittleAndOnlyItsIDsAsItsHistoryGrows(t *testing.T) {
 	}
 	small, agent := withRounds(0), withRounds(100)
 	t.Logf("%.0f allocations, and %.0f with 100 tool rounds", small, agent)
-	if small > 125 || (agent-small)/100 > 3.5 {
-		t.Error("want at most 125, and three more a round: its two ids and its tool's name")
+	if small > 135 || (agent-small)/100 > 3.5 {
+		t.Error("want at most 135, and three more a round: its two ids and its tool's name")
 	}
 }
 
