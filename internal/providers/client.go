@@ -41,7 +41,7 @@ func (c *Client) Do(ctx context.Context, call *Call, apiKey string, sink chat.Si
 		return chat.Usage{}, err
 	}
 	// RoundTrip follows no redirect, so a credential goes only where it was configured.
-	resp, err := c.transport(provider, req.URL).RoundTrip(req)
+	resp, err := c.transport(provider, req.URL, req.ContentLength).RoundTrip(req)
 	if body.free() {
 		body.Release() // A stream need not hold its request twice.
 	}

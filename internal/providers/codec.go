@@ -105,6 +105,7 @@ var bodyBuffers recycle.Pool[struct{}]
 func (c *Call) releaseBody() {
 	c.Body.Use(nil)
 	c.buffer.Release()
+	c.buffer = nil
 }
 
 // dropUntranslatable removes, or refuses by name, what only the client's own API can carry.

@@ -17,34 +17,36 @@ import (
 type origin struct {
 	baseURL string
 	connect time.Duration
+	// plain is set for a call that the direct client can make, unless there is a proxy.
+	plain bool
 }
 
-// transport returns the provider's pool of connections.
-func (c *Client) transport(provider *config.Provider, target *url.URL) http.RoundTripper {
+// transport returns the provider's pool of connections for a body of this size.
+func (c *Client) transport(provider *config.Provider, target *url.URL, size int64) http.RoundTripper {
 	if provider.Type == config.Demo {
 		return c.Demo
 	}
 	if c.Transport != nil {
 		return c.Transport
 	}
-	o := origin{provider.BaseURL, provider.Timeouts.Connect}
+	o := origin{provider.BaseURL, provider.Timeouts.Connect, direct.Supported && target.Scheme == "http" && size <= direct.MaxBody}
 	t, ok := c.transports.Load(o)
 	if !ok {
-		t, _ = c.transports.LoadOrStore(o, newTransport(target, o.connect))
+		t, _ = c.transports.LoadOrStore(o, newTransport(target, o))
 	}
 	return t.(http.RoundTripper)
 }
 
-func newTransport(target *url.URL, connect time.Duration) http.RoundTripper {
-	dialer := net.Dialer{Timeout: connect}
+func newTransport(target *url.URL, o origin) http.RoundTripper {
+	dialer := net.Dialer{Timeout: o.connect}
 	proxy, err := http.ProxyFromEnvironment(&http.Request{URL: target})
-	if direct.Supported && target.Scheme == "http" && proxy == nil && err == nil {
+	if o.plain && proxy == nil && err == nil {
 		return &direct.Transport{Dialer: dialer}
 	}
 	return &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         dialer.DialContext,
-		TLSHandshakeTimeout: connect,
+		TLSHandshakeTimeout: o.connect,
 		ForceAttemptHTTP2:   true,
 		HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
 		DisableCompression:  true,
@@ -68,16 +70,24 @@ type sentBody struct {
 func (b *sentBody) Read(p []byte) (int, error) {
 	b.taken.Store(true)
 	n, err := b.reader.Read(p)
-	b.done.Store(b.reader.Len() == 0)
+	if b.reader.Len() == 0 {
+		b.reader.Reset(nil)
+		b.done.Store(true)
+	}
 	return n, err
 }
 
 func (b *sentBody) Take() []byte {
 	b.taken.Store(true)
+	b.reader.Reset(nil)
 	return b.data
 }
 
-func (b *sentBody) Release() { b.call.releaseBody() }
+// Release leaves the reader alone, since net/http may still be reading its end.
+func (b *sentBody) Release() {
+	b.data = nil
+	b.call.releaseBody()
+}
 
 func (b *sentBody) Close() error { return nil }
 

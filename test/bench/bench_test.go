@@ -111,6 +111,9 @@ func BenchmarkProfile(b *testing.B) {
 	if *profiles == "" {
 		b.Skip("-profiles names no directory")
 	}
+	if err := os.MkdirAll(*profiles, 0o700); err != nil {
+		b.Fatal(err)
+	}
 	upstream := canned(b)
 	for _, w := range chosen() {
 		s := startGateway(b, upstream, "")

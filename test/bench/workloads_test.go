@@ -51,7 +51,7 @@ func encode(v any) []byte {
 	return data
 }
 
-// agentRequest has 10 tools and, at scale 1, 82 messages in 63 KB: 20 tool rounds with JSON results.
+// agentRequest has 10 tools and, at scale 1, 82 messages in 61 KB: 20 tool rounds with JSON results.
 func agentRequest(model string, scale int) []byte {
 	messages := []object{{"role": "system", "content": strings.Repeat("You are the help desk of a shop. Look things up before you answer.\n", 30)}}
 	for round := range 20 * scale {

@@ -17,6 +17,10 @@ import (
 	"time"
 )
 
+// MaxBody is about what a socket's buffers take. The reply is read only after the write,
+// so a larger body would wait on a server that has refused it and stopped reading.
+const MaxBody = 128 << 10
+
 const (
 	maxIdle     = 1024
 	idleTimeout = 90 * time.Second
