@@ -12,8 +12,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"drover/internal/testservers"
 	"drover/test/harness"
+	"drover/test/testservers"
 )
 
 // shell runs the gateway's commands in a directory.

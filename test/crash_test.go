@@ -11,8 +11,8 @@ import (
 	"sync"
 	"testing"
 
-	"drover/internal/testservers"
 	"drover/test/harness"
+	"drover/test/testservers"
 )
 
 // helloEitherWay costs 20 millionths of a dollar on oneModel, streamed or not.

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/testservers"
 	"drover/test/harness"
+	"drover/test/testservers"
 )
 
 // crowd is how many clients meet a fault at once, so that a leak for each stands out.

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"drover/internal/billing"
-	"drover/internal/testservers"
 	"drover/test/harness"
+	"drover/test/testservers"
 )
 
 func awaitRedis(t *testing.T, up string, gateways ...*harness.Gateway) {

@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"testing"
 
-	"drover/internal/testservers"
 	"drover/test/harness"
+	"drover/test/testservers"
 )
 
 const (

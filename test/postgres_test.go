@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	"drover/internal/testservers"
 	"drover/test/harness"
+	"drover/test/testservers"
 )
 
 func databaseAt(server *testservers.PostgresServer) string {

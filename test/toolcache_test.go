@@ -8,8 +8,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"drover/internal/testservers"
 	"drover/test/harness"
+	"drover/test/testservers"
 )
 
 const twoKeys = "keys: [{name: a, key: any-key}, {name: b, key: other-key}]\n"

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"testing"
 
-	"drover/internal/testservers"
+	"drover/test/testservers"
 )
 
 func TestPostgres(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"drover/internal/config"
-	"drover/internal/database/databasetest"
+	"drover/test/databasetest"
 )
 
 func succeed(t *testing.T, err error) {

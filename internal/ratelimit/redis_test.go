@@ -14,8 +14,8 @@ import (
 
 	"drover/internal/billing"
 	"drover/internal/redisconn"
-	"drover/internal/testservers"
 	"drover/test/harness"
+	"drover/test/testservers"
 )
 
 var longLease = RedisOptions{Lease: time.Hour}

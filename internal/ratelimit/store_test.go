@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"drover/internal/billing"
-	"drover/internal/testservers"
+	"drover/test/testservers"
 )
 
 // stores lists every store. The tests in this file hold on any clock, so they run on all of them.

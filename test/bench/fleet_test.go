@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/redis/go-redis/v9"
 
-	"drover/internal/testservers"
+	"drover/test/testservers"
 )
 
 // BenchmarkFleet measures a replica on Redis and PostgreSQL, and what each request costs those two.

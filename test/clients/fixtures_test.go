@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/testservers"
 	"drover/test/fake"
 	"drover/test/harness"
+	"drover/test/testservers"
 )
 
 const (

@@ -16,8 +16,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"drover/internal/testservers"
 	"drover/test/harness"
+	"drover/test/testservers"
 )
 
 var shots = flag.String("shots", "", "a directory to save screenshots in")

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"drover/internal/testservers"
 	"drover/test/harness"
+	"drover/test/testservers"
 )
 
 var repository, _ = filepath.Abs("../..")

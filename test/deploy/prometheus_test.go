@@ -16,8 +16,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"drover/internal/testservers"
 	"drover/test/harness"
+	"drover/test/testservers"
 )
 
 // busyGateway takes the URLs of Redis, an upstream that works, one that fails, and a tool.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"drover/internal/testservers"
+	"drover/test/testservers"
 )
 
 // Metric reads one series, such as name{label="value"}. One that is missing is 0.

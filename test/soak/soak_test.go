@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/testservers"
 	"drover/test/harness"
+	"drover/test/testservers"
 )
 
 var length = flag.Duration("length", 10*time.Minute, "how long to go on starting rounds of faults; the heap is compared with that after the first")

@@ -16,7 +16,7 @@ import (
 
 	"drover/internal/billing"
 	"drover/internal/chat"
-	"drover/internal/database/databasetest"
+	"drover/test/databasetest"
 )
 
 var noon = time.Date(2026, 3, 10, 12, 30, 0, 0, time.UTC)

@@ -14,9 +14,9 @@ import (
 	"drover/internal/billing"
 	"drover/internal/billing/ledger"
 	"drover/internal/config"
-	"drover/internal/database/databasetest"
 	"drover/internal/keys"
 	"drover/internal/rawjson"
+	"drover/test/databasetest"
 )
 
 type fixture struct {

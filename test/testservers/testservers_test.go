@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"drover/internal/testservers"
+	"drover/test/testservers"
 )
 
 // verdict records the first way in which a helper ends its test.

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"drover/internal/testservers"
+	"drover/test/testservers"
 )
 
 // ask sends one inline command on a new connection and returns the reply's first line.

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"drover/internal/database"
-	"drover/internal/testservers"
+	"drover/test/testservers"
 )
 
 // serverVariable holds the URL of the PostgreSQL server, when tests are to use one.
