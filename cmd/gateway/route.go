@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"drover/internal/access"
 	"drover/internal/chat"
 	"drover/internal/config"
 	"drover/internal/router"
@@ -38,7 +39,7 @@ func routeCommand() *cobra.Command {
 		for i := range *tools {
 			req.Tools = append(req.Tools, chat.Tool{Name: "tool_" + strconv.Itoa(int(i))})
 		}
-		query, err := router.NewQuery(cfg, &config.Key{}, req, time.Now())
+		query, err := router.NewQuery(cfg, access.Principal{Key: &config.Key{}}, req, time.Now())
 		if err != nil {
 			return err
 		}

@@ -19,12 +19,26 @@ func WithMargin(tokens int) int { return tokens + tokens*3/10 }
 
 // EstimatePrompt estimates the request's input tokens.
 func (r *Request) EstimatePrompt() int {
+	if r.Operation == Embed {
+		return estimateInputs(r.Inputs)
+	}
 	size := len(r.Format.Schema.Raw())
 	for i := range r.Tools {
 		t := &r.Tools[i]
 		size += len(t.Name) + len(t.Description) + len(t.Parameters.Raw())
 	}
 	return EstimateTokens(size) + EstimateMessages(r.Messages)
+}
+
+// Estimate estimates the input's tokens, unless they are known.
+func (in Input) Estimate() int { return in.Tokens + EstimateTokens(len(in.Text)) }
+
+func estimateInputs(inputs []Input) int {
+	tokens := tokensPerMessage // For the special tokens that models add.
+	for _, input := range inputs {
+		tokens += input.Estimate()
+	}
+	return tokens
 }
 
 // EstimateMessages estimates the tokens of some messages.

@@ -25,7 +25,7 @@ type Message struct {
 	// Index is the message's place in the client's list, for error messages.
 	Index int
 	Parts []Part
-	// Source is the client's own JSON. Whoever changes Parts clears it.
+	// Source is the client's own JSON.
 	Source rawjson.Value
 }
 

@@ -28,8 +28,9 @@ const (
 // Each piece keeps its Source, the client's own JSON. An upstream that speaks
 // the client's API gets those bytes; whatever has no Source is written afresh.
 type Request struct {
-	API    API
-	Source rawjson.Value
+	API       API
+	Operation Operation
+	Source    rawjson.Value
 	// Query and Header go along only to an upstream of the same API.
 	Query  string
 	Header http.Header
@@ -38,6 +39,8 @@ type Request struct {
 	Stream bool
 	// User is the end user that the body names.
 	User string
+
+	Inputs []Input
 
 	Messages []Message
 	Tools    []Tool
@@ -68,7 +71,7 @@ type Request struct {
 	// Native lists the client's fields that only its own API can carry.
 	Native []NativeField
 
-	room *room
+	arena *arena
 }
 
 // CacheHint asks for prompt caching where the client has arranged none.
@@ -122,7 +125,7 @@ type Format struct {
 	Description rawjson.Text
 	Schema      rawjson.Value
 	Strict      rawjson.Value
-	// Source is the client's own JSON. Whoever changes the format clears it.
+	// Source is the client's own JSON.
 	Source rawjson.Value
 }
 
@@ -133,13 +136,6 @@ func (f *Format) WriteMembers(w *rawjson.Writer) {
 		w.Key("description").Text(f.Description)
 	}
 	w.Optional("schema", f.Schema).Optional("strict", f.Strict)
-}
-
-// With returns a copy of r that has other messages.
-func (r *Request) With(messages []Message) *Request {
-	other := *r
-	other.Messages = messages
-	return &other
 }
 
 // Replied reports whether the history holds an earlier reply.

@@ -89,7 +89,7 @@ func ParseChoiceMode(word rawjson.Value) ChoiceMode {
 type ToolChoice struct {
 	Mode ChoiceMode
 	Name string
-	// Source is the client's own JSON. Whoever changes the choice clears it.
+	// Source is the client's own JSON.
 	Source rawjson.Value
 }
 

@@ -65,7 +65,7 @@ func without(m chat.Message, drop func(*chat.Part) bool) []chat.Message {
 	case 0:
 		return nil
 	}
-	return []chat.Message{{Role: m.Role, Index: m.Index, Parts: kept}}
+	return []chat.Message{m.WithParts(kept)}
 }
 
 // inOrder is the quick check that nearly every history passes.

@@ -1,10 +1,6 @@
 package history
 
-import (
-	"slices"
-
-	"drover/internal/chat"
-)
+import "drover/internal/chat"
 
 // Unseal removes the signed thinking and the signatures that drop picks out, and
 // reports whether there were any. Each provider's translation copes without them.
@@ -17,17 +13,17 @@ func Unseal(messages []chat.Message, drop func(*chat.Seal) bool) ([]chat.Message
 	if !found {
 		return messages, false
 	}
-	unsealed := make([]chat.Message, 0, len(messages))
+	kept := make([]chat.Message, 0, len(messages))
 	for _, m := range messages {
-		for _, m := range without(m, func(p *chat.Part) bool { return p.Kind == chat.ThinkingPart && doomed(p) }) {
-			m.Parts = slices.Clone(m.Parts)
-			for i := range m.Parts {
-				if doomed(&m.Parts[i]) {
-					m.Parts[i].Seal = nil
-				}
-			}
-			unsealed = append(unsealed, m)
-		}
+		kept = append(kept, without(m, func(p *chat.Part) bool { return p.Kind == chat.ThinkingPart && doomed(p) })...)
 	}
+	unsealed, _ := chat.EditParts(kept, func(p *chat.Part) *chat.Part {
+		if !doomed(p) {
+			return nil
+		}
+		unsigned := *p
+		unsigned.Seal = nil
+		return &unsigned
+	})
 	return unsealed, true
 }

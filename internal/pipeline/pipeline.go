@@ -5,6 +5,7 @@ package pipeline
 import (
 	"context"
 
+	"drover/internal/access"
 	"drover/internal/billing"
 	"drover/internal/cache"
 	"drover/internal/chat"
@@ -121,7 +122,7 @@ func (x *exchange) route(ctx context.Context) (err error) {
 	if err = x.expand(ctx); err != nil {
 		return err
 	}
-	if x.query, err = router.NewQuery(x.Config, x.Key, x.request, x.Arrived); err != nil {
+	if x.query, err = router.NewQuery(x.Config, access.Principal{Key: x.Key, Team: x.Config.Team(x.Key.Team)}, x.request, x.Arrived); err != nil {
 		return err
 	}
 	x.query.Session, x.policy = x.Session, x.query.Policy

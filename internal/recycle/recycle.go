@@ -41,6 +41,7 @@ func (p *Pool[T]) Get(size int) *Buffer[T] {
 
 // Release ends the loan. Nothing may refer to the buffer afterwards.
 func (b *Buffer[T]) Release() {
+	overwrite(b.Bytes[:cap(b.Bytes)])
 	if b.home != nil {
 		b.home.Put(b)
 	}

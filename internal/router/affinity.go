@@ -17,11 +17,16 @@ func (q *Query) Conversation() uint64 {
 	var h xxhash.Digest
 	h.Reset()
 	_, _ = h.WriteString(q.Key.Name + "\x00" + q.Session) // A digest takes everything.
-	first := slices.IndexFunc(q.Request.Messages, func(m chat.Message) bool { return m.Role == chat.User })
-	if q.Session == "" && first >= 0 {
+	if q.Session != "" {
+		return h.Sum64()
+	}
+	if first := slices.IndexFunc(q.Request.Messages, func(m chat.Message) bool { return m.Role == chat.User }); first >= 0 {
 		for _, part := range q.Request.Messages[first].Parts {
 			_, _ = h.Write(part.Text)
 		}
+	}
+	for _, input := range q.Request.Inputs {
+		_, _ = h.Write(input.Text)
 	}
 	return h.Sum64()
 }

@@ -11,7 +11,7 @@ import (
 
 // PromptOf returns what the learned strategy reads. A tool loop changes none of it.
 func PromptOf(req *chat.Request) learned.Prompt {
-	p := learned.Prompt{Question: lastQuestion(req.Messages), Tools: req.Tools}
+	p := learned.Prompt{Question: lastQuestion(req), Tools: req.Tools}
 	if chat.LeadingSystem(req.Messages) > 0 {
 		p.System = req.Messages[0].Parts
 	}

@@ -23,7 +23,7 @@ type needs struct {
 
 func needsOf(q *Query) needs {
 	req := q.Request
-	if req.API == chat.Embeddings {
+	if req.Operation == chat.Embed {
 		return needs{prompt: longestInput(req), embeddings: true, priced: q.Budgeted, history: req.HistoryField()}
 	}
 	return needs{
@@ -34,8 +34,8 @@ func needsOf(q *Query) needs {
 
 // longestInput is what an embedding model's window must hold, since it reads each input apart.
 func longestInput(req *chat.Request) (tokens int) {
-	for input := range chat.PartsOf(req.Messages) {
-		tokens = max(tokens, chat.EstimateTokens(len(input.Text)))
+	for _, input := range req.Inputs {
+		tokens = max(tokens, input.Estimate())
 	}
 	return tokens
 }

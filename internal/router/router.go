@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"drover/internal/access"
 	"drover/internal/billing"
 	"drover/internal/chat"
 	"drover/internal/config"
@@ -31,20 +32,18 @@ type Query struct {
 
 // MayCut reports whether a history that is too long will be cut, and not refused.
 func (q *Query) MayCut() bool {
-	return q.Policy.Context != config.Refuse && !q.Request.Stateful && q.Request.API != chat.Embeddings
+	return q.Policy.Context != config.Refuse && !q.Request.Stateful && q.Request.Operation != chat.Embed
 }
 
 // NewQuery resolves the name that a request asks for.
-func NewQuery(cfg *config.Config, key *config.Key, req *chat.Request, now time.Time) (*Query, error) {
+func NewQuery(cfg *config.Config, who access.Principal, req *chat.Request, now time.Time) (*Query, error) {
 	target, err := cfg.Resolve(req.Model)
 	if err != nil {
 		return nil, err
 	}
-	team := cfg.Team(key.Team)
-	budgeted := key.Budget != nil || key.UserBudget != nil || team != nil && team.Budget != nil
 	return &Query{
-		Request: req, Target: target, Key: key, Prompt: req.EstimatePrompt(),
-		Budgeted: budgeted, Policy: cfg.PolicyFor(key, target.Route), Now: now,
+		Request: req, Target: target, Key: who.Key, Prompt: req.EstimatePrompt(),
+		Budgeted: who.Budgeted(), Policy: cfg.PolicyFor(who.Key, target.Route), Now: now,
 	}, nil
 }
 

@@ -20,7 +20,7 @@ const (
 // scoreTiers rates a request by its length and its tools.
 func scoreTiers(route *config.Route, req *chat.Request) (level int, plan Plan) {
 	words, tools := 0, len(req.Tools)
-	for _, part := range lastQuestion(req.Messages) {
+	for _, part := range lastQuestion(req) {
 		if part.Kind == chat.TextPart {
 			words += countWords(part.Text.Bytes())
 		}
@@ -62,14 +62,17 @@ func amount(n int, noun string) string {
 // isToolRound reports whether a message belongs to a tool round and not to the conversation.
 func isToolRound(m *chat.Message) bool { return m.Has(chat.CallPart) || m.Has(chat.ResultPart) }
 
-// lastQuestion returns the last thing that the user said.
-func lastQuestion(messages []chat.Message) []chat.Part {
-	for i := range slices.Backward(messages) {
-		if m := &messages[i]; m.Role == chat.User && !isToolRound(m) {
+// lastQuestion returns the last thing that the user said, or the texts to embed.
+func lastQuestion(req *chat.Request) (question []chat.Part) {
+	for i := range slices.Backward(req.Messages) {
+		if m := &req.Messages[i]; m.Role == chat.User && !isToolRound(m) {
 			return m.Parts
 		}
 	}
-	return nil
+	for _, input := range req.Inputs {
+		question = append(question, chat.Part{Kind: chat.TextPart, Text: input.Text})
+	}
+	return question
 }
 
 // countSpoken counts user and assistant messages outside tool rounds.

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"drover/internal/access"
 	"drover/internal/chat"
 	"drover/internal/config"
 	"drover/internal/pipeline"
@@ -42,8 +43,9 @@ func (s *Server) promptTokens(r *http.Request) (int, error) {
 	if fault != nil {
 		return 0, fault
 	}
+	req.Operation = chat.CountTokens
 	req.Query, req.Header = forwardedQuery(r), forwardedHeaders(r.Header)
-	query, err := router.NewQuery(who.config, who.key, req, time.Now())
+	query, err := router.NewQuery(who.config, access.Principal{Key: who.key, Team: who.config.Team(who.key.Team)}, req, time.Now())
 	if err != nil {
 		return 0, err
 	}

@@ -19,13 +19,14 @@ func encodeEmbeddings(call *providers.Call) (providers.Decoder, *chat.Error) {
 	for _, field := range req.Native {
 		call.Notes.Note(field.Name, "dropped")
 	}
-	w, inputs := call.Body.Object().Key("requests").Array(), 0
-	for input := range chat.PartsOf(req.Messages) {
-		if input.Source.Kind() != rawjson.String {
+	inputs := len(req.Inputs)
+	if inputs > maxBatch {
+		return nil, chat.Cannot("input", "holds more than the %d texts that %s takes at once", maxBatch, call.Deployment.Model.Name)
+	}
+	w := call.Body.Object().Key("requests").Array()
+	for _, input := range req.Inputs {
+		if input.Tokens > 0 {
 			return nil, chat.Cannot("input", "holds tokens, and %s takes only text", call.Deployment.Model.Name)
-		}
-		if inputs++; inputs > maxBatch {
-			return nil, chat.Cannot("input", "holds more than the %d texts that %s takes at once", maxBatch, call.Deployment.Model.Name)
 		}
 		w.Object().Key("model").String("models/" + model)
 		w.Key("content").Object().Key("parts").Array().Object().Key("text").Text(input.Text).EndObject().EndArray().EndObject()

@@ -14,10 +14,7 @@ var Embeddings = &providers.Codec{API: chat.Embeddings, Encode: encodeEmbeddings
 func encodeEmbeddings(call *providers.Call) (providers.Decoder, *chat.Error) {
 	call.Path = providers.OpenAIPath(call.Deployment, "/embeddings")
 	call.Body.Object().Key("model").String(call.Deployment.UpstreamModel).MembersOf(call.Request.Source, "model", "gateway").EndObject()
-	inputs := 0
-	for range chat.PartsOf(call.Request.Messages) {
-		inputs++
-	}
+	inputs := len(call.Request.Inputs)
 	return providers.WholeOnly(func(body rawjson.Value, out *providers.Output) *chat.Error {
 		usage := body.Get("usage")
 		// Voyage gives only the total.

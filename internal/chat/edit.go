@@ -1,0 +1,82 @@
+package chat
+
+import (
+	"slices"
+
+	"drover/internal/rawjson"
+)
+
+// A piece of a request keeps the client's bytes, and a chunk the upstream's. Those bytes are
+// what gets sent, so every change goes through a method here, which lets go of them.
+
+// With returns a copy of r that has other messages.
+func (r *Request) With(messages []Message) *Request {
+	other := *r
+	other.Messages = messages
+	return &other
+}
+
+// Extended returns r with more messages at its end.
+func (r *Request) Extended(more []Message) *Request {
+	if len(more) == 0 {
+		return r
+	}
+	return r.With(slices.Concat(r.Messages, more))
+}
+
+// WithChoice returns a copy of r with another tool choice.
+func (r *Request) WithChoice(mode ChoiceMode, name string) *Request {
+	other := *r
+	other.Choice = ToolChoice{Mode: mode, Name: name}
+	return &other
+}
+
+// WithFormat returns a copy of r that asks for a format without a schema.
+func (r *Request) WithFormat(kind FormatKind) *Request {
+	other := *r
+	other.Format = Format{Kind: kind}
+	return &other
+}
+
+// WithParts returns m with other parts.
+func (m Message) WithParts(parts []Part) Message {
+	return Message{Role: m.Role, Index: m.Index, Parts: parts}
+}
+
+// EditParts returns the messages with each part replaced for which edit returns another,
+// and reports whether any was. It copies only what changes.
+func EditParts(messages []Message, edit func(*Part) *Part) ([]Message, bool) {
+	editPart := func(p *Part) *Part {
+		other := edit(p)
+		if other != nil {
+			other.Source = rawjson.Value{}
+		}
+		return other
+	}
+	return Edited(messages, func(m *Message) *Message {
+		parts, changed := Edited(m.Parts, editPart)
+		if !changed {
+			return nil
+		}
+		return new(m.WithParts(parts))
+	})
+}
+
+// Edited returns a list with the items replaced for which edit returns another. It copies the list only if one is.
+func Edited[T any](list []T, edit func(*T) *T) (result []T, changed bool) {
+	result = list
+	for i := range list {
+		item := edit(&list[i])
+		if item == nil {
+			continue
+		}
+		if !changed {
+			result, changed = slices.Clone(list), true
+		}
+		result[i] = *item
+	}
+	return result, changed
+}
+
+// WithEvents returns a chunk that says only what the events say.
+func (c *Chunk) WithEvents(events []Event) *Chunk { return &Chunk{Events: events, Closing: c.Closing} }

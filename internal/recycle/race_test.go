@@ -1,0 +1,20 @@
+//go:build race
+
+package recycle
+
+import (
+	"bytes"
+	"testing"
+)
+
+func TestAReleasedBufferIsOverwritten(t *testing.T) {
+	var pool Pool[struct{}]
+	for _, size := range []int{100, 1<<largestClass + 1} {
+		buffer := pool.Get(size)
+		kept := append(buffer.Bytes, bytes.Repeat([]byte("a"), size)...)
+		buffer.Release()
+		if bytes.Contains(kept, []byte("a")) {
+			t.Errorf("%d bytes: a kept slice can still be read", size)
+		}
+	}
+}
