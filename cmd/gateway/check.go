@@ -33,7 +33,8 @@ func checkCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		cfg, err := load()
 		report := checkReport{Faults: listFaults(append(traces.CheckEnvironment(), err))}
-		if report.Valid = len(report.Faults) == 0; !report.Valid {
+		report.Valid = len(report.Faults) == 0
+		if !report.Valid {
 			err = report.Faults
 		} else if *probing {
 			report.Probes = probeAll(cmd.Context(), cfg.Providers)
@@ -70,7 +71,7 @@ func printSummary(out io.Writer, cfg *config.Config, fromFile bool) {
 	fmt.Fprintf(out, "The configuration is valid. Providers: %d, models: %d, routes: %d, keys: %d.\n",
 		len(cfg.Providers), len(cfg.Models), len(cfg.Routes), len(cfg.Keys))
 	for _, p := range cfg.Providers {
-		if p.Type != config.Compatible && p.Type != config.Demo && p.APIKeys[0] == "" && len(p.Headers) == 0 {
+		if !p.Kind.KeyOptional && p.APIKeys[0] == "" && len(p.Headers) == 0 {
 			fmt.Fprintf(out, "The provider %q has no api_key, or an empty one.\n", p.Name)
 		}
 	}

@@ -136,7 +136,7 @@ func (c *comparison) run(cmd *cobra.Command, cfg *config.Config, cases []*compar
 		}(len(cases) - len(left))
 		cases, keep = left, outcomes.Add
 	}
-	if slices.ContainsFunc(cfg.Providers, func(p *config.Provider) bool { return p.Type == config.Demo }) {
+	if cfg.Simulates() {
 		cmd.PrintErrln("The demo provider's replies are a simulation.")
 	}
 

@@ -35,22 +35,24 @@ func probeAll(ctx context.Context, all []*config.Provider) []probe {
 			probes = append(probes, probe{Provider: p.Name, Key: i + 1, provider: p})
 		}
 	}
+	var client providers.Client
 	var group errgroup.Group
 	group.SetLimit(atOnce)
 	for i := range probes {
-		group.Go(func() error { probes[i].run(ctx); return nil })
+		group.Go(func() error { probes[i].run(ctx, &client); return nil })
 	}
 	_ = group.Wait() // Each probe keeps its own failure.
 	return probes
 }
 
-func (p *probe) run(ctx context.Context) {
+func (p *probe) run(ctx context.Context, client *providers.Client) {
 	const timeToAnswer = 10 * time.Second
 	patience := p.provider.Timeouts.Connect + min(p.provider.Timeouts.Idle, timeToAnswer)
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer in %s", patience))
 	defer cancel()
-	status, err := providers.Probe(ctx, p.provider, p.provider.APIKeys[p.Key-1])
-	if p.OK = err == nil; p.OK {
+	status, err := client.Probe(ctx, p.provider, p.provider.APIKeys[p.Key-1])
+	p.OK = err == nil
+	if p.OK {
 		return
 	}
 	p.Error = err.Error()

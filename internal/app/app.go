@@ -19,7 +19,6 @@ import (
 	"drover/internal/keys"
 	"drover/internal/pipeline"
 	"drover/internal/providers"
-	"drover/internal/providers/demo"
 	"drover/internal/schema"
 	"drover/internal/server"
 	"drover/internal/telemetry"
@@ -116,7 +115,7 @@ func (a *app) build(ctx context.Context, cfg *config.Config) error {
 
 func newPipeline(live liveState, books pipeline.Ledger, runner *tools.Runner, observer *telemetry.Telemetry) *pipeline.Pipeline {
 	return &pipeline.Pipeline{
-		Limiter: live.limiter, Ledger: books, Upstream: &providers.Client{Demo: demo.Server{}}, Telemetry: observer, Tools: runner, Schemas: schema.NewChecker(),
+		Limiter: live.limiter, Ledger: books, Upstream: new(providers.Client), Telemetry: observer, Tools: runner, Schemas: schema.NewChecker(),
 		ToolCache: cache.NewTools(live.cache), Turns: cache.NewTurns(live.cache), Responses: cache.NewResponses(live.cache),
 	}
 }

@@ -7,10 +7,12 @@ import (
 	"net/url"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"drover/internal/config"
 	"drover/internal/console"
 	"drover/internal/keys"
+	"drover/internal/providers/kinds"
 )
 
 // ensureKeys makes the keys without which a first start would be unusable or open to the network.
@@ -48,8 +50,8 @@ func (a *app) announce(cfg *config.Config, address net.Addr) {
 			}
 		}
 	}
-	if slices.ContainsFunc(cfg.Providers, func(p *config.Provider) bool { return p.Type == config.Demo }) {
-		a.Log.Warn("the demo provider's replies are a simulation; set OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY, DEEPSEEK_API_KEY or OLLAMA_HOST for real ones")
+	if cfg.Simulates() {
+		a.Log.Warn("the demo provider's replies are a simulation; set " + strings.Join(kinds.KeyVariables(), ", ") + " or OLLAMA_HOST for real ones")
 	}
 	a.Log.Info("listening", "address", address.String(), "console", consoleURL(address.(*net.TCPAddr), cfg.Certificate != nil))
 }

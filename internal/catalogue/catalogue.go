@@ -35,7 +35,6 @@ type Vendor struct {
 	Name  string `json:"name"`
 	Picks Picks  `json:"picks"`
 
-	Types    []string       `json:"types"`
 	Hosts    []string       `json:"hosts"`
 	Family   *regexp.Regexp `json:"family"`
 	OwnNames bool           `json:"own_names"`
@@ -58,13 +57,12 @@ type Picks struct {
 // snapshotDate ends the id of a dated snapshot.
 var snapshotDate = regexp.MustCompile(`-(20\d{6}|20\d\d-\d\d-\d\d)$`)
 
-// VendorOf returns the vendor behind a provider, going by its host, else its
-// type, else its name. An unknown one has no name and no models of its own.
-func (c *Catalogue) VendorOf(providerType, name, host string) *Vendor {
+// VendorOf returns the vendor behind a provider, going by its host, else the
+// vendor's name. An unknown one has no name and no models of its own.
+func (c *Catalogue) VendorOf(name, host string) *Vendor {
 	for _, is := range []func(*Vendor) bool{
 		func(v *Vendor) bool { return slices.Contains(v.Hosts, host) },
-		func(v *Vendor) bool { return slices.Contains(v.Types, providerType) },
-		func(v *Vendor) bool { return v.Name == name && v.Types == nil },
+		func(v *Vendor) bool { return v.Name == name },
 	} {
 		if i := slices.IndexFunc(c.Vendors, is); i >= 0 {
 			return c.Vendors[i]

@@ -11,7 +11,7 @@ import (
 )
 
 func vendor(name string) *Vendor {
-	return Embedded().VendorOf(strings.Replace(name, "google", "gemini", 1), name, "")
+	return Embedded().VendorOf(name, "")
 }
 
 func TestModelsHaveTheirQuirks(t *testing.T) {

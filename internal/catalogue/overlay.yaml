@@ -2,16 +2,14 @@
 version: 1
 date: "2026-12-25"
 
-# types and hosts tie a configured provider to a vendor; the host wins.
+# hosts ties a configured provider to a vendor, whatever its type.
 # family matches the bare names that go to it. Only a model's maker has one.
 vendors:
   - name: openai
-    types: [openai]
     hosts: [api.openai.com]
     family: ^(gpt-|chatgpt-|o\d|text-embedding-)
     picks: {cheap: gpt-6-luna, middle: gpt-6.1-sol, strong: gpt-6-astra}
   - name: anthropic
-    types: [anthropic]
     family: ^claude-
     picks: {cheap: claude-haiku-5-5, middle: claude-sonnet-5-5, strong: claude-opus-5-5}
     retired:
@@ -19,21 +17,19 @@ vendors:
       - {match: ^claude-3-.*opus, successor: claude-opus-5-5}
       - {match: '^claude-(3-.*sonnet|sonnet-4(-0|-5)?(-\d{8})?$)', successor: claude-sonnet-5-5}
   - name: google
-    types: [gemini]
     family: ^gemini-
     picks: {cheap: gemini-3.1-flash-lite, middle: gemini-3.8-flash, strong: gemini-4-argon}
     retired:
       - {match: ^gemini-2\.0-flash-lite, successor: gemini-3.1-flash-lite}
       - {match: ^gemini-2\.0-, successor: gemini-3.8-flash}
   - name: deepseek
-    types: [deepseek]
     hosts: [api.deepseek.com]
     family: ^deepseek-[a-z0-9.-]+$
     picks: {cheap: deepseek-flash, middle: deepseek-flash, strong: deepseek-v4-pro}
     retired:
       - {match: ^deepseek-(chat|reasoner)$, successor: deepseek-flash}
   # An Azure model is a deployment, whose name its owner chose.
-  - {name: azure, types: [azure], own_names: true}
+  - {name: azure, own_names: true}
   - {name: mistral, hosts: [api.mistral.ai, codestral.mistral.ai]}
   - {name: groq, hosts: [api.groq.com]}
   - {name: xai, hosts: [api.x.ai]}

@@ -36,7 +36,7 @@ func TestASurgeOutlivesOnlyAnUpdateOfTheSameRates(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if entry, _ := u.Catalogue().VendorOf("gemini", "", "").Lookup("gemini-3.8-flash"); (entry.Price.Surge != nil) != surges {
+		if entry, _ := u.Catalogue().VendorOf("google", "").Lookup("gemini-3.8-flash"); (entry.Price.Surge != nil) != surges {
 			t.Errorf("%s: the surge is %v", cost, entry.Price.Surge)
 		}
 	}

@@ -4,13 +4,12 @@ package config
 import (
 	"crypto/tls"
 	"log/slog"
-	"net/http"
 	"time"
 
 	"drover/internal/billing"
 	"drover/internal/catalogue"
-	"drover/internal/chat"
 	"drover/internal/prompts"
+	"drover/internal/providers"
 	"drover/internal/router/learned"
 )
 
@@ -48,6 +47,7 @@ type Config struct {
 	tools     map[string]*Tool
 	prompts   map[string]*prompts.Template
 	providers map[string]*Provider
+	vendors   map[*Provider]*catalogue.Vendor
 	teams     map[string]*Team
 	// names holds the listed models, the routes and the aliases that are not globs.
 	names map[string]Target
@@ -88,35 +88,17 @@ type Log struct {
 	Bodies bool
 }
 
-// ProviderType names the kind of an upstream.
-type ProviderType string
-
 // The provider types.
 const (
-	OpenAI     ProviderType = "openai"
-	Compatible ProviderType = "compatible"
-	DeepSeek   ProviderType = "deepseek"
-	Azure      ProviderType = "azure"
-	Anthropic  ProviderType = "anthropic"
-	Gemini     ProviderType = "gemini"
-	Demo       ProviderType = "demo"
+	OpenAI     = "openai"
+	Compatible = "compatible"
+	Azure      = "azure"
+	Anthropic  = "anthropic"
+	Gemini     = "gemini"
 )
 
 // Provider is an upstream service.
-type Provider struct {
-	Name string
-	Type ProviderType
-	// BaseURL includes the API's version, and has no trailing slash and no query.
-	BaseURL string
-	// Query goes on every call, as Azure's api-version does.
-	Query string
-	// APIKeys has at least one entry, which is empty for a server that needs no key.
-	APIKeys  []string
-	Headers  http.Header
-	Timeouts Timeouts
-
-	vendor *catalogue.Vendor
-}
+type Provider = providers.Provider
 
 // Limits bound a deployment, a key or a team. Zero is no limit.
 type Limits struct {
@@ -142,13 +124,9 @@ type Model struct {
 // Deployment is one model at one provider.
 type Deployment struct {
 	// ID is unique and survives a reload, so limits and health can be kept under it.
-	ID            string
-	Model         *Model
-	Provider      *Provider
-	UpstreamModel string
-	// API is chat.Completions or chat.Responses if the configuration chose one.
-	API    chat.API
-	Traits chat.Traits
+	ID    string
+	Model *Model
+	providers.Endpoint
 	// Price is nil when it is unknown. GuessedPrice is set when it is unknown_price.
 	Price        *billing.Price
 	GuessedPrice bool

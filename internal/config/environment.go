@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"drover/internal/catalogue"
+	"drover/internal/providers/kinds"
 )
 
 // environment stands for the file's name when there is no file.
@@ -40,21 +41,22 @@ type draft struct {
 func fromEnvironment(flags *pflag.FlagSet) (*Config, error) {
 	var d draft
 	var providerVariables []string
-	for _, kind := range []ProviderType{OpenAI, Anthropic, Gemini, DeepSeek} {
-		name := strings.ToUpper(string(kind)) + "_API_KEY"
-		if key := getenv(name); key != "" {
-			picks := catalogue.Embedded().VendorOf(string(kind), "", "").Picks
-			d.add(object{"name": kind, "type": kind, "api_key": key}, picks.Cheap, picks.Middle)
-			providerVariables = append(providerVariables, name)
+	for _, kind := range kinds.All {
+		key := getenv(kind.KeyVariable)
+		if key == "" {
+			continue
 		}
+		picks := catalogue.Embedded().VendorOf(kind.Vendor, "").Picks
+		d.add(object{"name": kind.Name, "type": kind.Name, "api_key": key}, picks.Cheap, picks.Middle)
+		providerVariables = append(providerVariables, kind.KeyVariable)
 	}
 	if host := getenv("OLLAMA_HOST"); host != "" {
 		model := getenv("OLLAMA_MODEL")
-		d.add(object{"name": "ollama", "type": Compatible, "base_url": ollamaURL(host)}, model, model)
+		d.add(object{"name": "ollama", "type": kinds.Compatible, "base_url": ollamaURL(host)}, model, model)
 		providerVariables = append(providerVariables, "OLLAMA_HOST")
 	}
 	if d.providers == nil {
-		d.add(object{"name": Demo, "type": Demo}, string(Demo), string(Demo))
+		d.add(object{"name": kinds.Demo, "type": kinds.Demo}, kinds.Demo, kinds.Demo)
 	}
 	if key := getenv("GATEWAY_API_KEY"); key != "" {
 		d.keys = []object{{"name": "default", "key": key}}

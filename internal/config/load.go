@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 
+	"drover/internal/catalogue"
 	"drover/internal/prompts"
 )
 
@@ -39,6 +40,7 @@ func build(doc *document, top *yaml.Node, flags *pflag.FlagSet) (*Config, error)
 	root := doc.root(top)
 	c := &Config{
 		providers: map[string]*Provider{},
+		vendors:   map[*Provider]*catalogue.Vendor{},
 		tools:     map[string]*Tool{},
 		prompts:   map[string]*prompts.Template{},
 		teams:     map[string]*Team{},

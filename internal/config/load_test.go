@@ -219,9 +219,10 @@ func TestShippedConfigurationsLoad(t *testing.T) {
 				t.Setenv(m[1], "value-of-"+m[1])
 			}
 		}
-		for _, m := range parse(t, string(data)).Models {
+		cfg := parse(t, string(data))
+		for _, m := range cfg.Models {
 			for _, d := range m.Deployments {
-				if d.Price == nil || d.Provider.vendor.Successor(d.UpstreamModel) != "" {
+				if d.Price == nil || cfg.vendors[d.Provider].Successor(d.UpstreamModel) != "" {
 					t.Errorf("%s: %s is retired or has no price", path, d.ID)
 				}
 			}

@@ -8,6 +8,8 @@ import (
 	"drover/internal/billing"
 	"drover/internal/catalogue"
 	"drover/internal/chat"
+	"drover/internal/providers"
+	"drover/internal/providers/kinds"
 )
 
 // place is a model's name at a provider.
@@ -17,11 +19,7 @@ type place struct {
 }
 
 func placeAt(p *Provider, upstream string) place {
-	if p.Type == Gemini {
-		// Gemini's own listings put this before each name.
-		upstream = strings.TrimPrefix(upstream, "models/")
-	}
-	return place{p, upstream}
+	return place{p, strings.TrimPrefix(upstream, p.Kind.ListingPrefix)}
 }
 
 func (c *Config) readModels(list *node) {
@@ -88,14 +86,15 @@ func (c *Config) readDeployment(m *Model, n, model *node) *Deployment {
 	upstream := cmp.Or(get("upstream_model").text(), m.Name)
 	provider := c.readProviderName(n.get("provider"), upstream)
 	// Without a provider the rest is still read, for its faults.
-	at := placeAt(cmp.Or(provider, &Provider{vendor: c.Catalogue.VendorOf("", "", "")}), upstream)
+	at := placeAt(cmp.Or(provider, &Provider{Kind: unknownKind}), upstream)
+	vendor := cmp.Or(c.vendors[provider], c.Catalogue.VendorOf("", ""))
 
 	like := get("like")
-	entry, found := at.provider.vendor.Lookup(cmp.Or(like.text(), at.upstream))
+	entry, found := vendor.Lookup(cmp.Or(like.text(), at.upstream))
 	if like.given() && !found {
-		like.advise(suggest(like.scalar, at.provider.vendor.Models()), "names %q, which is not in the catalogue", like.scalar)
+		like.advise(suggest(like.scalar, vendor.Models()), "names %q, which is not in the catalogue", like.scalar)
 	}
-	if at.provider.Type == Demo && c.Catalogue.Maker(m.Name) != nil {
+	if at.provider.Kind.Simulation != nil && c.Catalogue.Maker(m.Name) != nil {
 		model.get("name").fail("is a real model's name, which a demo provider may not answer under")
 	}
 	if price := get("price"); price.given() {
@@ -114,8 +113,9 @@ func (c *Config) readDeployment(m *Model, n, model *node) *Deployment {
 	if provider == nil {
 		return nil
 	}
-	if d.API == chat.Responses && !slices.Contains([]ProviderType{OpenAI, Azure, ""}, provider.Type) {
-		get("api").fail("can be responses only on a provider of type openai or azure")
+	if d.API == chat.Responses && provider.Kind.Responses == nil && provider.Kind != unknownKind {
+		able := kinds.Names(func(k *providers.Kind) bool { return k.Responses != nil })
+		get("api").fail("can be responses only on a provider of type %s", oneOf(able))
 	}
 	return d
 }
@@ -130,17 +130,15 @@ func (c *Config) readProviderName(n *node, upstream string) *Provider {
 
 func (c *Config) newDeployment(m *Model, at place, entry catalogue.Entry) *Deployment {
 	d := &Deployment{
-		ID:            at.provider.Name + "/" + at.upstream,
-		Model:         m,
-		Provider:      at.provider,
-		UpstreamModel: at.upstream,
-		Traits:        entry.Traits,
-		Price:         entry.Price,
-		Weight:        1,
+		ID:       at.provider.Name + "/" + at.upstream,
+		Model:    m,
+		Endpoint: providers.Endpoint{Provider: at.provider, ModelName: m.Name, UpstreamModel: at.upstream, Traits: entry.Traits},
+		Price:    entry.Price,
+		Weight:   1,
 	}
 	switch {
 	case d.Price != nil:
-	case at.provider.Type == Demo:
+	case at.provider.Kind.Simulation != nil:
 		d.Price = &billing.Price{}
 	default:
 		d.Price, d.GuessedPrice = c.unknownPrice, c.unknownPrice != nil

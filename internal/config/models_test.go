@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"drover/internal/chat"
+	"drover/internal/providers"
 )
 
 func TestProviders(t *testing.T) {
@@ -20,7 +21,7 @@ providers:
 	a, b := c.Providers[0], c.Providers[1]
 	equal(t, "a bare default host", a.BaseURL, "https://api.anthropic.com/v1")
 	equal(t, "pool", a.APIKeys, []string{"k1", "k2"})
-	equal(t, "timeouts", a.Timeouts, Timeouts{3 * time.Second, 5 * time.Second, time.Minute, 0})
+	equal(t, "timeouts", a.Timeouts, providers.Timeouts{Connect: 3 * time.Second, Idle: 5 * time.Second})
 	equal(t, "query", []string{b.BaseURL, b.Query}, []string{"https://x.example/openai", "api-version=2024-10-21"})
 	equal(t, "no key", b.APIKeys, []string{""})
 	equal(t, "headers", b.Headers, http.Header{"X.team-Id": {"Ab"}})

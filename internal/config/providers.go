@@ -1,18 +1,16 @@
 package config
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
-)
 
-var defaultBaseURLs = map[ProviderType]string{
-	OpenAI:    "https://api.openai.com/v1",
-	Anthropic: "https://api.anthropic.com/v1",
-	Gemini:    "https://generativelanguage.googleapis.com/v1beta",
-	DeepSeek:  "https://api.deepseek.com/v1",
-}
+	"drover/internal/providers"
+	"drover/internal/providers/kinds"
+)
 
 var headerName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
 
@@ -23,19 +21,39 @@ func (c *Config) readProvider(n *node) *Provider {
 	timeouts := n.get("timeouts")
 	p := &Provider{
 		Name:    readPlainName(n.get("name")),
-		Type:    choice(n.get("type").required("openai, anthropic, gemini, deepseek, azure or compatible"), "", OpenAI, Compatible, DeepSeek, Azure, Anthropic, Gemini, Demo),
+		Kind:    readKind(n.get("type")),
 		APIKeys: readAPIKeys(n),
 		Headers: readHeaders(n.get("headers")),
-		Timeouts: Timeouts{
+		Timeouts: providers.Timeouts{
 			Connect: timeouts.get("connect").timeout(c.Timeouts.Connect),
 			Idle:    timeouts.get("idle").timeout(c.Timeouts.Idle),
-			Drain:   c.Timeouts.Drain,
 		},
 	}
-	host := p.readBaseURL(n.get("base_url"))
-	p.vendor = c.Catalogue.VendorOf(string(p.Type), p.Name, host)
+	p.Type = p.Kind.Name
+	host := readBaseURL(p, n.get("base_url"))
+	c.vendors[p] = c.Catalogue.VendorOf(kinds.VendorName(p.Kind, p.Name), host)
 	claim(c.providers, n.get("name"), p)
 	return p
+}
+
+// unknownKind stands in for a type that is at fault, so that the rest of the file can still be read.
+var unknownKind = &providers.Kind{}
+
+func readKind(n *node) *providers.Kind {
+	n.required(oneOf(kinds.Names(func(k *providers.Kind) bool { return k.Simulation == nil })))
+	name := choice(n, "", kinds.Names(func(*providers.Kind) bool { return true })...)
+	return cmp.Or(kinds.Named(name), unknownKind)
+}
+
+// oneOf writes two words or more as "a, b or c".
+func oneOf(words []string) string {
+	last := len(words) - 1
+	return strings.Join(words[:last], ", ") + " or " + words[last]
+}
+
+// Simulates reports whether any provider's replies come from no model.
+func (c *Config) Simulates() bool {
+	return slices.ContainsFunc(c.Providers, func(p *Provider) bool { return p.Kind.Simulation != nil })
 }
 
 // readPlainName reads a name that can be one step of a path.
@@ -47,9 +65,9 @@ func readPlainName(n *node) string {
 }
 
 // readBaseURL sets BaseURL and Query, and returns the host.
-func (p *Provider) readBaseURL(n *node) string {
-	p.BaseURL = defaultBaseURLs[p.Type]
-	if p.Type == Azure || p.Type == Compatible {
+func readBaseURL(p *Provider, n *node) string {
+	p.BaseURL = p.Kind.BaseURL
+	if p.Kind.NeedsBaseURL {
 		n.required("the API's address, such as http://127.0.0.1:8000/v1")
 	}
 	if !n.given() {

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/match"
 
 	"drover/internal/chat"
+	"drover/internal/providers/kinds"
 )
 
 // Target is what a client's model name stands for: a model or a route.
@@ -66,7 +67,7 @@ func (c *Config) locate(name string) place {
 
 func (c *Config) providerFor(bareName string) *Provider {
 	for _, p := range c.Providers {
-		if p.vendor.Serves(bareName) {
+		if c.vendors[p].Serves(bareName) {
 			return p
 		}
 	}
@@ -80,14 +81,14 @@ func (c *Config) discover(name string) *Model {
 	if listed := c.served[at]; listed != nil {
 		return listed
 	}
-	p := at.provider
-	if p == nil || p.Type == Demo || p.vendor.Successor(at.upstream) != "" || !upstreamName.MatchString(at.upstream) {
+	p, vendor := at.provider, c.vendors[at.provider]
+	if p == nil || p.Kind.Simulation != nil || vendor.Successor(at.upstream) != "" || !upstreamName.MatchString(at.upstream) {
 		return nil
 	}
 	// The name may be a slice of a large request, which the model must not keep alive.
-	m := &Model{Name: strings.Clone(name), Known: p.vendor.Lists(at.upstream)}
+	m := &Model{Name: strings.Clone(name), Known: vendor.Lists(at.upstream)}
 	at.upstream = strings.Clone(at.upstream)
-	entry, _ := p.vendor.Lookup(at.upstream)
+	entry, _ := vendor.Lookup(at.upstream)
 	m.Deployments = []*Deployment{c.newDeployment(m, at, entry)}
 	return m
 }
@@ -103,7 +104,7 @@ func (c *Config) explain(name string) (problem, suggestion string) {
 		successor := maker.Successor(at.upstream)
 		return "is retired", fmt.Sprintf("use %s, or configure aliases: [{name: %q, to: %s}]", successor, name, successor)
 	case maker != nil && at.provider == nil:
-		return "has no provider", "configure one of type " + maker.Types[0]
+		return "has no provider", "configure one of type " + kinds.OfVendor(maker.Name).Name
 	}
 	return "is not configured", ""
 }

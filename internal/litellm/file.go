@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-
-	"drover/internal/config"
 )
 
 // file is the part of the gateway's configuration that a conversion fills.
@@ -31,12 +29,12 @@ type timeouts struct {
 }
 
 type provider struct {
-	Name     string              `yaml:"name"`
-	Type     config.ProviderType `yaml:"type"`
-	BaseURL  string              `yaml:"base_url,omitempty"`
-	APIKey   string              `yaml:"api_key,omitempty"`
-	Headers  map[string]string   `yaml:"headers,omitempty"`
-	Timeouts timeouts            `yaml:"timeouts,omitempty,flow"`
+	Name     string            `yaml:"name"`
+	Type     string            `yaml:"type"`
+	BaseURL  string            `yaml:"base_url,omitempty"`
+	APIKey   string            `yaml:"api_key,omitempty"`
+	Headers  map[string]string `yaml:"headers,omitempty"`
+	Timeouts timeouts          `yaml:"timeouts,omitempty,flow"`
 
 	// prefix is LiteLLM's name for its kind.
 	prefix string

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"drover/internal/catalogue"
-	"drover/internal/config"
+	"drover/internal/providers/kinds"
 )
 
 func (c *converter) readModels(entries []*value) {
@@ -68,13 +68,14 @@ func (c *converter) readDeployment(entry *value, upstream, mode string, p *provi
 		Price:           readPrice(fact),
 	}
 	upstream, bridged := strings.CutPrefix(upstream, "responses/")
-	if (bridged || mode == "responses") && (p.Type == config.OpenAI || p.Type == config.Azure) {
+	kind := kinds.Named(p.Type)
+	if (bridged || mode == "responses") && kind.Responses != nil {
 		d.API = "responses"
 	} else if bridged || mode == "responses" {
 		entry.note("if its server has only Responses, give the provider type: openai and the model api: responses", "is called on its provider's usual API")
 	}
 	d.UpstreamModel = literal(upstream)
-	vendor := catalogue.Embedded().VendorOf(string(p.Type), p.Name, "")
+	vendor := catalogue.Embedded().VendorOf(kinds.VendorName(kind, p.Name), "")
 	d.Like = readLike(fact("base_model"), vendor)
 	if successor := vendor.Successor(upstream); successor != "" {
 		params.get("model").note("use "+successor, "names a retired model")

@@ -11,11 +11,12 @@ import (
 
 	"drover/internal/catalogue"
 	"drover/internal/config"
+	"drover/internal/providers/kinds"
 )
 
-// kind is what one of LiteLLM's prefixes stands for.
-type kind struct {
-	providerType config.ProviderType
+// service is what one of LiteLLM's prefixes stands for.
+type service struct {
+	providerType string
 	// stem starts the variables that LiteLLM falls back on: STEM_API_KEY, and without a baseURL, STEM_API_BASE.
 	stem    string
 	baseURL string
@@ -24,12 +25,12 @@ type kind struct {
 	keyless bool
 }
 
-var kinds = map[string]kind{
-	"openai":        {providerType: config.OpenAI, stem: "OPENAI"},
-	"anthropic":     {providerType: config.Anthropic, stem: "ANTHROPIC", version: "/v1"},
-	"gemini":        {providerType: config.Gemini, stem: "GEMINI"},
-	"deepseek":      {providerType: config.DeepSeek, stem: "DEEPSEEK"},
-	"azure":         {providerType: config.Azure, stem: "AZURE"},
+var services = map[string]service{
+	"openai":        {providerType: "openai", stem: "OPENAI"},
+	"anthropic":     {providerType: "anthropic", stem: "ANTHROPIC", version: "/v1"},
+	"gemini":        {providerType: "gemini", stem: "GEMINI"},
+	"deepseek":      {providerType: "deepseek", stem: "DEEPSEEK"},
+	"azure":         {providerType: "azure", stem: "AZURE"},
 	"ollama":        {stem: "OLLAMA", baseURL: "http://localhost:11434/v1", version: "/v1", keyless: true},
 	"hosted_vllm":   {stem: "HOSTED_VLLM", keyless: true},
 	"lm_studio":     {stem: "LM_STUDIO", keyless: true},
@@ -59,8 +60,8 @@ func splitModel(params *value) (prefix, upstream string) {
 	} else if before, after, found := strings.Cut(upstream, "/"); found {
 		prefix, upstream = before, after
 	} else if maker := catalogue.Embedded().Maker(strings.TrimPrefix(upstream, "ft:")); maker != nil {
-		prefix = maker.Types[0]
-		if prefix == string(config.Gemini) {
+		prefix = kinds.OfVendor(maker.Name).Name
+		if prefix == "gemini" {
 			params.get("model").note("set GEMINI_API_KEY", "goes to the Gemini API, though LiteLLM sends a bare name to Vertex AI")
 		}
 	}
@@ -69,7 +70,7 @@ func splitModel(params *value) (prefix, upstream string) {
 
 // readProvider returns nil, with a note, if the entry has no provider that the gateway can call.
 func (c *converter) readProvider(entry *value, prefix string) *provider {
-	k, known := kinds[prefix]
+	k, known := services[prefix]
 	if !known {
 		entry.drop("if it has an OpenAI-compatible endpoint, add a provider of type compatible", "the gateway has no provider for %q", prefix)
 		return nil
@@ -77,14 +78,14 @@ func (c *converter) readProvider(entry *value, prefix string) *provider {
 	params := entry.get("litellm_params")
 	credential := c.credential(params.get("litellm_credential_name"))
 	get := func(key string) *value { return params.get(key).or(credential.get(key)) }
-	p := &provider{prefix: prefix, Type: cmp.Or(k.providerType, config.Compatible)}
+	p := &provider{prefix: prefix, Type: cmp.Or(k.providerType, kinds.Compatible)}
 	if !c.readBaseURL(p, k, get) {
 		entry.drop("", "its api_base must be a URL that starts with http:// or https://")
 		return nil
 	}
 	if p.APIKey = get("api_key").carry("sample"); p.APIKey == "" && !k.keyless {
 		// A server of one's own may need no key.
-		p.APIKey = c.variable(k.stem+"_API_KEY", "sample", p.Type == config.Compatible && p.BaseURL != k.baseURL)
+		p.APIKey = c.variable(k.stem+"_API_KEY", "sample", p.Type == kinds.Compatible && p.BaseURL != k.baseURL)
 	}
 	p.Headers = readHeaders(params.get("extra_headers").or(params.get("headers")))
 	if organization := get("organization").carry("sample"); organization != "" {
@@ -105,7 +106,7 @@ func (c *converter) credential(name *value) *value {
 	return found
 }
 
-func (c *converter) readBaseURL(p *provider, k kind, get func(string) *value) (ok bool) {
+func (c *converter) readBaseURL(p *provider, k service, get func(string) *value) (ok bool) {
 	base := get("api_base").or(get("base_url"))
 	if name := k.stem + "_API_BASE"; !base.given() && c.defaults[name] != "" {
 		base = c.value("environment_variables."+name, 0, &yaml.Node{Kind: yaml.ScalarNode, Value: "os.environ/" + name})
@@ -115,8 +116,8 @@ func (c *converter) readBaseURL(p *provider, k kind, get func(string) *value) (o
 		if p.BaseURL, ok = base.url(); !ok {
 			return false
 		}
-		if p.Type == config.OpenAI && !strings.Contains(p.BaseURL+"/", "api.openai.com/") {
-			p.Type = config.Compatible
+		if p.prefix == "openai" && !strings.Contains(p.BaseURL+"/", "api.openai.com/") {
+			p.Type = kinds.Compatible
 		}
 		if k.version != "" {
 			p.BaseURL = strings.TrimSuffix(strings.TrimSuffix(p.BaseURL, "/messages"), k.version) + k.version
@@ -126,10 +127,10 @@ func (c *converter) readBaseURL(p *provider, k kind, get func(string) *value) (o
 		}
 	case k.baseURL != "":
 		p.BaseURL = k.baseURL
-	case p.Type == config.Azure || p.Type == config.Compatible:
+	case kinds.Named(p.Type).NeedsBaseURL:
 		p.BaseURL = c.variable(k.stem+"_API_BASE", sampleURL, false)
 	}
-	if p.Type != config.Azure {
+	if p.prefix != "azure" {
 		return true
 	}
 	// The undated versions are Azure's /openai/v1, which the gateway calls when it has no api-version.

@@ -44,7 +44,7 @@ func (x *exchange) attempt(ctx context.Context, o *order, t *target, hold *ratel
 		x.health.observe(t, usage.Completion, failure)
 	}
 	if o.purpose == forClient && (!isUpstreams || a.released) {
-		x.credit(call, usage)
+		x.credit(t.Deployment, call, usage)
 	}
 	if err == nil && call.Instructed && a.holding == holdAll {
 		a.unfence()
@@ -75,7 +75,7 @@ func (x *exchange) prepare(o *order, t *target, hold *ratelimit.Hold) (*provider
 	if err != nil {
 		return nil, err
 	}
-	call, err := providers.Prepare(codec, req, x.habits.suited(t))
+	call, err := providers.Prepare(codec, req, &x.habits.suited(t).Endpoint)
 	if err != nil {
 		return nil, err
 	}

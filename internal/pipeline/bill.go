@@ -103,8 +103,8 @@ func (x *exchange) charge(d *config.Deployment, u chat.Usage, err error, start t
 
 // credit adds to the baseline a call that the client would have paid for without
 // the gateway. Cache hits count as our saving only where we asked for the caching.
-func (x *exchange) credit(call *providers.Call, u chat.Usage) {
-	d, baseline := call.Deployment, cmp.Or(x.plan.Baseline, call.Deployment)
+func (x *exchange) credit(d *config.Deployment, call *providers.Call, u chat.Usage) {
+	baseline := cmp.Or(x.plan.Baseline, d)
 	if call.PlacedCache {
 		paid, hits := x.price(d, u), u.Cached
 		u.Cached, u.CacheWrite, u.LongCacheWrite = 0, 0, 0

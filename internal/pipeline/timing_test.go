@@ -48,8 +48,8 @@ models:
 }
 
 func (r *rig) Do(_ context.Context, call *providers.Call, _ string, _ chat.Sink) (chat.Usage, error) {
-	r.calls = append(r.calls, timedCall{call.Deployment.Model.Name, time.Since(r.start)})
-	return chat.Usage{}, r.answer(call.Deployment.Model.Name)
+	r.calls = append(r.calls, timedCall{call.Endpoint.ModelName, time.Since(r.start)})
+	return chat.Usage{}, r.answer(call.Endpoint.ModelName)
 }
 
 func (r *rig) Ready() error                 { return nil }

@@ -3,21 +3,19 @@ package providers
 import (
 	"context"
 	"errors"
+	"maps"
 	"net"
 	"net/http"
 	"strings"
 	"sync"
 
 	"drover/internal/chat"
-	"drover/internal/config"
 )
 
 var errIdle = errors.New("the upstream went silent")
 
 // Client sends calls. It outlives a reload, and so do its connections.
 type Client struct {
-	// Demo serves providers of the type demo.
-	Demo http.RoundTripper
 	// Transport, if set, takes the place of the network.
 	Transport http.RoundTripper
 
@@ -27,7 +25,7 @@ type Client struct {
 // Do makes a call, once, with one API key, and passes the reply to sink. The usage is
 // valid even when the call fails. An error is a *chat.Error, the context's, or the sink's.
 func (c *Client) Do(ctx context.Context, call *Call, apiKey string, sink chat.Sink) (chat.Usage, error) {
-	provider := call.Deployment.Provider
+	provider := call.Endpoint.Provider
 	callCtx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	// No deadline covers the whole call, since a healthy stream may run for hours.
@@ -36,14 +34,13 @@ func (c *Client) Do(ctx context.Context, call *Call, apiKey string, sink chat.Si
 	defer r.idle.stop()
 
 	body := &sentBody{call: call, data: call.Body.Bytes()}
-	req, err := newRequest(callCtx, call, apiKey, body)
+	req, err := newRequest(callCtx, call, body)
 	if err != nil {
 		return chat.Usage{}, err
 	}
-	// RoundTrip follows no redirect, so a credential goes only where it was configured.
-	resp, err := c.transport(provider, req.URL, req.ContentLength).RoundTrip(req)
+	resp, err := c.send(req, body.data, provider, apiKey)
 	if body.free() {
-		body.Release() // A stream need not hold its request twice.
+		body.release() // A stream need not hold its request twice.
 	}
 	if err == nil {
 		err = r.read(resp)
@@ -60,7 +57,7 @@ func (c *Client) Do(ctx context.Context, call *Call, apiKey string, sink chat.Si
 }
 
 // describe turns any failure of a call into a classified error.
-func describe(err, cause error, provider *config.Provider) *chat.Error {
+func describe(err, cause error, provider *Provider) *chat.Error {
 	if e, ok := errors.AsType[*chat.Error](err); ok {
 		return e
 	}
@@ -73,12 +70,9 @@ func describe(err, cause error, provider *config.Provider) *chat.Error {
 	return e
 }
 
-func newRequest(ctx context.Context, call *Call, apiKey string, body *sentBody) (*http.Request, error) {
-	provider := call.Deployment.Provider
-	url := provider.BaseURL + call.Path
-	if query := strings.Trim(provider.Query+"&"+call.Query, "&"); query != "" {
-		url += "?" + query
-	}
+func newRequest(ctx context.Context, call *Call, body *sentBody) (*http.Request, error) {
+	provider := call.Endpoint.Provider
+	url := withQuery(provider.BaseURL+call.Path, strings.Trim(provider.Query+"&"+call.Query, "&"))
 	body.reader.Reset(body.data)
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url, body)
 	if err != nil {
@@ -87,9 +81,14 @@ func newRequest(ctx context.Context, call *Call, apiKey string, body *sentBody) 
 	req.ContentLength, req.GetBody = int64(len(body.data)), body.again
 	req.Header = call.Header
 	req.Header["Content-Type"] = contentType
-	req.Header["User-Agent"] = userAgent
-	Authorize(req.Header, provider, apiKey)
 	return req, nil
+}
+
+func withQuery(url, query string) string {
+	if query == "" {
+		return url
+	}
+	return url + "?" + query
 }
 
 var (
@@ -97,20 +96,15 @@ var (
 	userAgent   = []string{"drover"}
 )
 
-// Authorize adds a provider's key and its configured headers.
-func Authorize(header http.Header, provider *config.Provider, apiKey string) {
-	switch {
-	case apiKey == "":
-	case provider.Type == config.Anthropic:
-		header["X-Api-Key"] = []string{apiKey}
-	case provider.Type == config.Gemini:
-		header["X-Goog-Api-Key"] = []string{apiKey}
-	case provider.Type == config.Azure:
-		header["Api-Key"] = []string{apiKey}
-	default:
-		header["Authorization"] = []string{"Bearer " + apiKey}
+// send adds the provider's configured headers to a request, signs it and sends it.
+func (c *Client) send(req *http.Request, body []byte, provider *Provider, apiKey string) (*http.Response, error) {
+	req.Header["User-Agent"] = userAgent
+	maps.Copy(req.Header, provider.Headers)
+	if err := provider.Kind.Credential.Sign(req.Context(), req, body, provider, apiKey); err != nil {
+		e := chat.Broken("the request could not be signed: %v", err)
+		e.Class = chat.Account
+		return nil, e
 	}
-	for name, values := range provider.Headers {
-		header[name] = values
-	}
+	// RoundTrip follows no redirect, so a credential goes only where it was configured.
+	return c.transport(provider).RoundTrip(req)
 }

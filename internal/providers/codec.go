@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"drover/internal/chat"
-	"drover/internal/config"
 	"drover/internal/rawjson"
 	"drover/internal/recycle"
 )
@@ -25,14 +24,16 @@ type Codec struct {
 	JSONMode bool
 	// ValidSchema, if set, says which reply schemas the API can enforce. An instruction asks for the others.
 	ValidSchema func(rawjson.Value) bool
+	// Framing is nil for server-sent events.
+	Framing *Framing
 	// Encode fills in the call's path and body, and returns the reply's decoder.
 	Encode func(*Call) (Decoder, *chat.Error)
 }
 
-// Call is one request to one deployment.
+// Call is one request to one endpoint.
 type Call struct {
-	Request    *chat.Request
-	Deployment *config.Deployment
+	Request  *chat.Request
+	Endpoint *Endpoint
 	// Native says that the client speaks the codec's API, so Sources can be sent as they are.
 	Native bool
 
@@ -77,9 +78,9 @@ type Output struct {
 	Done bool
 }
 
-// Prepare translates a request for a deployment. It does no I/O.
-func Prepare(codec *Codec, req *chat.Request, d *config.Deployment) (*Call, *chat.Error) {
-	call := &Call{Request: req, Deployment: d, Native: req.API == codec.API, Header: http.Header{}, codec: codec}
+// Prepare translates a request with a codec. It does no I/O.
+func Prepare(codec *Codec, req *chat.Request, e *Endpoint) (*Call, *chat.Error) {
+	call := &Call{Request: req, Endpoint: e, Native: req.API == codec.API, Header: http.Header{}, codec: codec}
 	if call.Native {
 		call.Query = req.Query
 		for name, values := range req.Header {
@@ -93,9 +94,13 @@ func Prepare(codec *Codec, req *chat.Request, d *config.Deployment) (*Call, *cha
 	size := len(req.Source.Raw())
 	call.buffer = bodyBuffers.Get(size + size/16 + 256)
 	call.Body.Use(call.buffer.Bytes)
-	var err *chat.Error
-	if call.decoder, err = codec.Encode(call); err != nil {
+	decoder, err := codec.Encode(call)
+	if err != nil {
 		return nil, err
+	}
+	call.decoder = decoder
+	if relocate := e.Provider.Kind.Path; relocate != nil {
+		call.Path = relocate(e, call.Path)
 	}
 	return call, nil
 }
@@ -136,9 +141,9 @@ func (c *Call) dropUntranslatable() *chat.Error {
 	return nil
 }
 
-// Cannot refuses a field that this call's deployment has no way to carry.
+// Cannot refuses a field that this call's endpoint has no way to carry.
 func (c *Call) Cannot(param string) *chat.Error {
-	return chat.Cannot(param, "cannot be sent to %s, which is called through the %s API", c.Deployment.Model.Name, c.codec.API)
+	return chat.Cannot(param, "cannot be sent to %s, which is called through the %s API", c.Endpoint.ModelName, c.codec.API)
 }
 
 // Drop notes the loss of a field, if the client set it.
@@ -155,7 +160,7 @@ func (c *Call) Own(source rawjson.Value) (rawjson.Value, bool) {
 
 // Effort returns the reasoning effort to send, or "", and notes any change.
 func (c *Call) Effort() string {
-	asked, traits := c.Request.Reasoning, &c.Deployment.Traits
+	asked, traits := c.Request.Reasoning, &c.Endpoint.Traits
 	wanted := asked.AsEffort()
 	switch {
 	case wanted == "":
@@ -177,6 +182,6 @@ func (c *Call) Effort() string {
 // SamplingRefused reports whether an OpenAI-style model would refuse temperature
 // and top_p, which it takes only while it does not reason.
 func (c *Call) SamplingRefused() bool {
-	traits := &c.Deployment.Traits
+	traits := &c.Endpoint.Traits
 	return traits.NoSampling && (!c.Request.Reasoning.Off() || !slices.Contains(traits.Efforts, "none"))
 }

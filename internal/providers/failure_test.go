@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"drover/internal/chat"
-	"drover/internal/config"
 	"drover/internal/rawjson"
 )
 
@@ -82,7 +81,7 @@ func TestFailureInsideAReplyGetsAStatus(t *testing.T) {
 }
 
 func TestRedactRemovesWholeAndMaskedSecrets(t *testing.T) {
-	provider := &config.Provider{APIKeys: []string{"sk-first-secret", "sk-second-secret"}, Headers: http.Header{"X-Token": {"Bearer header-secret"}}}
+	provider := &Provider{APIKeys: []string{"sk-first-secret", "sk-second-secret"}, Headers: http.Header{"X-Token": {"Bearer header-secret"}}}
 	e := redact(&chat.Error{Message: "bad sk-second-secret, header-secret or sk-fi****cret.", Param: "sk-first-secret"}, provider)
 	if text := e.Message + e.Param; strings.Contains(text, "cret") || !strings.HasPrefix(text, "bad ") {
 		t.Errorf("got %q", text)

@@ -8,14 +8,14 @@ import (
 )
 
 func (c *Call) enforces(schema rawjson.Value) bool {
-	return !c.Deployment.Traits.NoSchema && (c.Native || c.codec.ValidSchema == nil || c.codec.ValidSchema(schema))
+	return !c.Endpoint.Traits.NoSchema && (c.Native || c.codec.ValidSchema == nil || c.codec.ValidSchema(schema))
 }
 
 // instructFormat asks in words for structured output that the upstream has no field for.
 func (c *Call) instructFormat() {
 	format := c.Request.Format
 	instruction := "Reply with one JSON object and nothing else: no prose, and no code fence."
-	barred := c.Deployment.Traits.NoFormatWithTools && len(c.Request.Tools) > 0
+	barred := c.Endpoint.Traits.NoFormatWithTools && len(c.Request.Tools) > 0
 	jsonMode := c.codec.JSONMode && !barred
 	switch {
 	case format.Kind == chat.FormatSchema && (barred || !c.enforces(format.Schema)):

@@ -5,48 +5,41 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"drover/internal/chat"
-	"drover/internal/config"
 )
-
-// AnthropicVersion is the version of Anthropic's API that the gateway speaks.
-const AnthropicVersion = "2023-06-01"
 
 const maxModelList = 16 << 20
 
 // Probe asks a provider for its list of models, which costs nothing. The status
 // is zero if no answer came. The error holds none of the provider's secrets.
-func Probe(ctx context.Context, provider *config.Provider, apiKey string) (status int, err error) {
-	if provider.Type == config.Demo {
+func (c *Client) Probe(ctx context.Context, provider *Provider, apiKey string) (status int, err error) {
+	if provider.Kind.Simulation != nil {
 		return http.StatusOK, nil
 	}
-	if status, err = listModels(ctx, provider, apiKey); err == nil {
-		return status, nil
+	status, err = c.listModels(ctx, provider, apiKey)
+	if err != nil {
+		return status, redact(chat.Broken("%v", err), provider)
 	}
-	if wrapper, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapper.Err // The URL's query may hold a key.
-	}
-	return status, redact(chat.Broken("%v", err), provider)
+	return status, nil
 }
 
-func listModels(ctx context.Context, provider *config.Provider, apiKey string) (status int, err error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, modelsURL(provider), nil)
+func (c *Client) listModels(ctx context.Context, provider *Provider, apiKey string) (status int, err error) {
+	url := provider.BaseURL + "/models"
+	if provider.Kind.ListingURL != nil {
+		url = provider.Kind.ListingURL(provider)
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, withQuery(url, provider.Query), nil)
 	if err != nil {
-		return 0, err
+		return 0, errors.New("base_url makes no valid URL") // The cause quotes the query, which may hold a key.
 	}
-	req.Header["User-Agent"] = userAgent
-	if provider.Type == config.Anthropic {
-		req.Header.Set("Anthropic-Version", AnthropicVersion)
-	}
-	Authorize(req.Header, provider, apiKey)
-	// As in a model call, RoundTrip follows no redirect.
-	resp, err := http.DefaultTransport.RoundTrip(req)
+	maps.Copy(req.Header, provider.Kind.ListingHeader)
+	resp, err := c.send(req, nil, provider, apiKey)
 	if err != nil {
 		return 0, err
 	}
@@ -61,16 +54,4 @@ func listModels(ctx context.Context, provider *config.Provider, apiKey string) (
 		err = errors.New("the answer is not a list of models")
 	}
 	return resp.StatusCode, err
-}
-
-func modelsURL(provider *config.Provider) string {
-	base := provider.BaseURL
-	if provider.Type == config.Azure && !strings.HasSuffix(base, "/v1") {
-		base, _, _ = strings.Cut(base, "/deployments/")
-		base = strings.TrimSuffix(base, "/openai") + "/openai"
-		if !strings.Contains(provider.Query, "api-version=") {
-			base += "/v1"
-		}
-	}
-	return strings.TrimSuffix(base+"/models?"+provider.Query, "?")
 }

@@ -18,7 +18,6 @@ import (
 	"pgregory.net/rapid"
 
 	"drover/internal/chat"
-	"drover/internal/config"
 	"drover/internal/providers"
 	"drover/internal/providers/anthropic"
 	"drover/internal/providers/gemini"
@@ -34,7 +33,7 @@ import (
 // upstream is a codec, a model that it calls, and that model's strict fake.
 type upstream struct {
 	codec      *providers.Codec
-	deployment *config.Deployment
+	deployment *providers.Endpoint
 	fake       func(fake.Model) harness.Answer
 	// history names the request's list of messages.
 	history string
@@ -42,10 +41,10 @@ type upstream struct {
 
 func upstreams(t testing.TB) []*upstream {
 	return []*upstream{
-		{openai.Codec, wiretest.Deployment(t, config.DeepSeek, "deepseek-flash"), fake.DeepSeek, "messages"},
-		{responses.Codec, wiretest.Deployment(t, config.OpenAI, "gpt-6.1-sol"), fake.Responses, "input"},
-		{anthropic.Codec, wiretest.Deployment(t, config.Anthropic, "claude-sonnet-5-5"), fake.Anthropic, "messages"},
-		{gemini.Codec, wiretest.Deployment(t, config.Gemini, "gemini-3.8-flash"), fake.Gemini, "contents"},
+		{openai.Codec, wiretest.Deployment(t, "deepseek", "deepseek-flash"), fake.DeepSeek, "messages"},
+		{responses.Codec, wiretest.Deployment(t, "openai", "gpt-6.1-sol"), fake.Responses, "input"},
+		{anthropic.Codec, wiretest.Deployment(t, "anthropic", "claude-sonnet-5-5"), fake.Anthropic, "messages"},
+		{gemini.Codec, wiretest.Deployment(t, "gemini", "gemini-3.8-flash"), fake.Gemini, "contents"},
 	}
 }
 
@@ -69,7 +68,7 @@ func (u *upstream) ask(call *providers.Call, turn fake.Turn) *httptest.ResponseR
 	}
 	r, w := httptest.NewRequest(http.MethodPost, path+"?"+call.Query, nil), httptest.NewRecorder()
 	maps.Copy(r.Header, call.Header)
-	providers.Authorize(r.Header, u.deployment.Provider, fake.APIKey)
+	_ = u.deployment.Provider.Kind.Credential.Sign(r.Context(), r, nil, u.deployment.Provider, fake.APIKey) // A key cannot fail.
 	u.fake(func(*fake.Conversation) fake.Turn { return turn })(w, &harness.Seen{Request: r, JSON: gjson.ParseBytes(call.Body.Bytes())})
 	return w
 }
@@ -90,10 +89,8 @@ func read(ctx context.Context, call *providers.Call, header http.Header, body st
 	for _, end := range append(slices.Sorted(slices.Values(cuts)), len(body)) {
 		transport.pieces, start = append(transport.pieces, strings.NewReader(body[start:end])), end
 	}
-	deployment, provider := *call.Deployment, *call.Deployment.Provider
-	provider.Type, deployment.Provider, call.Deployment = config.Demo, &provider, &deployment
 	o := &wiretest.Outcome{}
-	o.Usage, o.Err = (&providers.Client{Demo: transport}).Do(ctx, call, "", o)
+	o.Usage, o.Err = (&providers.Client{Transport: transport}).Do(ctx, call, "", o)
 	return o
 }
 

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"drover/internal/chat"
-	"drover/internal/config"
 )
 
 const (
@@ -19,7 +18,7 @@ var maskedKey = regexp.MustCompile(`[\w-]*\*{3,}[\w-]*`)
 
 // redact removes the provider's secrets from an error, since upstreams quote
 // what they were sent, and bounds its size.
-func redact(e *chat.Error, provider *config.Provider) *chat.Error {
+func redact(e *chat.Error, provider *Provider) *chat.Error {
 	secrets := append([]string(nil), provider.APIKeys...)
 	for _, values := range provider.Headers {
 		for _, value := range values {

@@ -30,7 +30,7 @@ type renamer struct {
 func (c *Call) rename() {
 	req := c.Request
 	r := renamer{call: c, tool: req.ToolFinder()}
-	if c.codec.UniqueIDs || c.Deployment.Traits.NineCharacterIDs {
+	if c.codec.UniqueIDs || c.Endpoint.Traits.NineCharacterIDs {
 		r.calls, r.results = make(map[string]int, len(req.Messages)/4), make(map[string]int, len(req.Messages)/4)
 	}
 	tools, newTools := edited(req.Tools, r.definition)
@@ -149,7 +149,7 @@ func (r *renamer) resultID(id string) string {
 func (r *renamer) validID(id string) string {
 	const nine = 9
 	switch {
-	case r.call.Deployment.Traits.NineCharacterIDs:
+	case r.call.Endpoint.Traits.NineCharacterIDs:
 		if len(id) != nine || !chat.IsPlain(id, nine) || strings.ContainsAny(id, "_-") {
 			return derive(id, nine)
 		}

@@ -12,7 +12,6 @@ import (
 	"drover/internal/chat"
 	"drover/internal/rawjson"
 	"drover/internal/recycle"
-	"drover/internal/sse"
 )
 
 // Bounds that make an endless reply an error.
@@ -56,10 +55,11 @@ func (r *replyReader) read(resp *http.Response) error {
 		return Refusal(resp.StatusCode, resp.Header, body)
 	}
 	// Some servers stream when not asked to, or the reverse. Their frames cannot be relayed.
-	streamed := strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream")
+	framing := cmp.Or(r.call.codec.Framing, ServerSentEvents)
+	streamed := strings.HasPrefix(resp.Header.Get("Content-Type"), framing.ContentType)
 	r.relay = r.call.Native && streamed == r.call.Request.Stream
 	if streamed {
-		return r.readStream()
+		return r.readStream(framing.NewReader(r))
 	}
 	return r.readWhole(resp.ContentLength)
 }
@@ -105,12 +105,12 @@ func (r *replyReader) readWhole(length int64) error {
 	return r.checkFinished()
 }
 
-func (r *replyReader) readStream() error {
+func (r *replyReader) readStream(frames FrameReader) error {
 	var doc rawjson.Document
-	events, frame := sse.NewReader(r), r.call.decoder.Frame
+	decodeFrame := r.call.decoder.Frame
 	for !r.out.Done {
-		event, err := events.Next()
-		if errors.Is(err, io.EOF) || err == nil && string(event.Data) == "[DONE]" {
+		name, data, err := frames.Next()
+		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err != nil && r.out.Finished && r.sinkErr == nil {
@@ -119,11 +119,11 @@ func (r *replyReader) readStream() error {
 		if err != nil {
 			return err
 		}
-		v, err := doc.Parse(event.Data)
+		v, err := doc.Parse(data)
 		if err != nil {
 			return chat.Broken("the upstream sent an event that is not JSON: %v", err)
 		}
-		if err := r.decode(frame, event.Name, v); err != nil {
+		if err := r.decode(decodeFrame, name, v); err != nil {
 			return err
 		}
 	}
@@ -158,7 +158,7 @@ func (r *replyReader) decode(decode func(rawjson.Value, *Output) *chat.Error, na
 		}
 		if e.Seal != nil {
 			r.overhead += partSize + len(e.Seal.Data.Raw())
-			e.Seal.Provider = r.call.Deployment.Provider.Name
+			e.Seal.Provider = r.call.Endpoint.Provider.Name
 		}
 	}
 	if r.size+r.overhead > maxOutput {

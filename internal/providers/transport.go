@@ -5,48 +5,38 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/url"
 	"sync/atomic"
 	"time"
-
-	"drover/internal/config"
-	"drover/internal/providers/direct"
 )
 
 // origin is what decides a transport.
 type origin struct {
 	baseURL string
 	connect time.Duration
-	// plain is set for a call that the direct client can make, unless there is a proxy.
-	plain bool
 }
 
-// transport returns the provider's pool of connections for a body of this size.
-func (c *Client) transport(provider *config.Provider, target *url.URL, size int64) http.RoundTripper {
-	if provider.Type == config.Demo {
-		return c.Demo
+// transport returns the provider's pool of connections.
+func (c *Client) transport(provider *Provider) http.RoundTripper {
+	if provider.Kind.Simulation != nil {
+		return provider.Kind.Simulation
 	}
 	if c.Transport != nil {
 		return c.Transport
 	}
-	o := origin{provider.BaseURL, provider.Timeouts.Connect, direct.Supported && target.Scheme == "http" && size <= direct.MaxBody}
+	o := origin{provider.BaseURL, provider.Timeouts.Connect}
 	t, ok := c.transports.Load(o)
 	if !ok {
-		t, _ = c.transports.LoadOrStore(o, newTransport(target, o))
+		t, _ = c.transports.LoadOrStore(o, newTransport(o.connect))
 	}
 	return t.(http.RoundTripper)
 }
 
-func newTransport(target *url.URL, o origin) http.RoundTripper {
-	dialer := net.Dialer{Timeout: o.connect}
-	proxy, err := http.ProxyFromEnvironment(&http.Request{URL: target})
-	if o.plain && proxy == nil && err == nil {
-		return &direct.Transport{Dialer: dialer}
-	}
+func newTransport(connect time.Duration) *http.Transport {
+	dialer := net.Dialer{Timeout: connect}
 	return &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         dialer.DialContext,
-		TLSHandshakeTimeout: o.connect,
+		TLSHandshakeTimeout: connect,
 		ForceAttemptHTTP2:   true,
 		HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
 		DisableCompression:  true,
@@ -77,14 +67,8 @@ func (b *sentBody) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (b *sentBody) Take() []byte {
-	b.taken.Store(true)
-	b.reader.Reset(nil)
-	return b.data
-}
-
-// Release leaves the reader alone, since net/http may still be reading its end.
-func (b *sentBody) Release() {
+// release leaves the reader alone, since net/http may still be reading its end.
+func (b *sentBody) release() {
 	b.data = nil
 	b.call.releaseBody()
 }

@@ -10,9 +10,7 @@ import (
 	"weak"
 
 	"drover/internal/chat"
-	"drover/internal/config"
 	"drover/internal/providers"
-	"drover/internal/providers/direct"
 	"drover/internal/providers/openai"
 	"drover/internal/server/completions"
 	"drover/test/wiretest"
@@ -22,7 +20,7 @@ import (
 func callOfSize(t *testing.T, size int, handler http.HandlerFunc) *providers.Call {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	deployment := wiretest.Deployment(t, config.Compatible, "m")
+	deployment := wiretest.Deployment(t, "compatible", "m")
 	deployment.Provider.BaseURL = server.URL
 	req := wiretest.Request(t, completions.Dialect, `{"model":"m","stream":true,"messages":[{"role":"user","content":"`+strings.Repeat("a", size)+`"}]}`)
 	return wiretest.Prepare(t, openai.Codec, req, deployment)
@@ -52,7 +50,7 @@ func (f onSend) Send(*chat.Chunk) error { f(); return nil }
 func (onSend) Flush() error             { return nil }
 
 func TestAStreamDoesNotHoldTheBodyThatItSent(t *testing.T) {
-	for _, size := range []int{direct.MaxBody / 2, direct.MaxBody * 2} {
+	for _, size := range []int{32 << 10, 4 << 20} {
 		call := callOfSize(t, size, func(w http.ResponseWriter, r *http.Request) {
 			_, _ = io.Copy(io.Discard, r.Body)
 			w.Header().Set("Content-Type", "text/event-stream")

@@ -9,16 +9,16 @@ import (
 // a slow client does not count. A stream's events only note the time, which is
 // far cheaper than moving a timer for each.
 type watchdog struct {
-	limit time.Duration
-	bark  func()
-	start time.Time
-	timer *time.Timer
+	limit  time.Duration
+	expire func()
+	start  time.Time
+	timer  *time.Timer
 	// deadline counts from start. It is 0 while nobody waits for the upstream, and -1 after stop.
 	deadline atomic.Int64
 }
 
-func (w *watchdog) watch(limit time.Duration, bark func()) {
-	w.limit, w.bark, w.start = limit, bark, time.Now()
+func (w *watchdog) watch(limit time.Duration, expire func()) {
+	w.limit, w.expire, w.start = limit, expire, time.Now()
 	w.timer = time.AfterFunc(never, w.check) // check needs w.timer, so the timer starts only once that is set.
 	w.allow(limit)
 }
@@ -49,6 +49,6 @@ func (w *watchdog) check() {
 	case left > 0:
 		w.timer.Reset(left)
 	default:
-		w.bark()
+		w.expire()
 	}
 }

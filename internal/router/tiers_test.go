@@ -67,7 +67,8 @@ func TestTheReasonCountsInTheSingularToo(t *testing.T) {
 }
 
 func TestARefusalNamesTheClientsOwnField(t *testing.T) {
-	d := &config.Deployment{Model: &config.Model{Name: "m"}, Traits: chat.Traits{ContextWindow: 10}}
+	d := &config.Deployment{Model: &config.Model{Name: "m"}}
+	d.Traits.ContextWindow = 10
 	for api, want := range map[chat.API]string{chat.Completions: "messages", chat.Responses: "input"} {
 		if err := needsOf(&Query{Request: &chat.Request{API: api}, Prompt: 100, Policy: config.Policy{Context: config.Refuse}}).unmetBy(d); err == nil || err.Param != want {
 			t.Errorf("%s: got %+v, want an error about %s", api, err, want)

@@ -64,7 +64,7 @@ func (s *Server) promptTokens(r *http.Request) (int, error) {
 func (s *Server) askForCount(ctx context.Context, who caller, query *router.Query, d *config.Deployment) (int, error) {
 	ctx, cancel := context.WithTimeout(ctx, countTimeout)
 	defer cancel()
-	call, fault := providers.Prepare(anthropic.CountCodec, query.Request, d)
+	call, fault := providers.Prepare(anthropic.CountCodec, query.Request, &d.Endpoint)
 	if fault != nil {
 		return query.Prompt, nil
 	}

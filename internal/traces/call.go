@@ -13,15 +13,9 @@ import (
 
 	"drover/internal/billing"
 	"drover/internal/chat"
-	"drover/internal/config"
 	"drover/internal/providers"
 	"drover/internal/rawjson"
 )
-
-// providerNames has the conventions' names. Any other provider goes by its name in the configuration.
-var providerNames = map[config.ProviderType]string{
-	config.OpenAI: "openai", config.Anthropic: "anthropic", config.DeepSeek: "deepseek", config.Azure: "azure.ai.openai", config.Gemini: "gcp.gemini",
-}
 
 // Call is the span of one attempt on an upstream. Its zero value records nothing.
 type Call struct{ span trace.Span }
@@ -31,8 +25,8 @@ func (t *Tracer) Call(ctx context.Context, call *providers.Call) Call {
 	if t == nil {
 		return Call{}
 	}
-	d, operation := call.Deployment, semconv.GenAIOperationNameChat
-	if call.Request.API == chat.Embeddings {
+	d, operation := call.Endpoint, semconv.GenAIOperationNameChat
+	if call.Request.Operation == chat.Embed {
 		operation = semconv.GenAIOperationNameEmbeddings
 	}
 	ctx, span := t.tracer.Start(ctx, operation.Value.AsString()+" "+text(d.UpstreamModel), trace.WithSpanKind(trace.SpanKindClient))
@@ -46,10 +40,10 @@ func (t *Tracer) Call(ctx context.Context, call *providers.Call) Call {
 	return Call{span}
 }
 
-func describeUpstream(span trace.Span, d *config.Deployment) {
+func describeUpstream(span trace.Span, d *providers.Endpoint) {
 	span.SetAttributes(texts(map[attribute.Key]string{
-		semconv.GenAIProviderNameKey: cmp.Or(providerNames[d.Provider.Type], d.Provider.Name), semconv.GenAIRequestModelKey: d.UpstreamModel,
-		"gateway.provider": d.Provider.Name, "gateway.model": d.Model.Name,
+		semconv.GenAIProviderNameKey: cmp.Or(d.Provider.Kind.TraceName, d.Provider.Name), semconv.GenAIRequestModelKey: d.UpstreamModel,
+		"gateway.provider": d.Provider.Name, "gateway.model": d.ModelName,
 	})...)
 	if u, err := url.Parse(d.Provider.BaseURL); err == nil && u.Host != "" {
 		port, _ := strconv.Atoi(u.Port()) // Zero is the scheme's own.

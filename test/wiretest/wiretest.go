@@ -26,18 +26,18 @@ func Request(t testing.TB, d *dialect.Dialect, body string) *chat.Request {
 }
 
 // Deployment places a model, with the catalogue's traits, at a provider of some type that has no address yet.
-func Deployment(t testing.TB, kind config.ProviderType, model string) *config.Deployment {
+func Deployment(t testing.TB, kind string, model string) *providers.Endpoint {
 	t.Helper()
-	cfg, err := config.Parse("test.yaml", []byte("providers: [{name: up, type: "+string(kind)+", base_url: 'http://127.0.0.1:1', api_key: k}]\n"+
+	cfg, err := config.Parse("test.yaml", []byte("providers: [{name: up, type: "+kind+", base_url: 'http://127.0.0.1:1', api_key: k}]\n"+
 		"models: [{name: '"+model+"', provider: up}]"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return cfg.Models[0].Deployments[0]
+	return &cfg.Models[0].Deployments[0].Endpoint
 }
 
 // Prepare translates a request that must not be refused.
-func Prepare(t testing.TB, codec *providers.Codec, req *chat.Request, d *config.Deployment) *providers.Call {
+func Prepare(t testing.TB, codec *providers.Codec, req *chat.Request, d *providers.Endpoint) *providers.Call {
 	t.Helper()
 	call, err := providers.Prepare(codec, req, d)
 	if err != nil {
@@ -69,7 +69,7 @@ type Outcome struct {
 // Play makes the call to an upstream on loopback.
 func Play(t testing.TB, call *providers.Call, answer harness.Answer) *Outcome {
 	o := &Outcome{}
-	call.Deployment.Provider.BaseURL = harness.NewUpstream(t, answer).URL
+	call.Endpoint.Provider.BaseURL = harness.NewUpstream(t, answer).URL
 	o.Usage, o.Err = new(providers.Client).Do(t.Context(), call, "", o)
 	return o
 }

@@ -159,16 +159,16 @@ func rank(b block) int {
 func (e *encoder) checkEnd() *chat.Error {
 	req := e.Request
 	if len(e.history) == 0 {
-		return chat.Cannot(req.HistoryField(), "must hold some text for %s", e.Deployment.Model.Name)
+		return chat.Cannot(req.HistoryField(), "must hold some text for %s", e.Endpoint.ModelName)
 	}
 	var err *chat.Error
 	last, final := &e.history[len(e.history)-1], &req.Messages[len(req.Messages)-1]
 	switch {
 	case last.role != chat.Assistant:
 	case final.Role != chat.Assistant:
-		err = chat.Cannot("", "is empty, which %s refuses", e.Deployment.Model.Name)
+		err = chat.Cannot("", "is empty, which %s refuses", e.Endpoint.ModelName)
 	case e.traits.NoPrefill && !last.has(chat.OpaquePart): // A turn that paused in a server tool is sent back to go on.
-		err = chat.Cannot("", "is the assistant's, and %s needs the user's last", e.Deployment.Model.Name)
+		err = chat.Cannot("", "is the assistant's, and %s needs the user's last", e.Endpoint.ModelName)
 	case !last.source.Exists():
 		e.trimPrefill(&last.blocks[len(last.blocks)-1])
 	}

@@ -126,7 +126,7 @@ func (e *encoder) media(p *chat.Part) *chat.Error {
 	case media.Base64 == nil && len(media.URL) > 0:
 		e.w.Literal(`"type":"url"`).Key("url").Text(media.URL)
 	case media.Base64 == nil:
-		return chat.Cannot("", "holds a file uploaded to another provider, which %s cannot read", e.Deployment.Model.Name)
+		return chat.Cannot("", "holds a file uploaded to another provider, which %s cannot read", e.Endpoint.ModelName)
 	case p.Kind == chat.DocumentPart && strings.HasPrefix(media.MIME, "text/"): // Only a PDF may be base64.
 		text, err := base64.StdEncoding.AppendDecode(nil, media.Base64.Bytes())
 		if err != nil {

@@ -62,11 +62,15 @@ func encode(call *providers.Call) (providers.Decoder, *chat.Error) {
 	return &decoder{ids: providers.NewCallIDs(call.Request)}, e.prompt()
 }
 
+// Version is the version of the API that the gateway speaks.
+const Version = "2023-06-01"
+
 // begin makes the decisions that the parts of a request share, and opens its body.
 func begin(call *providers.Call, path string) (*encoder, *chat.Error) {
-	e := &encoder{Call: call, w: &call.Body, traits: &call.Deployment.Traits}
-	if call.Path = path; call.Header["Anthropic-Version"] == nil {
-		call.Header["Anthropic-Version"] = []string{providers.AnthropicVersion}
+	e := &encoder{Call: call, w: &call.Body, traits: &call.Endpoint.Traits}
+	call.Path = path
+	if call.Header["Anthropic-Version"] == nil {
+		call.Header["Anthropic-Version"] = []string{Version}
 	}
 	if call.Native {
 		e.own = call.Request.Source
@@ -76,7 +80,7 @@ func begin(call *providers.Call, path string) (*encoder, *chat.Error) {
 		return nil, err
 	}
 	e.thinking = e.chooseThinking()
-	e.w.Object().Key("model").String(call.Deployment.UpstreamModel).MembersOf(e.own, written...)
+	e.w.Object().Key("model").String(call.Endpoint.UpstreamModel).MembersOf(e.own, written...)
 	return e, nil
 }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"drover/internal/chat"
-	"drover/internal/config"
 	"drover/internal/providers"
 	"drover/internal/rawjson"
 	"drover/internal/server/completions"
@@ -51,7 +50,7 @@ func (tt encoding) prepare(t *testing.T) (*providers.Call, *chat.Error) {
 		t.Fatal(err)
 	}
 	req.CacheHint.Prefix, req.CacheHint.History = tt.cache, tt.cache
-	return providers.Prepare(Codec, req, &config.Deployment{Model: &config.Model{Name: "m"}, Provider: &config.Provider{}, UpstreamModel: "up", Traits: tt.traits})
+	return providers.Prepare(Codec, req, &providers.Endpoint{ModelName: "m", Provider: &providers.Provider{Kind: &providers.Kind{}}, UpstreamModel: "up", Traits: tt.traits})
 }
 
 func checkEncodings(t *testing.T, tests []encoding) {

@@ -13,7 +13,7 @@ var Embeddings = &providers.Codec{API: chat.Embeddings, Encode: encodeEmbeddings
 const maxBatch = 100
 
 func encodeEmbeddings(call *providers.Call) (providers.Decoder, *chat.Error) {
-	req, model := call.Request, call.Deployment.UpstreamModel
+	req, model := call.Request, call.Endpoint.UpstreamModel
 	call.Path, call.Query = modelPath(call, "batchEmbedContents"), ""
 	clear(call.Header)
 	for _, field := range req.Native {
@@ -21,12 +21,12 @@ func encodeEmbeddings(call *providers.Call) (providers.Decoder, *chat.Error) {
 	}
 	inputs := len(req.Inputs)
 	if inputs > maxBatch {
-		return nil, chat.Cannot("input", "holds more than the %d texts that %s takes at once", maxBatch, call.Deployment.Model.Name)
+		return nil, chat.Cannot("input", "holds more than the %d texts that %s takes at once", maxBatch, call.Endpoint.ModelName)
 	}
 	w := call.Body.Object().Key("requests").Array()
 	for _, input := range req.Inputs {
 		if input.Tokens > 0 {
-			return nil, chat.Cannot("input", "holds tokens, and %s takes only text", call.Deployment.Model.Name)
+			return nil, chat.Cannot("input", "holds tokens, and %s takes only text", call.Endpoint.ModelName)
 		}
 		w.Object().Key("model").String("models/" + model)
 		w.Key("content").Object().Key("parts").Array().Object().Key("text").Text(input.Text).EndObject().EndArray().EndObject()

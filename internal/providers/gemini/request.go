@@ -33,7 +33,7 @@ type encoder struct {
 }
 
 func encode(call *providers.Call) (providers.Decoder, *chat.Error) {
-	e := encoder{Call: call, w: &call.Body, traits: &call.Deployment.Traits}
+	e := encoder{Call: call, w: &call.Body, traits: &call.Endpoint.Traits}
 	if call.Path = modelPath(call, "generateContent"); call.Request.Stream {
 		call.Path, call.Query = modelPath(call, "streamGenerateContent"), "alt=sse"
 	}
@@ -49,7 +49,7 @@ func encode(call *providers.Call) (providers.Decoder, *chat.Error) {
 
 // modelPath escapes the model's name, which a client may have chosen.
 func modelPath(call *providers.Call, method string) string {
-	return "/models/" + url.PathEscape(call.Deployment.UpstreamModel) + ":" + method
+	return "/models/" + url.PathEscape(call.Endpoint.UpstreamModel) + ":" + method
 }
 
 func (e *encoder) generationConfig() {

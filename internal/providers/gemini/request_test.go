@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"drover/internal/chat"
-	"drover/internal/config"
 	"drover/internal/providers"
 	"drover/internal/providers/gemini"
 	"drover/internal/server/completions"
@@ -31,7 +30,7 @@ func request(t *testing.T, messages, more string) *chat.Request {
 }
 
 func prepare(t *testing.T, model string, req *chat.Request) *providers.Call {
-	return wiretest.Prepare(t, gemini.Codec, req, wiretest.Deployment(t, config.Gemini, model))
+	return wiretest.Prepare(t, gemini.Codec, req, wiretest.Deployment(t, "gemini", model))
 }
 
 func TestSettingsAreTranslated(t *testing.T) {
@@ -113,7 +112,7 @@ func TestModelNameIsEscaped(t *testing.T) {
 
 func TestUploadedFileIsRefusedByName(t *testing.T) {
 	req := request(t, `{"role":"user","content":[{"type":"file","file":{"file_id":"f"}}]}`, "")
-	if _, err := providers.Prepare(gemini.Codec, req, wiretest.Deployment(t, config.Gemini, flash2)); err == nil || err.Param != "file_id" {
+	if _, err := providers.Prepare(gemini.Codec, req, wiretest.Deployment(t, "gemini", flash2)); err == nil || err.Param != "file_id" {
 		t.Error(err)
 	}
 }

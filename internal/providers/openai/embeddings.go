@@ -12,8 +12,8 @@ import (
 var Embeddings = &providers.Codec{API: chat.Embeddings, Encode: encodeEmbeddings}
 
 func encodeEmbeddings(call *providers.Call) (providers.Decoder, *chat.Error) {
-	call.Path = providers.OpenAIPath(call.Deployment, "/embeddings")
-	call.Body.Object().Key("model").String(call.Deployment.UpstreamModel).MembersOf(call.Request.Source, "model", "gateway").EndObject()
+	call.Path = "/embeddings"
+	call.Body.Object().Key("model").String(call.Endpoint.UpstreamModel).MembersOf(call.Request.Source, "model", "gateway").EndObject()
 	inputs := len(call.Request.Inputs)
 	return providers.WholeOnly(func(body rawjson.Value, out *providers.Output) *chat.Error {
 		usage := body.Get("usage")

@@ -34,9 +34,9 @@ type encoder struct {
 }
 
 func encode(call *providers.Call) (providers.Decoder, *chat.Error) {
-	e := encoder{Call: call, w: &call.Body, traits: &call.Deployment.Traits}
-	call.Path = providers.OpenAIPath(call.Deployment, "/chat/completions")
-	e.w.Object().Key("model").String(call.Deployment.UpstreamModel)
+	e := encoder{Call: call, w: &call.Body, traits: &call.Endpoint.Traits}
+	call.Path = "/chat/completions"
+	e.w.Object().Key("model").String(call.Endpoint.UpstreamModel)
 	if call.Native {
 		e.own = call.Request.Source
 		e.w.MembersOf(e.own, written...)

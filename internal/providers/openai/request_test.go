@@ -7,7 +7,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"drover/internal/chat"
-	"drover/internal/config"
 	"drover/internal/providers"
 	"drover/internal/providers/openai"
 	"drover/internal/rawjson"
@@ -25,8 +24,8 @@ const (
 )
 
 // models gives each model of the tests its provider's type.
-var models = map[string]config.ProviderType{
-	"gpt-4o": config.OpenAI, "o3": config.OpenAI, "deepseek-flash": config.DeepSeek, "local": config.Compatible, "mistral-small": config.Compatible,
+var models = map[string]string{
+	"gpt-4o": "openai", "o3": "openai", "deepseek-flash": "deepseek", "local": "compatible", "mistral-small": "compatible",
 }
 
 func request(t *testing.T, members string) *chat.Request {

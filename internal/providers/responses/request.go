@@ -39,9 +39,9 @@ type encoder struct {
 }
 
 func encode(call *providers.Call) (providers.Decoder, *chat.Error) {
-	e := encoder{Call: call, w: &call.Body, traits: &call.Deployment.Traits, tool: call.Request.ToolFinder()}
-	call.Path = providers.OpenAIPath(call.Deployment, "/responses")
-	e.w.Object().Key("model").String(call.Deployment.UpstreamModel)
+	e := encoder{Call: call, w: &call.Body, traits: &call.Endpoint.Traits, tool: call.Request.ToolFinder()}
+	call.Path = "/responses"
+	e.w.Object().Key("model").String(call.Endpoint.UpstreamModel)
 	if call.Native {
 		e.own = call.Request.Source
 		e.w.MembersOf(e.own, written...)
@@ -102,7 +102,7 @@ func (e *encoder) outputCap() *chat.Error {
 	case limit == 0:
 		return nil
 	case limit < leastCap && e.Request.CapLowered: // Raising it would spend more than the budget has.
-		return chat.Cannot("max_output_tokens", "must be at least %d for %s, and the budget has room for %d", leastCap, e.Deployment.Model.Name, limit)
+		return chat.Cannot("max_output_tokens", "must be at least %d for %s, and the budget has room for %d", leastCap, e.Endpoint.ModelName, limit)
 	case limit < leastCap && !e.Native:
 		limit = leastCap
 		e.Notes.Note("max_tokens", strconv.Itoa(limit))

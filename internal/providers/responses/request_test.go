@@ -7,7 +7,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"drover/internal/chat"
-	"drover/internal/config"
 	"drover/internal/providers"
 	"drover/internal/providers/openai"
 	"drover/internal/providers/responses"
@@ -100,7 +99,7 @@ func TestRequestsReachTheUpstream(t *testing.T) {
 			if test.edit != nil {
 				test.edit(req)
 			}
-			d := &config.Deployment{Provider: &config.Provider{Type: config.OpenAI}, UpstreamModel: "up", Traits: test.traits}
+			d := &providers.Endpoint{Provider: &providers.Provider{Kind: &providers.Kind{HostsOpenAI: true}}, UpstreamModel: "up", Traits: test.traits}
 			call, err := providers.Prepare(cmp.Or(test.to, responses.Codec), req, d)
 			if err != nil {
 				t.Fatal(err)

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"drover/internal/chat"
-	"drover/internal/config"
 	"drover/internal/providers/openai"
 	"drover/internal/rawjson"
 	"drover/internal/server/completions"
@@ -23,7 +22,7 @@ const (
 // relay takes a Chat request to a Chat upstream.
 func relay(t *testing.T, more string, answer harness.Answer) (*chat.Request, []chat.Chunk, *chat.Ending) {
 	req := wiretest.Request(t, completions.Dialect, `{"model":"m",`+asks+more+`}`)
-	o := wiretest.Play(t, wiretest.Prepare(t, openai.Codec, req, wiretest.Deployment(t, config.Compatible, "m")), answer)
+	o := wiretest.Play(t, wiretest.Prepare(t, openai.Codec, req, wiretest.Deployment(t, "compatible", "m")), answer)
 	if o.Err != nil {
 		t.Fatal(o.Err)
 	}

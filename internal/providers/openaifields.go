@@ -4,31 +4,30 @@ import (
 	"slices"
 
 	"drover/internal/chat"
-	"drover/internal/config"
 )
 
-// kinFields mean the same in Chat Completions and in Responses.
-var kinFields = []string{
+// sharedFields mean the same in Chat Completions and in Responses.
+var sharedFields = []string{
 	"prompt_cache_key", "prompt_cache_retention", "prompt_cache_options", "service_tier", "safety_identifier", "user", "metadata",
 }
 
 // IsOpenAI reports whether the upstream is OpenAI's own service, and not one that imitates it.
 func (c *Call) IsOpenAI() bool {
-	return c.Deployment.Provider.Type == config.OpenAI || c.Deployment.Provider.Type == config.Azure
+	return c.Endpoint.Provider.Kind.HostsOpenAI
 }
 
 // carries reports whether a field goes from one of OpenAI's APIs to the other.
 func (c *Call) carries(field string) bool {
 	from, to := c.Request.API, c.codec.API
-	kin := from == chat.Completions && to == chat.Responses ||
+	crosses := from == chat.Completions && to == chat.Responses ||
 		from == chat.Responses && to == chat.Completions && field != "metadata" // Chat takes it only for what it stores.
-	return kin && c.IsOpenAI() && slices.Contains(kinFields, field)
+	return crosses && c.IsOpenAI() && slices.Contains(sharedFields, field)
 }
 
 // WriteOpenAIFields writes the fields that carry over from OpenAI's other API,
 // and the gateway's prompt cache key if the client has none of its own.
 func (c *Call) WriteOpenAIFields() {
-	for _, field := range kinFields {
+	for _, field := range sharedFields {
 		if c.carries(field) {
 			c.Body.Optional(field, c.Request.Source.Get(field))
 		}
