@@ -11,6 +11,8 @@ import (
 	"drover/internal/jsonl"
 	"drover/internal/router/learned"
 	"drover/internal/router/training"
+	"drover/internal/router/weights"
+	"drover/internal/server/completions"
 )
 
 const rowsHelp = `
@@ -64,7 +66,7 @@ func evalCommand() *cobra.Command {
   gateway router eval new.jsonl --weights support.weights --weak-price 0.2 --json
   gateway router eval outcomes/ --out-of-fold`,
 	}
-	weights := cmd.Flags().StringP("weights", "w", "", "the weights file to score (default: the shipped weights)")
+	weightsPath := cmd.Flags().StringP("weights", "w", "", "the weights file to score (default: the shipped weights)")
 	outOfFold := cmd.Flags().Bool("out-of-fold", false, "train on the rows, and rate each with weights that never saw its question")
 	unseenSets := cmd.Flags().Bool("unseen-sets", false, "train on the rows, and rate each with weights that never saw its set")
 	cmd.MarkFlagsMutuallyExclusive("weights", "out-of-fold", "unseen-sets")
@@ -76,11 +78,11 @@ func evalCommand() *cobra.Command {
 			_, report, err := training.Train(rows, weakPrice)
 			return report, err
 		}
-		model, err := learned.Load(*weights)
+		file, err := weights.Load(*weightsPath)
 		if err != nil {
 			return nil, err
 		}
-		return training.Evaluate(model, rows, weakPrice)
+		return training.Evaluate(&learned.Model{File: file}, rows, weakPrice)
 	})
 	return cmd
 }
@@ -100,7 +102,7 @@ func reportOnRows(cmd *cobra.Command, run func(rows []training.Row, weakPrice fl
 		if err := spareRows(cmd, paths); err != nil {
 			return err
 		}
-		rows, err := training.Read(paths...)
+		rows, err := training.Read(completions.Dialect.Decode, paths...)
 		if err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"drover/internal/router/training"
+	"drover/internal/server/completions"
 )
 
 // Outcomes is a file of the rows that training reads. The first model is the weak
@@ -58,7 +59,7 @@ func (o *Outcomes) held() (map[[sha256.Size]byte]int, error) {
 	if err != nil || info.Size() == 0 {
 		return nil, err
 	}
-	rows, err := training.Read(o.file.Name())
+	rows, err := training.Read(completions.Dialect.Decode, o.file.Name())
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 	"drover/internal/catalogue"
 	"drover/internal/prompts"
 	"drover/internal/providers"
-	"drover/internal/router/learned"
+	"drover/internal/router/weights"
 )
 
 // Config is one immutable snapshot of the configuration, with defaults and the
@@ -143,8 +143,8 @@ type Route struct {
 	Threshold     float64
 	ToolWeight    float64
 	EscalateAfter int
-	// Learned is nil under the tiers strategy. Quality is the share of the strong model's accuracy that it keeps.
-	Learned *learned.Model
+	// Weights is nil under the tiers strategy. Quality is the share of the strong model's accuracy that it keeps.
+	Weights *weights.File
 	Quality float64
 	// Baseline is the model that savings are counted against. It is never nil.
 	Baseline *Model

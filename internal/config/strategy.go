@@ -3,7 +3,7 @@ package config
 import (
 	"path/filepath"
 
-	"drover/internal/router/learned"
+	"drover/internal/router/weights"
 )
 
 // DefaultToolWeight is what a tool adds to the tiers score.
@@ -11,14 +11,14 @@ const DefaultToolWeight = 50
 
 // readStrategy loads a learned route's weights, so that a bad file is a fault of the configuration.
 func (r *Route) readStrategy(n *node) {
-	quality, weights := n.get("quality"), n.get("weights")
+	quality, file := n.get("quality"), n.get("weights")
 	if r.Quality = quality.number(0.95); r.Quality == 0 || r.Quality > 1 {
 		quality.mustBe("above 0 and at most 1, such as 0.95")
 	}
-	path := weights.filePath()
+	path := file.filePath()
 	if choice(n.get("strategy"), "tiers", "tiers", "learned") == "tiers" {
 		if path != "" {
-			weights.advise("add strategy: learned", "has no effect on a tiers route")
+			file.advise("add strategy: learned", "has no effect on a tiers route")
 		}
 		return
 	}
@@ -26,7 +26,7 @@ func (r *Route) readStrategy(n *node) {
 		path = filepath.Join(filepath.Dir(n.doc.file), path)
 	}
 	var err error
-	if r.Learned, err = learned.Load(path); err != nil {
-		weights.fail("cannot be loaded: %v", err)
+	if r.Weights, err = weights.Load(path); err != nil {
+		file.fail("cannot be loaded: %v", err)
 	}
 }

@@ -26,7 +26,7 @@ func DefaultTiersScore(req *chat.Request) float64 {
 
 // score rates the request by the route's strategy.
 func (s *selection) score(route *config.Route) (level int, plan Plan) {
-	if route.Learned == nil {
+	if route.Weights == nil {
 		return scoreTiers(route, s.Request)
 	}
 	return s.scoreLearned(route)
@@ -34,7 +34,7 @@ func (s *selection) score(route *config.Route) (level int, plan Plan) {
 
 // scoreLearned rates a request by what the strong model is expected to gain on it.
 func (s *selection) scoreLearned(route *config.Route) (level int, plan Plan) {
-	m := route.Learned
+	m := learned.Model{File: route.Weights}
 	rating := m.Rate(PromptOf(s.Request))
 	if rating.Unlike() {
 		score, cause := tiersScore(rating.Words, len(s.Request.Tools), route.ToolWeight), "the text is unlike the training data"

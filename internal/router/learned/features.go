@@ -5,6 +5,7 @@ import (
 
 	"drover/internal/chat"
 	"drover/internal/rawjson"
+	"drover/internal/router/weights"
 )
 
 // Only so much of a prompt is read, so that a long one takes no more time than a short one.
@@ -32,6 +33,9 @@ const (
 	// with tools, since what makes a call hard is not what makes an answer hard.
 	Buckets = (Kinds + 3) << kindBits
 )
+
+// This stops compiling if the n-grams no longer match the file's weights for them.
+var _ = [Buckets]struct{}([weights.Buckets]struct{}{})
 
 // Prompt is what the model reads of a request.
 type Prompt struct {

@@ -3,12 +3,11 @@ package learned
 import (
 	"unicode"
 	"unicode/utf8"
+
+	"drover/internal/router/weights"
 )
 
 const (
-	lexiconBits = 18
-	// LexiconSize is the number of buckets for words.
-	LexiconSize = 1 << lexiconBits
 	// enoughStrangeness keeps a few odd words, such as names, from passing for a language.
 	enoughStrangeness = 7
 	// ideographs is where the scripts start that put no spaces between words.
@@ -17,39 +16,25 @@ const (
 
 // Word is a plain word of a question, or a token of code.
 type Word struct {
-	// Bucket is the word's place in a Lexicon.
+	// Bucket is the word's place in the lexicon.
 	Bucket uint32
 	// Accents counts its letters outside ASCII.
 	Accents uint8
 	Code    bool
 }
 
-// Familiarity says how often training met a word.
-type Familiarity uint8
-
-// The familiarities.
-const (
-	Unknown Familiarity = iota
-	Rare
-	Ordinary
-	Frequent
-	Common
-)
-
 // strangeness is each familiarity's evidence for another language.
-var strangeness = [...]int{Unknown: 3, Rare: 2, Ordinary: -1, Frequent: -2, Common: -3}
-
-// Lexicon holds the familiarity of the training prompts' words.
-type Lexicon [LexiconSize]Familiarity
+var strangeness = [...]int{weights.Unknown: 3, weights.Rare: 2, weights.Ordinary: -1, weights.Frequent: -2, weights.Common: -3}
 
 // Strangeness is the mean evidence that words are of another language, or 0 if there is little in all.
-func (l *Lexicon) Strangeness(prose []Word) float64 {
+func (m Model) Strangeness(prose []Word) float64 {
 	sum := 0
 	for _, w := range prose {
-		switch familiarity := min(l[w.Bucket], Common); {
+		familiarity := min(m.Lexicon[w.Bucket], weights.Common)
+		switch {
 		case w.Code:
-			sum += strangeness[Frequent]
-		case familiarity <= Rare:
+			sum += strangeness[weights.Frequent]
+		case familiarity <= weights.Rare:
 			sum += strangeness[familiarity] + 2*int(w.Accents)
 		default:
 			sum += strangeness[familiarity]
@@ -103,7 +88,7 @@ func (r *Reader) addProse(text []byte) (end int) {
 			}
 		case !unicode.IsLetter(c):
 		case c >= ideographs && end == 0:
-			r.Prose = append(r.Prose, Word{Bucket: spread(mix(hash, uint32(c)), lexiconBits), Accents: 1})
+			r.Prose = append(r.Prose, Word{Bucket: spread(mix(hash, uint32(c)), weights.LexiconBits), Accents: 1})
 			return size
 		case c >= ideographs:
 			return end
@@ -114,7 +99,7 @@ func (r *Reader) addProse(text []byte) (end int) {
 		end += size
 	}
 	if w.Code || plain && letters > 1 {
-		w.Bucket = spread(hash, lexiconBits)
+		w.Bucket = spread(hash, weights.LexiconBits)
 		r.Prose = append(r.Prose, w)
 	}
 	return end

@@ -1,22 +1,22 @@
 package learned
 
 import (
-	"bytes"
 	"math"
 	"strings"
 	"testing"
 
 	"drover/internal/chat"
 	"drover/internal/rawjson"
+	"drover/internal/router/weights"
 )
 
-func shippedModel(t testing.TB) *Model {
+func shippedModel(t testing.TB) Model {
 	t.Helper()
-	m, err := Shipped()
+	file, err := weights.Shipped()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return m
+	return Model{file}
 }
 
 func asking(text string) Prompt { return Prompt{Question: chat.NewText(chat.User, text).Parts} }
@@ -76,24 +76,6 @@ func TestALongPromptIsReadAtBothEnds(t *testing.T) {
 	plain := gain("tell", "tell", "tell")
 	if gain("12+5", "tell", "tell") == plain || gain("tell", "tell", "12+5") == plain || gain("tell", "12+5", "tell") != plain {
 		t.Error("the head and the tail should count, and the middle not")
-	}
-}
-
-func TestBadWeightsAreRefused(t *testing.T) {
-	if len(shipped) > 2<<20 || !bytes.Equal(shippedModel(t).Encode(), shipped) {
-		t.Errorf("the shipped %d bytes should be under 2 MB, and survive decoding", len(shipped))
-	}
-	flipped := func(at int) []byte {
-		data := bytes.Clone(shipped)
-		data[at] ^= 2
-		return data
-	}
-	for want, data := range map[string][]byte{
-		"not a weights file": nil, "train them again": flipped(len(magic)), "damaged": flipped(5000), "cut short": shipped[:5000],
-	} {
-		if _, err := Decode(data); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
 	}
 }
 

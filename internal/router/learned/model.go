@@ -8,70 +8,15 @@ import (
 	"math"
 	"slices"
 	"sync"
+
+	"drover/internal/router/weights"
 )
 
-const (
-	// Trees is the number of boosted trees.
-	Trees = 200
-	// Depth is the number of questions that each asks.
-	Depth = 5
-	// Quantiles is the number of points that tie the tiers score to the learned one.
-	Quantiles = 65
-	// Qualities is the number of steps from quality 0 to quality 1.
-	Qualities = 200
-	// ReplyTokens is the reply that a prompt's cost is reckoned with.
-	ReplyTokens = 200
-)
+// ReplyTokens is the reply that a prompt's cost is reckoned with.
+const ReplyTokens = 200
 
 // Model is a trained router. It is safe for concurrent use.
-type Model struct {
-	Weights
-	// Seen holds the sorted fingerprints of the training prompts.
-	Seen []uint32
-}
-
-// Weights is the part of a model that has a fixed size.
-type Weights struct {
-	// Mean is the training rows' mean gain, which the two predictors correct.
-	Mean float32
-	// Grams holds the n-grams' weights, in multiples of Unit.
-	Grams  [Buckets]int16
-	Unit   float32
-	Forest [Trees]Tree
-
-	Lexicon Lexicon
-	// TooStrange is the strangeness above which a question is unlike the training data.
-	TooStrange float32
-	// LeastTokens is the size below which a prompt is unlike them too. The predictors would take "hi" for a short exam question.
-	LeastTokens float32
-	// TiersScores and Gains hold the same quantiles of the two scores.
-	TiersScores, Gains [Quantiles]float32
-
-	// UsualTokens is the mean prompt. One above MostTokens counts as no dearer,
-	// or every long prompt would go to the weak model.
-	UsualTokens, MostTokens float32
-	// Bars holds, for each quality, the gain that earns a usual prompt the strong model.
-	Bars [Qualities + 1]float32
-}
-
-// Tree asks one question at each depth, whatever the earlier answers were.
-type Tree struct {
-	Places [Depth]uint8
-	Cuts   [Depth]float32
-	Leaves [1 << Depth]float32
-}
-
-// Leaf returns the index of the leaf that a shape falls in.
-func (t *Tree) Leaf(shape *[ShapeSize]float32) (leaf int) {
-	for d := range Depth {
-		above := 0
-		if shape[t.Places[d]] > t.Cuts[d] {
-			above = 1
-		}
-		leaf = leaf<<1 | above
-	}
-	return leaf
-}
+type Model struct{ *weights.File }
 
 // Rating is a model's view of one prompt.
 type Rating struct {
@@ -91,14 +36,14 @@ func (r Rating) Unlike() bool { return r.Foreign || r.Short }
 var readers = sync.Pool{New: func() any { return new(Reader) }}
 
 // Rate reads a prompt and rates it.
-func (m *Model) Rate(p Prompt) Rating {
+func (m Model) Rate(p Prompt) Rating {
 	r := readers.Get().(*Reader)
 	defer readers.Put(r)
 	return m.RateFeatures(r.Read(p))
 }
 
 // RateFeatures rates a prompt that has been read.
-func (m *Model) RateFeatures(f *Features) Rating {
+func (m Model) RateFeatures(f *Features) Rating {
 	var topic, shape float64
 	for _, grams := range f.Grams {
 		sum := 0
@@ -113,7 +58,7 @@ func (m *Model) RateFeatures(f *Features) Rating {
 	return Rating{
 		Gain:    float64(m.Mean) + (topic*float64(m.Unit)+shape)/2,
 		Cost:    (min(f.Tokens(), float64(m.MostTokens)) + ReplyTokens) / float64(m.UsualTokens+ReplyTokens),
-		Foreign: m.Lexicon.Strangeness(f.Prose) > float64(m.TooStrange),
+		Foreign: m.Strangeness(f.Prose) > float64(m.TooStrange),
 		Short:   f.Tokens() < float64(m.LeastTokens),
 		Words:   int(f.Shape[words]),
 	}
@@ -124,10 +69,10 @@ func GramValue(grams []uint32) float64 { return 1 / math.Sqrt(float64(max(len(gr
 
 // FromTiers gives a rated prompt the gain that stood, in training, at the rank of its tiers score.
 // It takes the cost to be usual, since here length is the sign of difficulty.
-func (m *Model) FromTiers(r Rating, score float64) Rating {
+func (m Model) FromTiers(r Rating, score float64) Rating {
 	i, _ := slices.BinarySearch(m.TiersScores[:], float32(score))
-	gain := m.Gains[min(i, Quantiles-1)]
-	if i > 0 && i < Quantiles {
+	gain := m.Gains[min(i, weights.Quantiles-1)]
+	if i > 0 && i < weights.Quantiles {
 		short := (m.TiersScores[i] - float32(score)) / (m.TiersScores[i] - m.TiersScores[i-1])
 		gain -= short * (m.Gains[i] - m.Gains[i-1])
 	}
@@ -136,7 +81,7 @@ func (m *Model) FromTiers(r Rating, score float64) Rating {
 }
 
 // Bar returns the gain at which a rated prompt needs the strong model, for a quality from 0 to 1.
-func (m *Model) Bar(quality float64, r Rating) float64 {
+func (m Model) Bar(quality float64, r Rating) float64 {
 	const rounding = 1e-9
-	return float64(m.Bars[int(math.Ceil(quality*Qualities-rounding))]) * r.Cost
+	return float64(m.Bars[int(math.Ceil(quality*weights.Qualities-rounding))]) * r.Cost
 }

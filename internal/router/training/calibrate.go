@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"drover/internal/router/learned"
+	"drover/internal/router/weights"
 )
 
 // A quality is to hold, 19 times in 20, over so many new prompts. Independent rows would
@@ -40,8 +41,8 @@ func outcomesOf(m *learned.Model, examples []*example, ratings []learned.Rating)
 func fitScale(m *learned.Model, examples []*example, ratings []learned.Rating) {
 	tiers := sorted(column(examples, func(e *example) float64 { return e.tiers }))
 	gains := sorted(column(ratings, func(r learned.Rating) float64 { return r.Gain }))
-	for i := range learned.Quantiles {
-		share := float64(i) / (learned.Quantiles - 1)
+	for i := range weights.Quantiles {
+		share := float64(i) / (weights.Quantiles - 1)
 		m.TiersScores[i], m.Gains[i] = float32(quantile(tiers, share)), float32(quantile(gains, share))
 	}
 	m.TiersScores[0] = 0 // So that prompts shorter than any here still rank by their length.
@@ -51,17 +52,17 @@ func fitScale(m *learned.Model, examples []*example, ratings []learned.Rating) {
 // The outcomes must be out of fold. Quality 1 is the strong model alone.
 func fitBars(m *learned.Model, outcomes []outcome) {
 	rising := slices.SortedStableFunc(slices.Values(outcomes), func(a, b outcome) int { return cmp.Compare(a.worth(), b.worth()) })
-	for step := range learned.Qualities {
-		m.Bars[step] = float32(barFor(float64(step)/learned.Qualities, rising))
+	for step := range weights.Qualities {
+		m.Bars[step] = float32(barFor(float64(step)/weights.Qualities, rising))
 	}
-	m.Bars[learned.Qualities] = float32(math.Inf(-1))
+	m.Bars[weights.Qualities] = float32(math.Inf(-1))
 }
 
 // holdOutBars gives each fold's outcomes the bars of the other folds. Bars keep their
 // quality on the rows that set them by construction, so a report of those would prove nothing.
 func holdOutBars(outcomes []outcome) {
 	for fold := range folds {
-		others := new(learned.Model)
+		others := &learned.Model{File: new(weights.File)}
 		fitBars(others, slices.DeleteFunc(slices.Clone(outcomes), func(o outcome) bool { return inFold(fold, o.example) }))
 		for i, o := range outcomes {
 			if inFold(fold, o.example) {

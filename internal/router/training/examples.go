@@ -29,7 +29,7 @@ func examplesOf(rows []Row) ([]*example, error) {
 	reader := new(learned.Reader)
 	examples, texts := make([]*example, len(rows)), make([]string, len(rows))
 	for i, row := range rows {
-		req, err := row.Request()
+		req, err := row.request()
 		if err != nil {
 			return nil, fmt.Errorf("row %d: %w", i+1, err)
 		}

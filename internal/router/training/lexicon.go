@@ -1,6 +1,9 @@
 package training
 
-import "drover/internal/router/learned"
+import (
+	"drover/internal/router/learned"
+	"drover/internal/router/weights"
+)
 
 const (
 	// leastTooStrange leaves room for jargon, however uniform the training prompts were.
@@ -12,7 +15,7 @@ const (
 // fitLexicon notes in how many questions each word stood. A word of only one stays
 // unknown, so the training prompts look about as strange as new ones will.
 func fitLexicon(m *learned.Model, examples []*example) {
-	counts, lastIn := make([]int, learned.LexiconSize), make([]int, learned.LexiconSize)
+	counts, lastIn := make([]int, weights.LexiconSize), make([]int, weights.LexiconSize)
 	asked := map[int]bool{}
 	for i, e := range examples {
 		if asked[e.question] {
@@ -29,20 +32,20 @@ func fitLexicon(m *learned.Model, examples []*example) {
 	for bucket, count := range counts {
 		m.Lexicon[bucket] = familiarity(count, len(asked))
 	}
-	strangeness := sorted(column(examples, func(e *example) float64 { return m.Lexicon.Strangeness(e.Prose) }))
+	strangeness := sorted(column(examples, func(e *example) float64 { return m.Strangeness(e.Prose) }))
 	m.TooStrange = float32(max(leastTooStrange, quantile(strangeness, familiarShare)))
 }
 
-func familiarity(count, questions int) learned.Familiarity {
+func familiarity(count, questions int) weights.Familiarity {
 	switch share := float64(count) / float64(questions); {
 	case count < 2:
-		return learned.Unknown
+		return weights.Unknown
 	case share < 0.0005:
-		return learned.Rare
+		return weights.Rare
 	case share < 0.005:
-		return learned.Ordinary
+		return weights.Ordinary
 	case share < 0.05:
-		return learned.Frequent
+		return weights.Frequent
 	}
-	return learned.Common
+	return weights.Common
 }

@@ -16,11 +16,13 @@ import (
 	"drover/internal/chat"
 	"drover/internal/jsonl"
 	"drover/internal/rawjson"
-	"drover/internal/server/completions"
 )
 
 // maxRows bounds training, which keeps every row and its features in memory.
 const maxRows = 500_000
+
+// Decoder reads the body of a Chat Completions request, as the gateway does.
+type Decoder func(body rawjson.Value) (*chat.Request, *chat.Error)
 
 // Row is one prompt, and how well a weak and a strong model answered it, from 0 to 1.
 type Row struct {
@@ -33,6 +35,9 @@ type Row struct {
 	Strong      float64         `json:"strong"`
 	WeakModel   string          `json:"weak_model"`
 	StrongModel string          `json:"strong_model"`
+
+	// decode is set by Read. A decoded request is several times its text, so a row does not keep one.
+	decode Decoder
 }
 
 // Write writes a row as one line.
@@ -42,8 +47,8 @@ func Write(w io.Writer, row Row) error {
 	return out.Encode(row)
 }
 
-// Request decodes the row's prompt as the gateway would.
-func (r *Row) Request() (*chat.Request, error) {
+// request decodes the row's prompt as the gateway would.
+func (r *Row) request() (*chat.Request, error) {
 	w := new(rawjson.Writer).Object().Key("model").String("any")
 	if len(r.Messages) > 0 {
 		w.Key("messages").Raw(r.Messages)
@@ -55,7 +60,7 @@ func (r *Row) Request() (*chat.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	req, fault := completions.Dialect.Decode(body)
+	req, fault := r.decode(body)
 	if fault != nil {
 		return nil, fault
 	}
@@ -64,7 +69,7 @@ func (r *Row) Request() (*chat.Request, error) {
 
 // Read reads files of rows, and the .jsonl and .jsonl.gz files in directories.
 // A row that names no set is in the set of its file's name.
-func Read(paths ...string) (rows []Row, err error) {
+func Read(decode Decoder, paths ...string) (rows []Row, err error) {
 	for _, path := range paths {
 		files, err := rowFiles(path)
 		if err != nil {
@@ -75,7 +80,7 @@ func Read(paths ...string) (rows []Row, err error) {
 				if len(rows) == maxRows {
 					return fmt.Errorf("there are more than %d rows; use a sample of them", maxRows)
 				}
-				row, err := readRow(v)
+				row, err := readRow(v, decode)
 				row.Set = cmp.Or(row.Set, jsonl.Name(file))
 				rows = append(rows, row)
 				return err
@@ -107,10 +112,10 @@ func rowFiles(path string) (files []string, err error) {
 	return files, err
 }
 
-func readRow(v rawjson.Value) (row Row, err error) {
+func readRow(v rawjson.Value, decode Decoder) (row Row, err error) {
 	row = Row{
 		ID: jsonl.Label(v.Get("id")), Set: jsonl.Label(v.Get("set")), Messages: v.Get("messages").Raw(), Tools: v.Get("tools").Raw(),
-		WeakModel: jsonl.Label(v.Get("weak_model")), StrongModel: jsonl.Label(v.Get("strong_model")),
+		WeakModel: jsonl.Label(v.Get("weak_model")), StrongModel: jsonl.Label(v.Get("strong_model")), decode: decode,
 	}
 	if row.Weak, err = readScore(v, "weak"); err != nil {
 		return row, err
@@ -118,7 +123,7 @@ func readRow(v rawjson.Value) (row Row, err error) {
 	if row.Strong, err = readScore(v, "strong"); err != nil {
 		return row, err
 	}
-	req, err := row.Request()
+	req, err := row.request()
 	if err == nil && !slices.ContainsFunc(req.Messages, func(m chat.Message) bool { return m.Role == chat.User }) {
 		err = errors.New("messages must hold a user message")
 	}

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"drover/internal/router/learned"
+	"drover/internal/router/weights"
 )
 
 const (
@@ -110,7 +111,7 @@ func holdOut(examples []*example, rounds int, hidden, picked func(round int, e *
 
 // fit makes a model that can rate, and has yet to be calibrated.
 func fit(examples []*example) *learned.Model {
-	m := new(learned.Model)
+	m := &learned.Model{File: new(weights.File)}
 	m.Mean = float32(mean(column(examples, (*example).gain)))
 	targets := targetsOf(examples, float64(m.Mean))
 	fitGrams(m, examples, targets)

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"drover/internal/router/learned"
+	"drover/internal/router/weights"
+	"drover/internal/server/completions"
 )
 
 func readText(t *testing.T, text string) ([]Row, error) {
@@ -20,7 +22,7 @@ func readText(t *testing.T, text string) ([]Row, error) {
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return Read(path)
+	return Read(completions.Dialect.Decode, path)
 }
 
 const hello = `{"messages":[{"role":"user","content":[{"type":"text","text":"hi"}]}],`
@@ -71,7 +73,7 @@ func TestRowsThatTeachNothingAreRefused(t *testing.T) {
 	for want, n := range map[string]int{"too few rows": 10, "no better": 60} {
 		var rows []Row
 		for i := range n {
-			rows = append(rows, Row{Messages: fmt.Appendf(nil, `[{"role":"user","content":"%d"}]`, i), Weak: 1, Strong: 1})
+			rows = append(rows, Row{Messages: fmt.Appendf(nil, `[{"role":"user","content":"%d"}]`, i), Weak: 1, Strong: 1, decode: completions.Dialect.Decode})
 		}
 		if _, _, err := Train(rows, 0.06); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -84,7 +86,7 @@ func TestTrainingRebuildsTheShippedWeights(t *testing.T) {
 	if _, err := os.Stat(outcomes); err != nil || testing.Short() {
 		t.Skip("needs the outcome rows in ../shared, and some seconds")
 	}
-	rows, err := Read(outcomes)
+	rows, err := Read(completions.Dialect.Decode, outcomes)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -97,7 +99,7 @@ func TestTrainingRebuildsTheShippedWeights(t *testing.T) {
 		t.Errorf("APGR %v pooled and %v within sets, %+v, %d fell back", r.Pooled.APGR, r.WithinSets, q, r.FellBack)
 	}
 	// Other processors fuse multiplication and addition, which rounds differently.
-	if shipped, _ := learned.Shipped(); runtime.GOARCH == "amd64" && !bytes.Equal(m.Encode(), shipped.Encode()) {
+	if shipped, _ := weights.Shipped(); runtime.GOARCH == "amd64" && !bytes.Equal(m.Encode(), shipped.Encode()) {
 		t.Error("the shipped weights are stale; see docs/learned-router.md")
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"drover/internal/router/learned"
+	"drover/internal/router/weights"
 )
 
 const (
@@ -55,9 +56,9 @@ func cutsOf(values []float32) []float32 {
 	return slices.Compact(cuts)
 }
 
-func (b *booster) grow(tree *learned.Tree) {
+func (b *booster) grow(tree *weights.Tree) {
 	clear(b.leaf)
-	for depth := range learned.Depth {
+	for depth := range weights.Depth {
 		place, cut, best := 0, 0, -1.0
 		for _, tried := range b.random.Perm(learned.ShapeSize)[:placesTried] {
 			if at, fit := b.bestCut(tried, 1<<depth); fit > best {
@@ -71,7 +72,7 @@ func (b *booster) grow(tree *learned.Tree) {
 			}
 		}
 	}
-	var leaves [1 << learned.Depth]cell
+	var leaves [1 << weights.Depth]cell
 	for i, leaf := range b.leaf {
 		leaves[leaf].sum += b.residual[i]
 		leaves[leaf].rows++
@@ -86,7 +87,7 @@ func (b *booster) grow(tree *learned.Tree) {
 
 // bestCut finds the cut of one place that explains the most, over all the leaves so far.
 func (b *booster) bestCut(place, leaves int) (cut int, fit float64) {
-	var cells [1 << (learned.Depth - 1)][bins]cell
+	var cells [1 << (weights.Depth - 1)][bins]cell
 	for i, bin := range b.binned[place] {
 		c := &cells[b.leaf[i]][bin]
 		c.sum += b.residual[i]

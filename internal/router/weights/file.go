@@ -1,4 +1,4 @@
-package learned
+package weights
 
 import (
 	_ "embed" // For the shipped weights.
@@ -13,23 +13,23 @@ import (
 	"sync"
 )
 
-// A weights file is the magic, the version, Weights, Seen and a CRC-32 of all that, in little-endian order.
+// A weights file is the magic, the version, Parameters, Seen and a CRC-32 of all that, in little-endian order.
 const (
 	magic   = "drover router\n"
 	version = 3
 	maxFile = 64 << 20
 )
 
-var order = binary.LittleEndian
+var byteOrder = binary.LittleEndian
 
 //go:embed weights.bin
 var shipped []byte
 
-// Shipped returns the model in the binary, which is decoded when first asked for.
-var Shipped = sync.OnceValues(func() (*Model, error) { return Decode(shipped) })
+// Shipped returns the weights in the binary, which are decoded when first asked for.
+var Shipped = sync.OnceValues(func() (*File, error) { return Decode(shipped) })
 
-// Load reads a weights file, or returns the shipped model if path is empty.
-func Load(path string) (*Model, error) {
+// Load reads a weights file, or returns the shipped weights if path is empty.
+func Load(path string) (*File, error) {
 	if path == "" {
 		return Shipped()
 	}
@@ -42,23 +42,23 @@ func Load(path string) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := Decode(data)
+	f, err := Decode(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return m, nil
+	return f, nil
 }
 
-// Encode returns the model as a weights file.
-func (m *Model) Encode() []byte {
+// Encode returns the file's bytes.
+func (f *File) Encode() []byte {
 	data := append([]byte(magic), version)
-	data, _ = binary.Append(data, order, &m.Weights) // Values of a fixed size cannot fail.
-	data, _ = binary.Append(data, order, m.Seen)
-	return order.AppendUint32(data, crc32.ChecksumIEEE(data))
+	data, _ = binary.Append(data, byteOrder, &f.Parameters) // Values of a fixed size cannot fail.
+	data, _ = binary.Append(data, byteOrder, f.Seen)
+	return byteOrder.AppendUint32(data, crc32.ChecksumIEEE(data))
 }
 
 // Decode reads what Encode wrote.
-func Decode(data []byte) (*Model, error) {
+func Decode(data []byte) (*File, error) {
 	const header = len(magic) + 1
 	end := len(data) - crc32.Size
 	switch {
@@ -67,14 +67,14 @@ func Decode(data []byte) (*Model, error) {
 	case data[header-1] != version:
 		return nil, fmt.Errorf("the weights are of version %d and this gateway reads version %d; train them again", data[header-1], version)
 	}
-	m := new(Model)
-	size, err := binary.Decode(data[header:end], order, &m.Weights)
-	if err != nil || crc32.ChecksumIEEE(data[:end]) != order.Uint32(data[end:]) || slices.ContainsFunc(m.Forest[:], outOfShape) {
+	f := new(File)
+	size, err := binary.Decode(data[header:end], byteOrder, &f.Parameters)
+	if err != nil || crc32.ChecksumIEEE(data[:end]) != byteOrder.Uint32(data[end:]) || slices.ContainsFunc(f.Forest[:], outOfShape) {
 		return nil, errors.New("the weights are cut short or damaged")
 	}
-	m.Seen = make([]uint32, (end-header-size)/4)
-	_, err = binary.Decode(data[header+size:end], order, m.Seen)
-	return m, err
+	f.Seen = make([]uint32, (end-header-size)/4)
+	_, err = binary.Decode(data[header+size:end], byteOrder, f.Seen)
+	return f, err
 }
 
 func outOfShape(t Tree) bool { return slices.Max(t.Places[:]) >= ShapeSize }
