@@ -56,7 +56,8 @@ func appendDecimal(dst []byte, n, unit int64) []byte {
 		dst, n = append(dst, '-'), -n
 	}
 	dst = strconv.AppendInt(dst, n/unit, 10)
-	if n %= unit; n > 0 {
+	n %= unit
+	if n > 0 {
 		dst = append(dst, '.')
 	}
 	for ; n > 0; n %= unit {
@@ -98,7 +99,8 @@ func (c Cost) MarshalJSON() ([]byte, error) { return c.Append(nil), nil }
 
 // UnmarshalJSON reads a number of dollars, or null.
 func (c *Cost) UnmarshalJSON(data []byte) error {
-	if *c = (Cost{Known: string(data) != "null"}); !c.Known {
+	*c = Cost{Known: string(data) != "null"}
+	if !c.Known {
 		return nil
 	}
 	return c.Amount.UnmarshalJSON(data)

@@ -92,7 +92,8 @@ func appendNumber(dst, number []byte) []byte {
 	if negative {
 		dst = append(dst, '-')
 	}
-	if dst = append(dst, bytes.TrimLeft(digits, "0")...); exponent != 0 {
+	dst = append(dst, bytes.TrimLeft(digits, "0")...)
+	if exponent != 0 {
 		dst = strconv.AppendInt(append(dst, 'e'), exponent, 10)
 	}
 	return dst

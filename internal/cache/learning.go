@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// resultPatience is how long a client may take over a call whose result is to be learned.
-const resultPatience = time.Hour
+// resultWindow is how long a client may take over a call whose result is to be learned.
+const resultWindow = time.Hour
 
 // Asked is a call that a model made and a client was given to run.
 type Asked struct {
@@ -24,7 +24,7 @@ func (a *Asked) key() string {
 
 // Expect notes a call, so that its result can be learned.
 func (t *Tools) Expect(ctx context.Context, call *Asked) error {
-	return t.store.Set(ctx, call.key(), []byte{1}, resultPatience)
+	return t.store.Set(ctx, call.key(), []byte{1}, resultWindow)
 }
 
 // Claim reports whether a call was expected, and only once. So a made-up history

@@ -49,7 +49,8 @@ func (m *Memory) GetMany(_ context.Context, keys []string, extend time.Duration)
 	values := make([][]byte, len(keys))
 	for i, key := range keys {
 		e, found := m.entries.GetIfPresent(key)
-		if values[i] = e.value; found && extend > 0 {
+		values[i] = e.value
+		if found && extend > 0 {
 			m.entries.SetExpiresAfter(key, extend)
 		}
 	}

@@ -13,8 +13,8 @@ import (
 	"drover/internal/pipeline"
 )
 
-// patience is how long a call may queue for a limit. Nobody is waiting for one reply.
-const patience = time.Hour
+// maxWait is how long a call may queue for a limit. Nobody is waiting for one reply.
+const maxWait = time.Hour
 
 // ErrCapReached ends a run whose money cannot pay for another whole reply.
 var ErrCapReached = errors.New("the spending cap was reached")
@@ -57,7 +57,7 @@ func newContender(cfg *config.Config, name string, limit *billing.Money) (*conte
 	}
 	// The keys have one name, and so one budget. A repair would hide what is being measured.
 	key := &config.Key{
-		Name: "compare", Models: []string{target.Name}, Limits: config.Limits{MaxWait: new(patience)},
+		Name: "compare", Models: []string{target.Name}, Limits: config.Limits{MaxWait: new(maxWait)},
 		Policy: config.PolicyLayer{ToolArguments: config.CheckReport, StructuredOutput: config.CheckReport, Context: config.Refuse, PromptCaching: "off"},
 	}
 	if limit != nil {
@@ -86,7 +86,8 @@ func (r *Run) ask(ctx context.Context, who *contender, c *Case) (*Reply, error) 
 		_ = client.Send(&result.Rest[i]) // A listener never fails.
 	}
 	reply := &Reply{Model: who.name, Calls: []Call{}, Attempts: result.Attempts, Usage: result.Ending.Usage, Cost: result.Cost, Finish: result.Ending.Finish.Reason}
-	switch cutByCap := result.CapLowered && reply.Finish == chat.Length && reply.Usage.Completion < chat.DefaultCap; {
+	cutByCap := result.CapLowered && reply.Finish == chat.Length && reply.Usage.Completion < chat.DefaultCap
+	switch {
 	case result.Err != nil && ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case cutByCap, result.Err != nil && result.Err.Code == chat.CodeNoQuota:

@@ -152,7 +152,8 @@ func pairUp(expected, made []Call) bool {
 	place = func(want *Call, tried []bool) bool {
 		for i, call := range made {
 			if !tried[i] && call.answers(want) {
-				if tried[i] = true; takenBy[i] == nil || place(takenBy[i], tried) {
+				tried[i] = true
+				if takenBy[i] == nil || place(takenBy[i], tried) {
 					takenBy[i] = want
 					return true
 				}

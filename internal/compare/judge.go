@@ -51,10 +51,12 @@ func (r *Run) askJudge(ctx context.Context, c *Case, reply *Reply) error {
 	if err != nil {
 		return err
 	}
-	if reply.JudgeError = ruling.Error; ruling.Error != "" {
+	reply.JudgeError = ruling.Error
+	if ruling.Error != "" {
 		return nil
 	}
-	if reply.Score = readVerdict(ruling.Text); reply.Score == nil {
+	reply.Score = readVerdict(ruling.Text)
+	if reply.Score == nil {
 		reply.JudgeError = fmt.Sprintf("it gave no score from 0 to 10 in %.80q", ruling.Text)
 	}
 	return nil

@@ -22,8 +22,8 @@ var migrations embed.FS
 
 const maxConnections = 8
 
-// Patience bounds a short piece of work, so that nobody hangs on a database that has frozen.
-const Patience = 5 * time.Second
+// Timeout bounds a short piece of work, so that nobody hangs on a database that has frozen.
+const Timeout = 5 * time.Second
 
 // DB is the database, with the lock on its data directory if Open made it.
 type DB struct {

@@ -21,7 +21,7 @@ func openPostgres(ctx context.Context, url string) (*sql.DB, error) {
 		return nil, err
 	}
 	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = Patience
+		config.ConnectTimeout = Timeout
 	}
 	pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		// A replica that vanishes in a transaction must not keep the others from its rows.

@@ -33,7 +33,8 @@ func openSQLite(ctx context.Context, path string) (*sql.DB, error) {
 	}
 	pool.SetMaxOpenConns(maxConnections)
 	// Both settings stay with the file. Large pages make the ledger's appends cheaper.
-	if _, err = pool.ExecContext(ctx, "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL"); err == nil {
+	_, err = pool.ExecContext(ctx, "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")
+	if err == nil {
 		err = migrate(ctx, pool, goose.DialectSQLite3)
 	}
 	if err != nil {

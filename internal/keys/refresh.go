@@ -23,7 +23,7 @@ func (r *Ring) Revision() int64 { return r.current.Load().revision }
 // keys stay as they are. A key that cannot be used here is left out and named
 // in the error, so that it cannot hold up another's revocation.
 func (r *Ring) Refresh(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, database.Patience)
+	ctx, cancel := context.WithTimeout(ctx, database.Timeout)
 	defer cancel()
 	seen := r.current.Load()
 	var revision int64

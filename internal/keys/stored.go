@@ -100,7 +100,7 @@ func (r *Ring) change(ctx context.Context, name string, successor func(*config.K
 // and then in memory. Either may be nil. choose sees every replica's changes.
 func (r *Ring) replace(ctx context.Context, choose func(*snapshot) (old, key *config.Key, err error)) error {
 	// A caller that hung up during the commit would leave memory behind the database.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), database.Patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), database.Timeout)
 	defer cancel()
 	r.changing.Lock()
 	defer r.changing.Unlock()

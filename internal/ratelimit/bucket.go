@@ -15,7 +15,8 @@ type bucket struct {
 // resize follows a changed limit. What was used stays used, except that a
 // smaller bucket is left empty rather than in a debt that nobody ran up.
 func (b *bucket) resize(now time.Time, size int) {
-	if size = max(0, size); size == b.size {
+	size = max(0, size)
+	if size == b.size {
 		return
 	}
 	used := float64(b.size) - b.held(now)

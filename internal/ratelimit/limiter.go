@@ -23,7 +23,7 @@ type Limiter struct {
 }
 
 // New returns a Limiter that keeps its state in memory.
-func New(spent SpentFunc) *Limiter { return newLimiter(newMemory(), spent) }
+func New(spent SpentFunc) *Limiter { return newLimiter(newLocalStore(), spent) }
 
 func newLimiter(s store, spent SpentFunc) *Limiter {
 	return &Limiter{store: s, spent: spent, queues: queues{byScope: map[scopeID]*queue{}}}
@@ -38,7 +38,8 @@ func (l *Limiter) Admit(ctx context.Context, claims []Claim) (*Hold, error) {
 	w := newWaiter(l, claims)
 	defer w.leave()
 	for ctx.Err() == nil {
-		if hold, err := w.try(ctx); hold != nil || err != nil {
+		hold, err := w.try(ctx)
+		if hold != nil || err != nil {
 			return hold, err
 		}
 		if !w.sleep(ctx) {

@@ -68,13 +68,15 @@ func (qs *queues) follow(p *place) bool {
 func (qs *queues) lead(p *place, settles uint64) {
 	now := time.Now()
 	at, wait, pausedFor := p.findBlocker()
-	if p.due = now.Add(min(wait, recheck)); p.due.After(p.deadline()) {
+	p.due = now.Add(min(wait, recheck))
+	if p.due.After(p.deadline()) {
 		p.due = p.deadline()
 	}
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
 	before := p.queue
-	if qs.join(p, now.Add(pausedFor)); p.out {
+	qs.join(p, now.Add(pausedFor))
+	if p.out {
 		return
 	}
 	p.queue.cause = p.cause
@@ -125,7 +127,8 @@ func (qs *queues) insert(p *place, id scopeID) {
 	if p.waiter.wake == nil {
 		p.waiter.wake = make(chan struct{}, 1)
 	}
-	if p.queue = qs.byScope[id]; p.queue == nil {
+	p.queue = qs.byScope[id]
+	if p.queue == nil {
 		p.queue = &queue{id: id}
 		qs.byScope[id] = p.queue
 	}
@@ -142,7 +145,8 @@ func (qs *queues) remove(p *place) {
 	p.queue = nil
 	qs.queued.Add(-1)
 	i := slices.Index(q.places, p)
-	if q.places = slices.Delete(q.places, i, i+1); len(q.places) == 0 {
+	q.places = slices.Delete(q.places, i, i+1)
+	if len(q.places) == 0 {
 		delete(qs.byScope, q.id)
 	} else if head := q.places[0].waiter; i == 0 && head != p.waiter {
 		head.signal()
@@ -160,7 +164,8 @@ func (qs *queues) leave(p *place) {
 
 // freed wakes the heads that a settle may have made room for.
 func (qs *queues) freed(scopes []Scope) {
-	if qs.settles.Add(1); qs.queued.Load() == 0 {
+	qs.settles.Add(1)
+	if qs.queued.Load() == 0 {
 		return
 	}
 	qs.mu.Lock()

@@ -38,25 +38,25 @@ type Redis struct {
 	ids     atomic.Uint64
 	// settledKey lists the calls whose settling Redis must not repeat.
 	settledKey string
-	// local stands in for Redis while away is set: from a failure until Redis has caught up.
-	local *memory
-	away  atomic.Bool
+	// local stands in for Redis while inOutage is set: from a failure until Redis has caught up.
+	local    *localStore
+	inOutage atomic.Bool
 
 	stop    context.CancelFunc
 	keeping sync.WaitGroup
 
 	mu      sync.Mutex
 	running map[*call]struct{}
-	// confirmed holds the ids of settlings that will not be sent again, which Redis can forget.
+	// confirmed holds the ids of settlements that will not be sent again, which Redis can forget.
 	confirmed []any
-	// owed holds the settlings that Redis has not confirmed, and arrears the spend of calls that it never saw.
-	owed    []settling
-	arrears arrears
+	// unconfirmed holds the settlements that Redis has not confirmed, and outageSpend the spend of calls that it never saw.
+	unconfirmed []settlement
+	outageSpend outageSpend
 }
 
 // NewRedis returns a store on conn. It renews its leases until it is closed.
 func NewRedis(conn *redisconn.Conn, options RedisOptions) *Redis {
-	r := &Redis{RedisOptions: options, conn: conn, replica: rand.Text()[:12], local: newMemory(), running: map[*call]struct{}{}, arrears: arrears{}}
+	r := &Redis{RedisOptions: options, conn: conn, replica: rand.Text()[:12], local: newLocalStore(), running: map[*call]struct{}{}, outageSpend: outageSpend{}}
 	r.settledKey = keyPrefix + "settled:" + r.replica
 	var ctx context.Context
 	ctx, r.stop = context.WithCancel(context.Background())
@@ -68,13 +68,13 @@ func NewRedis(conn *redisconn.Conn, options RedisOptions) *Redis {
 func (r *Redis) Limiter(spent SpentFunc) *Limiter { return newLimiter(r, spent) }
 
 // Up reports whether the limits are being shared.
-func (r *Redis) Up() bool { return r.conn.Up() && !r.away.Load() }
+func (r *Redis) Up() bool { return r.conn.Up() && !r.inOutage.Load() }
 
 // Close stops the renewing, and makes a last try at what is owed.
 func (r *Redis) Close() {
 	r.stop()
 	r.keeping.Wait()
-	r.repay()
+	r.sendMissed()
 }
 
 // call is one claim's stay in the store, and its lease.
@@ -101,7 +101,7 @@ func (r *Redis) run(c command) *redis.Cmd {
 }
 
 func (r *Redis) admit(ctx context.Context, claim *Claim) (verdict, error) {
-	if !r.away.Load() {
+	if !r.inOutage.Load() {
 		c := r.newCall(claim.Scopes, claim.Tokens, time.Now())
 		c.sent = true
 		reply := r.run(r.command(admitScript, c, [3]int64{int64(claim.Full), int64(claim.Reduced), int64(claim.Least)}))
@@ -112,7 +112,7 @@ func (r *Redis) admit(ctx context.Context, claim *Claim) (verdict, error) {
 			}
 			return v, nil
 		}
-		r.fallBack(settling{call: c, ended: time.Now()}) // The script may yet run, and must then be undone.
+		r.fallBack(settlement{call: c, ended: time.Now()}) // The script may yet run, and must then be undone.
 	}
 	if r.Refuse {
 		return verdict{}, ErrOutage
@@ -131,13 +131,13 @@ func (r *Redis) begin(c *call, v *verdict) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.running[c] = struct{}{}
-	if r.away.Load() {
+	if r.inOutage.Load() {
 		r.adopt(c)
 	}
 }
 
 func (c *call) settle(tokens int, cost billing.Money) {
-	r, s := c.store, settling{c, tokens, cost, time.Now()}
+	r, s := c.store, settlement{c, tokens, cost, time.Now()}
 	if r.end(s) {
 		return
 	}
@@ -150,8 +150,8 @@ func (c *call) settle(tokens int, cost billing.Money) {
 	r.confirmed = append(r.confirmed, c.id)
 }
 
-// end takes a call off the running list. It reports whether the settling has been put off until Redis returns.
-func (r *Redis) end(s settling) bool {
+// end takes a call off the running list. It reports whether the settlement has been put off until Redis returns.
+func (r *Redis) end(s settlement) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.running, s.call)
@@ -159,12 +159,12 @@ func (r *Redis) end(s settling) bool {
 		s.call.local.settle(s.tokens, s.cost)
 	}
 	switch {
-	case !r.away.Load():
+	case !r.inOutage.Load():
 		return false
 	case s.call.sent:
-		r.owed = append(r.owed, s)
+		r.unconfirmed = append(r.unconfirmed, s)
 	default:
-		r.arrears.add(s)
+		r.outageSpend.add(s)
 	}
 	return true
 }
@@ -172,7 +172,7 @@ func (r *Redis) end(s settling) bool {
 func (r *Redis) read(ctx context.Context, scopes []Scope) ([]level, error) {
 	levels := make([]level, 0, len(scopes))
 	for batch := range slices.Chunk(scopes, readBatch) {
-		if r.away.Load() {
+		if r.inOutage.Load() {
 			break
 		}
 		v, _, err := parseVerdict(r.run(r.command(readScript, &call{scopes: batch, made: time.Now()}, [3]int64{})), len(batch))
@@ -192,7 +192,7 @@ func (r *Redis) read(ctx context.Context, scopes []Scope) ([]level, error) {
 }
 
 func (r *Redis) seed(ctx context.Context, s *Scope, since time.Time, spent billing.Money) error {
-	if r.away.Load() {
+	if r.inOutage.Load() {
 		return r.local.seed(ctx, s, since, spent)
 	}
 	if r.run(r.command(seedScript, &call{scopes: []Scope{*s}, made: since}, [3]int64{int64(spent)})).Err() != nil {
@@ -203,7 +203,7 @@ func (r *Redis) seed(ctx context.Context, s *Scope, since time.Time, spent billi
 
 func (r *Redis) pause(s *Scope, d time.Duration) {
 	r.local.pause(s, d)
-	if !r.away.Load() && r.run(r.command(pauseScript, &call{scopes: []Scope{*s}}, [3]int64{d.Milliseconds()})).Err() != nil {
+	if !r.inOutage.Load() && r.run(r.command(pauseScript, &call{scopes: []Scope{*s}}, [3]int64{d.Milliseconds()})).Err() != nil {
 		r.fallBack()
 	}
 }

@@ -34,14 +34,14 @@ func replica(t testing.TB, url string, options RedisOptions) *Redis {
 	return r
 }
 
-// books is a ledger of one account.
-type books struct{ total atomic.Int64 }
+// oneAccount is a ledger of one account.
+type oneAccount struct{ total atomic.Int64 }
 
-func (b *books) spent(context.Context, billing.Account, time.Time) (billing.Money, error) {
+func (b *oneAccount) spent(context.Context, billing.Account, time.Time) (billing.Money, error) {
 	return billing.Money(b.total.Load()), nil
 }
 
-func (b *books) settle(hold *Hold, cost billing.Money) {
+func (b *oneAccount) settle(hold *Hold, cost billing.Money) {
 	hold.Settle(0, cost)
 	b.total.Add(int64(cost))
 }
@@ -56,7 +56,7 @@ func wantState(t *testing.T, l *Limiter, s Scope, spent, reserved billing.Money,
 func TestHugeBudgetIsExactToTheLastNanoDollar(t *testing.T) {
 	onEachStore(t, func(t *testing.T, l *Limiter) {
 		const usd = 8e9*billing.Dollar + 1
-		var ledger books
+		var ledger oneAccount
 		ledger.total.Store(int64(usd - 10))
 		l.spent = ledger.spent
 		key := budgeted(usd, billing.Total)
@@ -124,7 +124,7 @@ func TestSpendAndRunningCallsOfAnOutageCountOnceAfterIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			var ledger books
+			var ledger oneAccount
 			server, key := testservers.Redis(t), budgeted(billing.Dollar, billing.Total)
 			r, claim := replica(t, server.URL, longLease), on(key).costing(5*cent, 5*cent, cent)
 			l := r.Limiter(ledger.spent)
@@ -165,10 +165,10 @@ func TestRefusingStoreAdmitsNobodyDuringAnOutage(t *testing.T) {
 	}
 }
 
-func TestArrearsStayFewAndKeepTheNewestPeriodsTotal(t *testing.T) {
-	owed, key, day := arrears{}, budgeted(cent, billing.Day), time.Date(2030, 1, 2, 0, 0, 0, 0, time.UTC)
+func TestOutageSpendStaysInFewPartsAndKeepsTheNewestPeriodsTotal(t *testing.T) {
+	owed, key, day := outageSpend{}, budgeted(cent, billing.Day), time.Date(2030, 1, 2, 0, 0, 0, 0, time.UTC)
 	add := func(at time.Time) {
-		owed.add(settling{call: &call{scopes: []Scope{key}, made: at}, cost: 1, ended: at})
+		owed.add(settlement{call: &call{scopes: []Scope{key}, made: at}, cost: 1, ended: at})
 	}
 	for i := -10; i < 1000; i++ {
 		add(day.Add(time.Duration(i) * time.Second / 2))
@@ -179,7 +179,7 @@ func TestArrearsStayFewAndKeepTheNewestPeriodsTotal(t *testing.T) {
 		total += due.cost
 	}
 	equal(t, "total", total, 1000)
-	equal(t, "instalments", len(owed[key.id()]), maxInstalments)
+	equal(t, "parts", len(owed[key.id()]), maxSpendParts)
 }
 
 func TestEveryKeyIsVersionedShortAndExpires(t *testing.T) {

@@ -92,7 +92,8 @@ func (p *place) refusal() *Refusal {
 			return r
 		}
 		ahead := p.waiter.limiter.queues.behind(p, s, p.levels[i])
-		if o = o.orLonger(ahead.cause, ahead.wait); o.wait > r.Wait {
+		o = o.orLonger(ahead.cause, ahead.wait)
+		if o.wait > r.Wait {
 			r.Cause, r.Scope, r.Wait = o.cause, *s, o.wait
 		}
 	}
@@ -113,10 +114,10 @@ func (qs *queues) behind(p *place, s *Scope, at level) (o obstacle) {
 	}
 	now := time.Now()
 	for i, other := range q.places[:q.ahead(p)] {
-		turn, patience := other.claim.obstacle(s, &at), other.deadline().Sub(now)
-		o = o.orLonger(turn.cause, min(turn.wait, patience))
+		turn, timeLeft := other.claim.obstacle(s, &at), other.deadline().Sub(now)
+		o = o.orLonger(turn.cause, min(turn.wait, timeLeft))
 		// One who will give up first takes nothing.
-		if turn.wait <= patience && !q.repeats(i) {
+		if turn.wait <= timeLeft && !q.repeats(i) {
 			at.requests--
 			at.tokens -= float64(s.share(other.claim.Tokens))
 			at.inFlight++

@@ -24,11 +24,11 @@ func (r *Redis) keep(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-renewals:
-			if !r.away.Load() && !r.renew() {
+			if !r.inOutage.Load() && !r.renew() {
 				r.fallBack()
 			}
 		case <-checks:
-			if r.away.Load() && r.conn.Up() {
+			if r.inOutage.Load() && r.conn.Up() {
 				r.catchUp()
 			}
 		}

@@ -99,7 +99,8 @@ func parseVerdict(reply *redis.Cmd, scopes int) (v verdict, fits bool, err error
 		err = errors.Join(err, bad)
 		return n
 	}
-	if fits = fields[0] != ""; fits {
+	fits = fields[0] != ""
+	if fits {
 		v.granted = billing.Money(integer(fields[0]))
 	}
 	v.levels = make([]level, scopes)

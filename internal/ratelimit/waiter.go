@@ -56,10 +56,12 @@ func (w *waiter) try(ctx context.Context) (*Hold, error) {
 	queues := &w.limiter.queues
 	for i := range w.places {
 		p := &w.places[i]
-		if p.levels = nil; p.out {
+		p.levels = nil
+		if p.out {
 			continue
 		}
-		if arriving := p.queue == nil; queues.follow(p) {
+		arriving := p.queue == nil
+		if queues.follow(p) {
 			if arriving && !p.out {
 				if err := p.giveUpIfHopeless(ctx); err != nil {
 					return nil, err

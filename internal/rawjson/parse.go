@@ -69,7 +69,8 @@ func (d *Document) Parse(data []byte) (Value, error) {
 	if err != nil {
 		return Value{}, err
 	}
-	if end = skipSpace(data, end); end < len(data) {
+	end = skipSpace(data, end)
+	if end < len(data) {
 		return Value{}, &SyntaxError{end, "text after the end of the JSON value"}
 	}
 	return Value{doc: d}, nil
@@ -108,7 +109,8 @@ func (d *Document) container(i, depth int) (end int, err *SyntaxError) {
 	}
 	data := d.data
 	closer := data[i] + 2 // In ASCII, ] and } each come two after their opener.
-	if i = skipSpace(data, i+1); byteAt(data, i) == closer {
+	i = skipSpace(data, i+1)
+	if byteAt(data, i) == closer {
 		return i + 1, nil
 	}
 	for {
@@ -120,7 +122,8 @@ func (d *Document) container(i, depth int) (end int, err *SyntaxError) {
 		if i, err = d.value(i, depth); err != nil {
 			return 0, err
 		}
-		switch i = skipSpace(data, i); byteAt(data, i) {
+		i = skipSpace(data, i)
+		switch byteAt(data, i) {
 		case ',':
 			i = skipSpace(data, i+1)
 		case closer:
@@ -146,7 +149,8 @@ func (d *Document) key(i int) (int, *SyntaxError) {
 		}
 	}
 	d.nodes = append(d.nodes, node{uint32(i), uint32(end), uint32(len(d.nodes) + 1), String, disguised})
-	if end = skipSpace(data, end); byteAt(data, end) != ':' {
+	end = skipSpace(data, end)
+	if byteAt(data, end) != ':' {
 		return 0, expected(data, end, "a colon")
 	}
 	return skipSpace(data, end+1), nil

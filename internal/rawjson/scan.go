@@ -24,7 +24,8 @@ func skipSpace(data []byte, i int) int {
 // scanString checks the string that opens at i, and returns where it ends.
 func scanString(data []byte, i int) (int, *SyntaxError) {
 	for i++; ; {
-		switch i = vectorSpecial(data, i); byteAt(data, i) {
+		i = vectorSpecial(data, i)
+		switch byteAt(data, i) {
 		case '"':
 			return i + 1, nil
 		case '\\':

@@ -33,7 +33,8 @@ func appendEscaped[S string | []byte](dst []byte, s S) []byte {
 			dst = append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
 		}
 	}
-	if dst = append(dst, s[plain:]...); !utf8.Valid(dst[start:]) {
+	dst = append(dst, s[plain:]...)
+	if !utf8.Valid(dst[start:]) {
 		dst = append(dst[:start], bytes.ToValidUTF8(dst[start:], []byte("\uFFFD"))...)
 	}
 	return dst

@@ -5,7 +5,8 @@ import "golang.org/x/sys/cpu"
 // vectorSpecial is nextSpecial, 32 bytes at a time where the processor can.
 func vectorSpecial(data []byte, i int) int {
 	if cpu.X86.HasAVX2 {
-		if i = skipBlocks(data, i); i < len(data) && isSpecial(data[i]) {
+		i = skipBlocks(data, i)
+		if i < len(data) && isSpecial(data[i]) {
 			return i
 		}
 	}

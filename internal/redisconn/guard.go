@@ -13,12 +13,12 @@ var ErrDown = errors.New("redis is unavailable")
 // guard is the hook that every command passes.
 type guard struct{ conn *Conn }
 
-// inside marks the probe, and the handshakes that go-redis makes on behalf of a guarded command.
-type inside struct{}
+// skipGuard marks the probe, and the handshakes that go-redis makes on behalf of a guarded command.
+type skipGuard struct{}
 
 // guarded drops the caller's cancellation, so that a hang-up is never taken for an outage.
 func (c *Conn) guarded(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithValue(context.WithoutCancel(ctx), inside{}, true), c.timeout)
+	return context.WithTimeout(context.WithValue(context.WithoutCancel(ctx), skipGuard{}, true), c.timeout)
 }
 
 func (guard) DialHook(next redis.DialHook) redis.DialHook { return next }
@@ -34,7 +34,7 @@ func (g guard) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.Process
 }
 
 func (g guard) send(ctx context.Context, cmds []redis.Cmder, next redis.ProcessPipelineHook) error {
-	if ctx.Value(inside{}) != nil {
+	if ctx.Value(skipGuard{}) != nil {
 		return next(ctx, cmds)
 	}
 	if !g.conn.Up() {

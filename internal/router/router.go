@@ -83,7 +83,8 @@ func Choose(q *Query) (Plan, error) {
 			}
 		}
 	}
-	if plan.Candidates = slices.Concat(s.fitting, s.tight); len(plan.Candidates) == 0 {
+	plan.Candidates = slices.Concat(s.fitting, s.tight)
+	if len(plan.Candidates) == 0 {
 		return Plan{}, s.refusal
 	}
 	return plan, nil

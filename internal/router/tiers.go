@@ -95,7 +95,8 @@ func countWords(text []byte) (words int) {
 	inWord := false
 	for len(text) > 0 {
 		r, size := utf8.DecodeRune(text)
-		switch text = text[size:]; {
+		text = text[size:]
+		switch {
 		case r >= 0x2E80 && (unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) || r == 'ー'):
 			words++
 			inWord = false

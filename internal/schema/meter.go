@@ -30,7 +30,8 @@ type meter struct {
 func (m *meter) reset() { m.steps, m.started = 0, time.Now() }
 
 func (m *meter) spend(steps int) {
-	if m.steps += steps; m.steps > maxSteps || time.Since(m.started) > maxTime {
+	m.steps += steps
+	if m.steps > maxSteps || time.Since(m.started) > maxTime {
 		panic(ErrTooCostly)
 	}
 }
@@ -112,7 +113,8 @@ func (m *meter) compilePattern(text string) (jsonschema.Regexp, error) {
 		return nil, err
 	}
 	size := patternSize(parsed)
-	if m.instructions += size; m.instructions > maxInstructions {
+	m.instructions += size
+	if m.instructions > maxInstructions {
 		return nil, errors.New("the patterns are too large")
 	}
 	re, err := regexp.Compile(text)

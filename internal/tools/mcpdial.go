@@ -22,7 +22,7 @@ var inherited = []string{
 }
 
 func (s *mcpServer) dial() (*mcp.ClientSession, error) {
-	ctx, cancel := context.WithTimeout(s.life, s.patience())
+	ctx, cancel := context.WithTimeout(s.life, s.setupTimeout())
 	defer cancel()
 	client := mcp.NewClient(Implementation, &mcp.ClientOptions{
 		Capabilities:           &mcp.ClientCapabilities{},
@@ -32,8 +32,8 @@ func (s *mcpServer) dial() (*mcp.ClientSession, error) {
 	return client.Connect(ctx, s.newTransport(), nil)
 }
 
-// patience bounds connecting and listing. A short timeout for calls still leaves a command time to start.
-func (s *mcpServer) patience() time.Duration { return max(s.settings.Timeout, 10*time.Second) }
+// setupTimeout bounds connecting and listing. A short timeout for calls still leaves a command time to start.
+func (s *mcpServer) setupTimeout() time.Duration { return max(s.settings.Timeout, 10*time.Second) }
 
 func (s *mcpServer) newTransport() mcp.Transport {
 	if s.settings.URL != "" {

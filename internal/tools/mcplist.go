@@ -28,7 +28,7 @@ type remoteTool struct {
 
 // list returns the server's tools by name, and never nil without an error.
 func (s *mcpServer) list(session *mcp.ClientSession) ([]remoteTool, error) {
-	ctx, cancel := context.WithTimeout(s.life, s.patience())
+	ctx, cancel := context.WithTimeout(s.life, s.setupTimeout())
 	defer cancel()
 	tools, cursor := []remoteTool{}, ""
 	for pages := 0; pages < maxServerTools; pages++ {
@@ -43,7 +43,8 @@ func (s *mcpServer) list(session *mcp.ClientSession) ([]remoteTool, error) {
 		if len(tools) > maxServerTools {
 			break
 		}
-		if cursor = page.NextCursor; cursor == "" {
+		cursor = page.NextCursor
+		if cursor == "" {
 			slices.SortStableFunc(tools, func(a, b remoteTool) int { return cmp.Compare(a.name, b.name) })
 			return slices.CompactFunc(tools, func(a, b remoteTool) bool { return a.name == b.name }), nil
 		}

@@ -56,7 +56,8 @@ func (r *Runner) RunAll(ctx context.Context, calls []Call) []Result {
 // Run checks a call's arguments, and answers it from the cache or by running the tool.
 func (r *Runner) Run(ctx context.Context, call Call) (result Result) {
 	started := time.Now()
-	switch err := r.checkArguments(call); {
+	err := r.checkArguments(call)
+	switch {
 	case err != nil:
 		result = Result{Text: fmt.Sprintf("The arguments of %s are not valid: %v", call.Tool.Definition.Name, err), IsError: true, Refused: true}
 	case ctx.Err() != nil:

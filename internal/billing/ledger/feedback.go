@@ -23,7 +23,7 @@ const (
 // Score sets the feedback, from 0 to 1, on one of a key's requests, in place of
 // any earlier score. Another key's request is a 404, like one that does not exist.
 func (l *Ledger) Score(ctx context.Context, key, id string, score float64) error {
-	ctx, cancel := context.WithTimeout(ctx, arrivalTime+database.Patience)
+	ctx, cancel := context.WithTimeout(ctx, arrivalTime+database.Timeout)
 	defer cancel()
 	if err := l.Flush(ctx); err != nil {
 		return err

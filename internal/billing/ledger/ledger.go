@@ -115,9 +115,10 @@ func (l *Ledger) run(ctx context.Context) {
 		if err == nil { // Only now can no spool file bring a deleted record back, to count twice.
 			err = l.prune(ctx)
 		}
-		if failing := l.failing.Swap(err != nil); err != nil && !failing && ctx.Err() == nil {
+		wasFailing := l.failing.Swap(err != nil)
+		if err != nil && !wasFailing && ctx.Err() == nil {
 			l.log.Error("the database is not taking the ledger's records; they wait in the spool", "error", err)
-		} else if err == nil && failing {
+		} else if err == nil && wasFailing {
 			l.log.Info("the database is taking the ledger's records again")
 		}
 		select {

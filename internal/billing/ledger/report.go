@@ -63,7 +63,7 @@ func (l *Ledger) Report(ctx context.Context, by []Dimension, f Filter) ([]Group,
 // Spent sums an account's known costs since a UTC midnight, or for all time if
 // since is zero. It covers every record that was appended before it.
 func (l *Ledger) Spent(ctx context.Context, account billing.Account, since time.Time) (billing.Money, error) {
-	ctx, cancel := context.WithTimeout(ctx, database.Patience)
+	ctx, cancel := context.WithTimeout(ctx, database.Timeout)
 	defer cancel()
 	if err := l.Flush(ctx); err != nil {
 		return 0, err

@@ -67,7 +67,8 @@ const selectRecords = "SELECT id, score, record FROM requests"
 // scanRecord reads a row of selectRecords, and makes its score the record's last member.
 func scanRecord(row interface{ Scan(...any) error }) (id string, record []byte, err error) {
 	var score sql.NullInt64
-	if err = row.Scan(&id, &score, &record); err == nil && score.Valid {
+	err = row.Scan(&id, &score, &record)
+	if err == nil && score.Valid {
 		record = fmt.Appendf(record[:len(record)-1], `,"feedback":%g}`, float64(score.Int64)/fullScore)
 	}
 	return id, record, err

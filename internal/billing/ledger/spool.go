@@ -127,7 +127,8 @@ func (s *spool) write(frames []byte) bool {
 		return false
 	}
 	s.size.Add(int64(len(frames)))
-	if s.active.size += int64(len(frames)); s.active.size >= maxSegment {
+	s.active.size += int64(len(frames))
+	if s.active.size >= maxSegment {
 		s.sealActive()
 	}
 	return true

@@ -47,7 +47,8 @@ func insertRequests(ctx context.Context, tx *sql.Tx, entries []entry, rows int) 
 			// PostgreSQL would refuse a stray byte, and hold up every record behind it.
 			args = append(args, chunk[i].id, chunk[i].status, chunk[i].labels, strings.ToValidUTF8(chunk[i].json, "\uFFFD"))
 		}
-		switch added, err := requests.insert(ctx, args); {
+		added, err := requests.insert(ctx, args)
+		switch {
 		case err != nil:
 			return nil, err
 		case added == len(chunk):

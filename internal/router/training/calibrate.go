@@ -30,7 +30,8 @@ func (o outcome) worth() float64 { return o.Gain / o.Cost }
 func outcomesOf(m *learned.Model, examples []*example, ratings []learned.Rating) []outcome {
 	outcomes := make([]outcome, len(examples))
 	for i, e := range examples {
-		if outcomes[i] = (outcome{e, ratings[i], m}); ratings[i].Unlike() {
+		outcomes[i] = outcome{e, ratings[i], m}
+		if ratings[i].Unlike() {
 			outcomes[i].Rating = m.FromTiers(ratings[i], e.tiers)
 		}
 	}

@@ -55,7 +55,8 @@ func sweep(outcomes []outcome, score func(outcome) float64) []tally {
 	var sent tally
 	tallies := []tally{sent}
 	for i, o := range falling {
-		if sent.add(o); i+1 == len(falling) || score(falling[i+1]) != score(o) {
+		sent.add(o)
+		if i+1 == len(falling) || score(falling[i+1]) != score(o) {
 			tallies = append(tallies, sent)
 		}
 	}

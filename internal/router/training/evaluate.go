@@ -113,7 +113,8 @@ func (r *Report) addSets(outcomes []outcome) {
 	var ours, tiers []float64
 	for _, name := range setsOf(examplesIn(outcomes)) {
 		set := reportSet(name, slices.DeleteFunc(slices.Clone(outcomes), func(o outcome) bool { return o.set != name }))
-		if r.Sets = append(r.Sets, set); set.Counted {
+		r.Sets = append(r.Sets, set)
+		if set.Counted {
 			ours, tiers = append(ours, set.APGR.Learned), append(tiers, set.APGR.Tiers)
 		}
 	}
@@ -124,7 +125,8 @@ func (r *Report) addSets(outcomes []outcome) {
 
 func reportSet(name string, outcomes []outcome) SetReport {
 	s := SetReport{Name: name, Rows: len(outcomes)}
-	if s.Weak, s.Strong = accuracies(examplesIn(outcomes)); s.Strong-s.Weak > noGap {
+	s.Weak, s.Strong = accuracies(examplesIn(outcomes))
+	if s.Strong-s.Weak > noGap {
 		s.APGR = &APGR{apgr(outcomes, byGain), apgr(outcomes, byTiers)}
 	}
 	s.Counted = s.Rows >= leastSetRows && s.Strong-s.Weak >= leastSetGap

@@ -80,7 +80,7 @@ func TestIdleScopesAreEvictedUnlessTheyHoldSomething(t *testing.T) {
 			l.Pause(Scope{Name: "paused"}, time.Hour)
 			time.Sleep(tt.idle)
 			admit(t, l, on(Scope{Name: "new"}))
-			equal(t, "scopes kept", len(l.store.(*memory).scopes), 5)
+			equal(t, "scopes kept", len(l.store.(*localStore).scopes), 5)
 			running.Settle(0, 0)
 		})
 	}

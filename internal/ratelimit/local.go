@@ -20,8 +20,8 @@ const (
 	sweepEvery      = 10 * time.Second
 )
 
-// memory is the store of a single process.
-type memory struct {
+// localStore is the store of a single process.
+type localStore struct {
 	mu     sync.Mutex
 	scopes map[scopeID]*counters
 	swept  time.Time
@@ -38,21 +38,21 @@ type counters struct {
 	reserved billing.Money
 }
 
-func newMemory() *memory { return &memory{scopes: map[scopeID]*counters{}} }
+func newLocalStore() *localStore { return &localStore{scopes: map[scopeID]*counters{}} }
 
-func (m *memory) admit(_ context.Context, claim *Claim) (verdict, error) {
+func (ls *localStore) admit(_ context.Context, claim *Claim) (verdict, error) {
 	v := verdict{levels: make([]level, len(claim.Scopes))}
-	m.mu.Lock()
-	defer m.mu.Unlock()
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
 	now := time.Now()
-	m.measure(now, claim.Scopes, v.levels)
+	ls.measure(now, claim.Scopes, v.levels)
 	granted, fits := claim.fits(v.levels)
 	if !fits {
 		return v, nil
 	}
 	for i := range claim.Scopes {
 		s := &claim.Scopes[i]
-		c := m.scopes[s.id()]
+		c := ls.scopes[s.id()]
 		c.requests.take(now, s.requests())
 		c.tokens.take(now, s.share(claim.Tokens))
 		if !s.Counted {
@@ -61,51 +61,51 @@ func (m *memory) admit(_ context.Context, claim *Claim) (verdict, error) {
 		c.inFlight++
 		c.reserved += granted
 	}
-	v.granted, v.lease = granted, &memoryLease{m, claim.Scopes, claim.Tokens, granted, now}
+	v.granted, v.lease = granted, &localLease{ls, claim.Scopes, claim.Tokens, granted, now}
 	return v, nil
 }
 
 // adopt holds slots and money for a call that another store admitted, whether or not they are free.
-func (m *memory) adopt(scopes []Scope, tokens int, granted billing.Money, made time.Time) lease {
-	m.mu.Lock()
-	defer m.mu.Unlock()
+func (ls *localStore) adopt(scopes []Scope, tokens int, granted billing.Money, made time.Time) lease {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
 	now := time.Now()
 	for i := range scopes {
 		s := &scopes[i]
-		c := m.use(now, s)
+		c := ls.use(now, s)
 		c.tokens.resize(now, s.TPM)
 		c.tokens.take(now, s.share(tokens))
 		c.inFlight++
 		c.reserved += granted
 	}
-	return &memoryLease{m, scopes, tokens, granted, made}
+	return &localLease{ls, scopes, tokens, granted, made}
 }
 
 // forgetSpend has every budget seeded again.
-func (m *memory) forgetSpend() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, c := range m.scopes {
+func (ls *localStore) forgetSpend() {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	for _, c := range ls.scopes {
 		c.tally = tally{}
 	}
 }
 
-// memoryLease can count on its scopes' counters: none is evicted with a call in flight.
-type memoryLease struct {
-	memory  *memory
+// localLease can count on its scopes' counters: none is evicted with a call in flight.
+type localLease struct {
+	store   *localStore
 	scopes  []Scope
 	tokens  int
 	granted billing.Money
 	made    time.Time
 }
 
-func (l *memoryLease) settle(tokens int, cost billing.Money) {
-	l.memory.mu.Lock()
-	defer l.memory.mu.Unlock()
+func (l *localLease) settle(tokens int, cost billing.Money) {
+	l.store.mu.Lock()
+	defer l.store.mu.Unlock()
 	now := time.Now()
 	for i := range l.scopes {
 		s := &l.scopes[i]
-		c := l.memory.scopes[s.id()]
+		c := l.store.scopes[s.id()]
 		c.tokens.take(now, tokens-s.share(l.tokens))
 		c.tally.charge(l.made, cost)
 		c.inFlight--
@@ -114,37 +114,37 @@ func (l *memoryLease) settle(tokens int, cost billing.Money) {
 	}
 }
 
-func (m *memory) read(_ context.Context, scopes []Scope) ([]level, error) {
+func (ls *localStore) read(_ context.Context, scopes []Scope) ([]level, error) {
 	levels := make([]level, len(scopes))
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.measure(time.Now(), scopes, levels)
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	ls.measure(time.Now(), scopes, levels)
 	return levels, nil
 }
 
-func (m *memory) seed(_ context.Context, s *Scope, since time.Time, spent billing.Money) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if t := &m.use(time.Now(), s).tally; !t.seeded && t.counts(s) && t.start.Equal(since) {
+func (ls *localStore) seed(_ context.Context, s *Scope, since time.Time, spent billing.Money) error {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	if t := &ls.use(time.Now(), s).tally; !t.seeded && t.counts(s) && t.start.Equal(since) {
 		t.spent, t.seeded = t.spent+spent, true
 	}
 	return nil
 }
 
-func (m *memory) pause(s *Scope, d time.Duration) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
+func (ls *localStore) pause(s *Scope, d time.Duration) {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
 	now := time.Now()
-	if c := m.use(now, s); now.Add(d).After(c.pausedUntil) {
+	if c := ls.use(now, s); now.Add(d).After(c.pausedUntil) {
 		c.pausedUntil = now.Add(d)
 	}
 }
 
 // measure brings the scopes' counters up to the time and to their limits, and fills in levels.
-func (m *memory) measure(now time.Time, scopes []Scope, levels []level) {
+func (ls *localStore) measure(now time.Time, scopes []Scope, levels []level) {
 	for i := range scopes {
 		s := &scopes[i]
-		c := m.use(now, s)
+		c := ls.use(now, s)
 		c.requests.resize(now, s.RPM)
 		c.tokens.resize(now, s.TPM)
 		c.tally.follow(now, s)
@@ -164,28 +164,28 @@ func (m *memory) measure(now time.Time, scopes []Scope, levels []level) {
 }
 
 // use returns a scope's counters. Only a new scope makes the map grow, so that is when to sweep.
-func (m *memory) use(now time.Time, s *Scope) *counters {
-	c := m.scopes[s.id()]
+func (ls *localStore) use(now time.Time, s *Scope) *counters {
+	c := ls.scopes[s.id()]
 	if c == nil {
-		m.sweep(now)
+		ls.sweep(now)
 		c = new(counters)
-		m.scopes[s.id()] = c
+		ls.scopes[s.id()] = c
 	}
 	c.used = now
 	return c
 }
 
 // sweep forgets idle scopes that hold nothing but what the ledger can give back.
-func (m *memory) sweep(now time.Time) {
-	if now.Sub(m.swept) < sweepEvery {
+func (ls *localStore) sweep(now time.Time) {
+	if now.Sub(ls.swept) < sweepEvery {
 		return
 	}
-	m.swept = now
+	ls.swept = now
 	life := idleLife
-	if len(m.scopes) >= maxScopes {
+	if len(ls.scopes) >= maxScopes {
 		life = crowdedIdleLife
 	}
-	maps.DeleteFunc(m.scopes, func(id scopeID, c *counters) bool {
+	maps.DeleteFunc(ls.scopes, func(id scopeID, c *counters) bool {
 		idle := now.Sub(c.used)
 		if idle < life || (id.kind == Key || id.kind == Team) && idle < accountIdleLife {
 			return false
