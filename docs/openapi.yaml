@@ -671,7 +671,7 @@ components:
         team: {type: string}
         user: {type: string}
         tags: {type: array, items: {type: string}}
-        api: {enum: [chat, responses, messages, embeddings]}
+        api: {enum: [chat, responses, messages, embeddings, count_tokens]}
         stream: {type: boolean}
         requested: {type: string, description: The name that the client asked for.}
         tier: {type: string}

@@ -16,6 +16,7 @@ import (
 	"drover/internal/cache"
 	"drover/internal/config"
 	"drover/internal/database"
+	"drover/internal/dispatch"
 	"drover/internal/keys"
 	"drover/internal/pipeline"
 	"drover/internal/providers"
@@ -115,7 +116,8 @@ func (a *app) build(ctx context.Context, cfg *config.Config) error {
 
 func newPipeline(live liveState, books pipeline.Ledger, runner *tools.Runner, observer *telemetry.Telemetry) *pipeline.Pipeline {
 	return &pipeline.Pipeline{
-		Limiter: live.limiter, Ledger: books, Upstream: new(providers.Client), Telemetry: observer, Tools: runner, Schemas: schema.NewChecker(),
+		Dispatcher: &dispatch.Dispatcher{Limiter: live.limiter, Upstream: new(providers.Client), Telemetry: observer},
+		Ledger:     books, Telemetry: observer, Tools: runner, Schemas: schema.NewChecker(),
 		ToolCache: cache.NewTools(live.cache), Turns: cache.NewTurns(live.cache), Responses: cache.NewResponses(live.cache),
 	}
 }

@@ -26,6 +26,17 @@ type Rates struct {
 	Input, CachedInput, CacheWrite, Output Money
 }
 
+// Of returns the price of a million of a unit.
+func (r Rates) Of(unit chat.Unit) Money {
+	return [len(chat.Counts{})]Money{
+		chat.InputToken:          r.Input,
+		chat.CachedToken:         r.CachedInput,
+		chat.CacheWriteToken:     r.CacheWrite,
+		chat.LongCacheWriteToken: 2 * min(r.Input, math.MaxInt64/2),
+		chat.OutputToken:         r.Output,
+	}[unit]
+}
+
 // Price is what a model charges.
 type Price struct {
 	Rates
@@ -68,15 +79,10 @@ func (p *Price) Dearest(modes ...string) *Price {
 func (p *Price) Cost(u chat.Usage, at time.Time) Money {
 	p = cmp.Or(p.Modes[u.Mode], p)
 	rates := p.ratesFor(u.Prompt)
-	long := max(0, min(u.LongCacheWrite, u.CacheWrite))
 	t := tally{times: p.Surge.at(at)}
-	t.add(u.Uncached(), rates.Input)
-	t.add(u.Cached, rates.CachedInput)
-	t.add(u.CacheWrite-long, rates.CacheWrite)
-	// A long cache write costs twice the input rate.
-	t.add(long, rates.Input)
-	t.add(long, rates.Input)
-	t.add(u.Completion, rates.Output)
+	for unit, count := range u.Counts() {
+		t.add(count, rates.Of(chat.Unit(unit)))
+	}
 	return t.round()
 }
 

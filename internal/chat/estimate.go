@@ -59,7 +59,8 @@ func estimateParts(parts []Part) (tokens int) {
 		case OpaquePart:
 			tokens += len(p.Seal.Data.Raw()) / documentBytesPerToken
 		default:
-			if tokens += EstimateTokens(len(p.Name) + len(p.Text) + len(p.Object.Raw())); p.Content != nil {
+			tokens += EstimateTokens(len(p.Name) + len(p.Text) + len(p.Object.Raw()))
+			if p.Content != nil {
 				tokens += estimateParts(p.Content)
 			}
 		}

@@ -101,6 +101,9 @@ type Sink interface {
 	Flush() error
 }
 
+// Filter puts a change to a reply in front of the next sink.
+type Filter func(next Sink) Sink
+
 // Ending is what is known once a request has been billed.
 type Ending struct {
 	Finish Finish

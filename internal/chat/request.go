@@ -58,6 +58,9 @@ type Request struct {
 	// The sampling settings stay raw, so that 0 differs from absent.
 	Temperature, TopP, TopK, Seed, PresencePenalty, FrequencyPenalty rawjson.Value
 
+	// Logprobs says that the client wants what only the upstream's own frames hold.
+	Logprobs bool
+
 	Stop      []rawjson.Text
 	Reasoning Reasoning
 

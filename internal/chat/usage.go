@@ -34,3 +34,31 @@ func (u Usage) Total() int { return u.Prompt + u.Completion }
 
 // Uncached is the input that was neither read from the cache nor written to it.
 func (u Usage) Uncached() int { return max(0, u.Prompt-u.Cached-u.CacheWrite) }
+
+// Unit is something that providers charge for. Units do not overlap.
+type Unit uint8
+
+// The units.
+const (
+	InputToken Unit = iota
+	CachedToken
+	CacheWriteToken
+	LongCacheWriteToken
+	OutputToken
+	units
+)
+
+// Counts holds how many of each Unit a call used.
+type Counts [units]int
+
+// Counts splits the providers' overlapping totals into units.
+func (u Usage) Counts() Counts {
+	long := max(0, min(u.LongCacheWrite, u.CacheWrite))
+	return Counts{
+		InputToken:          u.Uncached(),
+		CachedToken:         u.Cached,
+		CacheWriteToken:     u.CacheWrite - long,
+		LongCacheWriteToken: long,
+		OutputToken:         u.Completion,
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"drover/internal/access"
 	"drover/internal/billing"
 	"drover/internal/billing/ledger"
 	"drover/internal/chat"
@@ -77,7 +78,7 @@ func (r *Run) ask(ctx context.Context, who *contender, c *Case) (*Reply, error) 
 	}
 	client := new(listener)
 	job := &pipeline.Job{
-		ID: ledger.NewID(), Arrived: time.Now(), Config: r.cfg, Key: who.key,
+		ID: ledger.NewID(), Arrived: time.Now(), Config: r.cfg, Caller: access.Principal{Key: who.key},
 		Request: req, Options: pipeline.Options{Trace: true}, NoCache: true, Client: client,
 	}
 	result := r.pipeline.Run(ctx, job)

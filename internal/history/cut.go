@@ -38,7 +38,8 @@ func Trim(messages []chat.Message, tokens int) ([]chat.Message, bool) {
 				dropped += chat.EstimateMessages(messages[i : i+1])
 			}
 		}
-		if cut = place; dropped >= tokens {
+		cut = place
+		if dropped >= tokens {
 			break
 		}
 	}

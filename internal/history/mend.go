@@ -80,7 +80,8 @@ func inOrder(messages []chat.Message) bool {
 				if answered == len(waiting) || waiting[answered] != p.ID {
 					return false
 				}
-				if answered++; answered == len(waiting) {
+				answered++
+				if answered == len(waiting) {
 					waiting, answered = waiting[:0], 0
 				}
 			case len(waiting) > 0 && (m.Role != chat.Assistant || answered > 0):
@@ -119,7 +120,8 @@ func pair(req *chat.Request) (slots []*slot, _ *chat.Error) {
 				}
 			}
 		}
-		if following = -1; turn[0].Role == chat.Assistant {
+		following = -1
+		if turn[0].Role == chat.Assistant {
 			following = end
 		}
 	}

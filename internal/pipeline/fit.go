@@ -3,85 +3,119 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"errors"
-	"slices"
+	"strconv"
 
 	"drover/internal/chat"
 	"drover/internal/config"
 	"drover/internal/history"
+	"drover/internal/router"
 )
 
-// window is the room that a history has, in estimated tokens.
+const (
+	// leastCached is the shortest prompt that providers commonly cache.
+	leastCached = 1024
+	// usualReply is what a window keeps free when the client has set no cap.
+	usualReply = 4096
+)
+
+// window is what a history may take, in estimated tokens.
 type window struct {
-	// room is what a prompt may take, and step a quarter of the whole.
-	room, step int
+	// prompt is the most that fits, and step a quarter of the whole.
+	prompt, step int
 }
 
-// windowOf leaves some of a model's window for its reply. The room is 0 if the window is unknown.
+// windowOf leaves some of a model's window for its reply. The prompt is 0 if the window is unknown.
 func windowOf(traits *chat.Traits, req *chat.Request) window {
 	whole := cmp.Or(traits.ContextWindow, traits.MaxInput)
-	reply := min(cmp.Or(req.MaxTokens, min(whole/8, 4*leastRoom)), whole/4)
-	return window{room: min(traits.InputLimit(), whole-reply), step: max(whole/4, 1)}
+	reply := min(cmp.Or(req.MaxTokens, min(whole/8, usualReply)), whole/4)
+	return window{prompt: min(traits.InputLimit(), whole-reply), step: max(whole/4, 1)}
 }
 
-// callFitted makes a model call with a history cut to fit, if the policy allows.
-// Our count is an estimate, so a provider's "too long" brings one more cut.
-func (x *exchange) callFitted(ctx context.Context, o *order) (*answer, error) {
-	whole, again := o.request, *o
-	o.request = extended(whole, o.correction)
-	if !x.query.MayCut() {
-		return x.call(ctx, o)
+// fitter suits one request's history to the models that get it. It is their dispatch.Adapter.
+type fitter struct {
+	query      *router.Query
+	summarizer summarizer
+	rec        *recorder
+
+	// whole and correction make up the call at hand. cutAgain is set once a provider has found it too long.
+	whole      *chat.Request
+	correction []chat.Message
+	cutAgain   bool
+
+	// wasCut says that the history was shortened, and unsealed that a provider has refused replayed thinking.
+	wasCut, unsealed bool
+}
+
+// fit begins a call. It returns the request and its correction, cut to fit the deployment if the policy allows.
+func (f *fitter) fit(ctx context.Context, req *chat.Request, correction []chat.Message, d *config.Deployment) *chat.Request {
+	f.whole, f.correction, f.cutAgain = req, correction, false
+	w := windowOf(&d.Traits, req)
+	if !f.query.MayCut() || w.prompt <= 0 {
+		return req.Extended(correction)
 	}
-	// A correction is added after the cut, which would take it for the question and drop the real one.
-	fit := func(w window) *chat.Request {
-		w.room -= chat.EstimateMessages(o.correction)
-		return extended(x.cut(ctx, whole, w), o.correction)
+	return f.cut(ctx, w)
+}
+
+// Adapt removes the signatures that the deployment would refuse, and asks for prompt caching.
+func (f *fitter) Adapt(req *chat.Request, d *config.Deployment, notes *chat.Adjustments) *chat.Request {
+	// A signature holds only where it was issued, and a bound one only after the very same history.
+	stale := f.unsealed || f.wasCut && d.Traits.BoundThinking
+	messages, dropped := history.Unseal(req.Messages, func(s *chat.Seal) bool { return stale || s.Provider != "" && s.Provider != d.Provider.Name })
+	if dropped {
+		notes.Note("thinking", "dropped")
 	}
-	if w := windowOf(&o.candidates[0].Traits, whole); w.room > 0 {
-		o.request = fit(w)
+	req = req.With(messages)
+	// Tools or an earlier reply make a next turn likely, without which a cache write would only cost extra.
+	if f.query.Policy.PromptCaching && (len(req.Tools) > 0 || f.query.Request.Replied()) {
+		req.CacheHint.Prefix, req.CacheHint.History = true, true
+		if req.EstimatePrompt() >= leastCached {
+			req.CacheHint.Key = "drover-" + strconv.FormatUint(f.query.Conversation(), 36)
+		}
 	}
-	a, err := x.call(ctx, o)
-	tooLong, ok := errors.AsType[*chat.Error](err)
-	if !ok || tooLong.Code != chat.CodeContextLength {
-		return a, err
+	return req
+}
+
+// Revise cures two refusals, each once: replayed thinking, and a prompt that our estimate took to fit.
+func (f *fitter) Revise(ctx context.Context, req *chat.Request, d *config.Deployment, refusal *chat.Error) *chat.Request {
+	if refusal.Class == chat.StaleSeal && !f.unsealed {
+		f.unsealed = true
+		return req
 	}
+	if refusal.Code != chat.CodeContextLength || f.cutAgain || !f.query.MayCut() {
+		return nil
+	}
+	f.cutAgain = true
 	// The window is at most what was refused, and less by as much as the provider's count was over.
-	sent := o.prompt
-	if tooLong.Tokens > tooLong.Window && tooLong.Window > 0 {
-		sent = sent * tooLong.Window / tooLong.Tokens
+	sent := req.EstimatePrompt()
+	size := sent
+	if refusal.Tokens > refusal.Window && refusal.Window > 0 {
+		size = size * refusal.Window / refusal.Tokens
 	}
-	sent = min(sent, cmp.Or(x.served.Traits.InputLimit(), sent))
-	if again.request = fit(window{room: sent - sent/4, step: max(sent/4, 1)}); again.request.EstimatePrompt() >= o.prompt {
-		return nil, err
+	size = min(size, cmp.Or(d.Traits.InputLimit(), size))
+	shorter := f.cut(ctx, window{prompt: size - size/4, step: max(size/4, 1)})
+	if shorter.EstimatePrompt() >= sent {
+		return nil
 	}
-	return x.call(ctx, &again)
+	return shorter
 }
 
-func extended(req *chat.Request, more []chat.Message) *chat.Request {
-	if len(more) == 0 {
-		return req
-	}
-	return req.With(slices.Concat(req.Messages, more))
-}
-
-// cut shortens a history that outgrows the window.
-func (x *exchange) cut(ctx context.Context, req *chat.Request, w window) *chat.Request {
-	if req.EstimatePrompt() <= w.room {
-		return req
-	}
-	messages, changed := req.Messages, false
-	if x.policy.Context == config.Summarize {
-		if messages, changed = x.summarize(ctx, req, w); changed {
-			x.note("messages", "summarized")
+// cut shortens a history that outgrows the window. The correction is added
+// afterwards, or the cut would take it for the question and drop the real one.
+func (f *fitter) cut(ctx context.Context, w window) *chat.Request {
+	req := f.whole
+	w.prompt -= chat.EstimateMessages(f.correction)
+	if f.query.Policy.Context == config.Summarize && req.EstimatePrompt() > w.prompt {
+		if messages, ok := f.summarizer.summarize(ctx, req, w); ok {
+			req, f.wasCut = req.With(messages), true
+			f.rec.note("messages", "summarized")
 		}
 	}
-	if excess := req.With(messages).EstimatePrompt() - w.room; excess > 0 {
+	if excess := req.EstimatePrompt() - w.prompt; excess > 0 {
 		// Whole steps keep the cut in one place for many turns.
-		if trimmed, ok := history.Trim(messages, (excess+w.step-1)/w.step*w.step); ok {
-			messages, changed = trimmed, true
-			x.note("messages", "trimmed")
+		if messages, ok := history.Trim(req.Messages, (excess+w.step-1)/w.step*w.step); ok {
+			req, f.wasCut = req.With(messages), true
+			f.rec.note("messages", "trimmed")
 		}
 	}
-	x.wasCut = x.wasCut || changed
-	return req.With(messages)
+	return req.Extended(f.correction)
 }

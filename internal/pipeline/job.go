@@ -4,11 +4,14 @@ import (
 	"errors"
 	"time"
 
+	"drover/internal/access"
 	"drover/internal/billing"
 	"drover/internal/chat"
 	"drover/internal/config"
+	"drover/internal/dispatch"
 	"drover/internal/ratelimit"
 	"drover/internal/rawjson"
+	"drover/internal/router"
 )
 
 // Job is one client request, with who sent it.
@@ -16,7 +19,7 @@ type Job struct {
 	ID      string
 	Arrived time.Time
 	Config  *config.Config
-	Key     *config.Key
+	Caller  access.Principal
 	User    string
 	Session string
 	Tags    []string
@@ -26,6 +29,14 @@ type Job struct {
 	// NoCache bypasses the tool and response caches.
 	NoCache bool
 	Client  Client
+}
+
+// call asks for a model call on the job's account.
+func (j *Job) call(query *router.Query, req *chat.Request, candidates []router.Candidate, p progress) dispatch.Call {
+	return dispatch.Call{
+		Request: req, Candidates: candidates, Retry: j.Config.Retry, Affinity: query.Conversation(),
+		Caller: j.Caller, User: j.User, Bill: &p.Bill, Progress: p,
+	}
 }
 
 // Options is a request's "gateway" object.
@@ -74,7 +85,7 @@ type Result struct {
 	Rest   []chat.Chunk
 	Ending chat.Ending
 	Cost   billing.Cost
-	// CapLowered says that a budget cut the reply's room.
+	// CapLowered says that a budget lowered the output cap.
 	CapLowered bool
 	// Trace holds the steps as JSON, if the client asked for them.
 	Trace []byte

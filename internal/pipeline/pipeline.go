@@ -1,5 +1,5 @@
-// Package pipeline takes a request through its stages: route it, call models and
-// tools inside their limits, retry, and bill it.
+// Package pipeline takes a request through its stages: expand it, route it, restore its
+// history, call models and tools until there is an answer, and record it.
 package pipeline
 
 import (
@@ -9,9 +9,8 @@ import (
 	"drover/internal/billing"
 	"drover/internal/cache"
 	"drover/internal/chat"
-	"drover/internal/config"
-	"drover/internal/providers"
-	"drover/internal/ratelimit"
+	"drover/internal/dispatch"
+	"drover/internal/panics"
 	"drover/internal/router"
 	"drover/internal/schema"
 	"drover/internal/telemetry"
@@ -20,19 +19,15 @@ import (
 
 // Pipeline holds what outlives requests and reloads.
 type Pipeline struct {
-	Limiter   *ratelimit.Limiter
-	Ledger    Ledger
-	Upstream  Upstream
-	Telemetry *telemetry.Telemetry
+	Dispatcher *dispatch.Dispatcher
+	Ledger     Ledger
+	Telemetry  *telemetry.Telemetry
 
 	Tools     *tools.Runner
 	Schemas   *schema.Checker
 	ToolCache *cache.Tools
 	Turns     *cache.Turns
 	Responses *cache.Responses
-
-	health health
-	habits habits
 }
 
 // Ledger keeps the records.
@@ -42,119 +37,117 @@ type Ledger interface {
 	Append(*billing.Record) error
 }
 
-// Upstream makes one call. Its usage is valid even when the call fails.
-type Upstream interface {
-	Do(ctx context.Context, call *providers.Call, apiKey string, sink chat.Sink) (chat.Usage, error)
-}
-
-// exchange is the state of one job. It stays on the job's goroutine.
-type exchange struct {
-	*Pipeline
-	*Job
-	// request is the client's, with its prompt and the gateway's tools added.
-	request *chat.Request
-	policy  config.Policy
-	query   *router.Query
-	plan    router.Plan
-
-	toolbox
-	memory
-	bill
-
-	// notes names the changes that hold for every attempt.
-	notes chat.Adjustments
-	// wasCut says that the history was shortened.
-	wasCut bool
-	// unsealed is set once a provider has refused replayed thinking.
-	unsealed bool
-	// shown is the text that a streaming client has been sent in earlier rounds.
-	shown  []byte
-	reply  *chat.Reply
-	result Result
-}
-
 // Run serves a job, and bills it however it ends.
 func (p *Pipeline) Run(ctx context.Context, job *Job) *Result {
-	x := p.begin(job)
-	return x.end(ctx, x.run(ctx))
+	rec := p.newRecorder(job)
+	err := panics.Catch(func() error { return p.run(ctx, job, rec) })
+	return rec.finish(ctx, err)
 }
 
 // Refuse records a job that could not be read.
 func (p *Pipeline) Refuse(ctx context.Context, job *Job, err error) *Result {
-	return p.begin(job).end(ctx, err)
+	return p.newRecorder(job).finish(ctx, err)
+}
+
+func (p *Pipeline) run(ctx context.Context, job *Job, rec *recorder) error {
+	if err := p.Ledger.Ready(); err != nil {
+		return rec.unbillable(err)
+	}
+	query, own, err := p.expand(ctx, job, rec)
+	if err != nil {
+		return err
+	}
+	switch job.Request.Operation {
+	case chat.Generate:
+		return p.generate(ctx, job, query, own, rec)
+	case chat.CountTokens:
+		return p.countTokens(ctx, job, query, rec)
+	}
+	return p.callOnce(ctx, job, query, rec)
+}
+
+// generate is the way of a chat.
+func (p *Pipeline) generate(ctx context.Context, job *Job, query *router.Query, own ownTools, rec *recorder) error {
+	box := p.newToolbox(job, query.Request, own, rec)
+	turns := p.recall(ctx, job, query, box.mayHide(), rec)
+	query.Previous = turns.previous()
+	plan, err := route(query, rec)
+	if err != nil {
+		return err
+	}
+	box.cache.learn(ctx)
+
+	responses := p.responseCache(job, query, len(own) > 0, rec)
+	final := responses.find(ctx, plan)
+	if final == nil {
+		req, err := turns.restore()
+		if err != nil {
+			return err
+		}
+		loop := toolLoop{query: query, box: box, rec: rec, model: p.newCheckedModel(job, query, plan, rec)}
+		final, err = loop.run(ctx, req, plan.Candidates)
+		if err != nil {
+			return err
+		}
+		responses.keep(ctx, final)
+	}
+	// What the next turn needs is stored before the client can send it.
+	box.cache.expect(ctx, final.Reply.Calls())
+	turns.remember(ctx, final)
+	rec.deliver(final)
+	return nil
+}
+
+// callOnce is the way of an operation that has no conversation.
+func (p *Pipeline) callOnce(ctx context.Context, job *Job, query *router.Query, rec *recorder) error {
+	plan, err := route(query, rec)
+	if err != nil {
+		return err
+	}
+	responses := p.responseCache(job, query, false, rec)
+	final := responses.find(ctx, plan)
+	if final == nil {
+		answer, err := p.Dispatcher.Do(ctx, job.call(query, query.Request, plan.Candidates, rec.progress(forClient)))
+		if err != nil {
+			return err
+		}
+		final = &outcome{Answer: answer}
+		responses.keep(ctx, final)
+	}
+	rec.deliver(final)
+	return nil
+}
+
+func route(query *router.Query, rec *recorder) (router.Plan, error) {
+	plan, err := router.Choose(query)
+	if err == nil {
+		rec.routed(query, plan)
+	}
+	return plan, err
 }
 
 // Explain says where a job would go. It calls no model.
 func (p *Pipeline) Explain(ctx context.Context, job *Job) (router.Explanation, error) {
-	x := p.begin(job)
-	if err := x.route(ctx); err != nil {
+	rec := p.newRecorder(job)
+	query, own, err := p.expand(ctx, job, rec)
+	if err != nil {
 		return router.Explanation{}, err
 	}
-	return x.plan.Explain(x.query), nil
-}
-
-// run is the way of a request.
-func (x *exchange) run(ctx context.Context) error {
-	if err := x.Ledger.Ready(); err != nil {
-		return x.unbillable(err)
-	}
-	if err := x.route(ctx); err != nil {
-		return err
-	}
-	x.learn(ctx)
-	if x.replay(ctx) {
-		return nil
-	}
-	req, err := x.restore()
+	box := p.newToolbox(job, query.Request, own, rec)
+	query.Previous = p.recall(ctx, job, query, box.mayHide(), rec).previous()
+	plan, err := router.Choose(query)
 	if err != nil {
-		return err
+		return router.Explanation{}, err
 	}
-	final, err := x.converse(ctx, req)
+	return plan.Explain(query), nil
+}
+
+// RunTool runs a tool that a client calls directly, as one request within its key's and team's limits.
+func (p *Pipeline) RunTool(ctx context.Context, who access.Principal, call tools.Call) (tools.Result, error) {
+	hold, err := p.Dispatcher.AdmitRequest(ctx, who)
 	if err != nil {
-		return err
+		return tools.Result{}, clientError(ctx, err, p.Telemetry.Log, "")
 	}
-	x.keepResponse(ctx, final)
-	x.deliver(ctx, final)
-	return nil
-}
-
-func (x *exchange) route(ctx context.Context) (err error) {
-	if err = x.expand(ctx); err != nil {
-		return err
-	}
-	if x.query, err = router.NewQuery(x.Config, access.Principal{Key: x.Key, Team: x.Config.Team(x.Key.Team)}, x.request, x.Arrived); err != nil {
-		return err
-	}
-	x.query.Session, x.policy = x.Session, x.query.Policy
-	x.findCachedTools()
-	x.recall(ctx)
-	if x.plan, err = router.Choose(x.query); err != nil {
-		return err
-	}
-	x.aimAt(x.plan.Candidates[0])
-	if x.query.Target.Route != nil {
-		x.step(billing.Step{Kind: billing.RouteStep, Model: x.result.Model, Detail: x.plan.Reason}, x.Arrived)
-	}
-	return nil
-}
-
-// aimAt makes a candidate the one that the reply and the record name.
-func (x *exchange) aimAt(c router.Candidate) {
-	x.result.Model, x.result.Provider, x.result.Tier = c.Model.Name, c.Provider.Name, c.Tier
-	x.served = c.Deployment
-}
-
-// note names a change that the client should know of, from now on.
-func (x *exchange) note(field, change string) {
-	x.notes.Note(field, change)
-	x.result.Adjusted = append(chat.Adjustments(nil), x.result.Adjusted...) // The client may hold the old list.
-	x.result.Adjusted.Note(field, change)
-}
-
-// deliver hands over the last answer, once the next turn's needs are stored.
-func (x *exchange) deliver(ctx context.Context, final *answer) {
-	x.reply, x.result.Ending.Finish = &final.reply, final.reply.Finish
-	x.result.Rest = final.rest()
-	x.expectResults(ctx, final)
-	x.remember(ctx, final)
+	defer hold.Settle(0, 0)
+	return p.Tools.Run(ctx, call), nil
 }

@@ -1,9 +1,8 @@
 package pipeline
 
 import (
+	"bytes"
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -12,128 +11,120 @@ import (
 	"drover/internal/billing"
 	"drover/internal/chat"
 	"drover/internal/config"
+	"drover/internal/dispatch"
 	"drover/internal/history"
 	"drover/internal/rawjson"
+	"drover/internal/router"
 )
 
 const maxRepairs = 2
 
-// The things that a reply is checked for.
-const (
-	toolArguments    = "tool_arguments"
-	structuredOutput = "structured_output"
-)
-
-// fault is what is wrong with a reply.
-type fault struct {
-	kind   string
-	policy config.Check
-	cause  string
-	// feedback is the user's turn that shows the model its error.
-	feedback []chat.Part
+// stream is where a reply goes as it arrives. The zero value holds all of it back.
+type stream struct {
+	client  chat.Sink
+	filters []chat.Filter
 }
 
-func (x *exchange) mayRepair() bool {
-	req := x.request
-	return req.Choices <= 1 && (x.policy.ToolArguments == config.CheckRepair && len(req.Tools) > 0 ||
-		x.policy.StructuredOutput == config.CheckRepair && req.Format.Kind != chat.FormatText)
+// checkedModel makes a conversation's model calls, and checks each reply.
+type checkedModel struct {
+	checker
+	dispatcher *dispatch.Dispatcher
+	fitter     fitter
+	job        *Job
+	query      *router.Query
+	rec        *recorder
+
+	// faults counts the invalid replies in a row that the serving model has made.
+	faults int
 }
 
-// callChecked makes a model call and checks its reply. Under repair it shows the model its error and asks again.
-func (x *exchange) callChecked(ctx context.Context, o *order) (*answer, error) {
-	req := o.request
-	for repairs := 0; ; repairs++ {
-		a, err := x.callFitted(ctx, o)
+func (p *Pipeline) newCheckedModel(job *Job, query *router.Query, plan router.Plan, rec *recorder) *checkedModel {
+	return &checkedModel{
+		checker:    checker{schemas: p.Schemas, policy: query.Policy, req: query.Request},
+		fitter:     fitter{query: query, rec: rec, summarizer: summarizer{dispatcher: p.Dispatcher, turns: p.Turns, job: job, query: query, plan: plan, rec: rec}},
+		dispatcher: p.Dispatcher, job: job, query: query, rec: rec,
+	}
+}
+
+// call returns a reply. Under repair it shows the model its error and asks again, which takes a reply that was held back.
+func (m *checkedModel) call(ctx context.Context, req *chat.Request, candidates []router.Candidate, out stream) (*dispatch.Answer, error) {
+	// correction follows the history: invalid replies, and what was wrong with them.
+	var correction []chat.Message
+	for repairs, why := 0, forClient; ; repairs, why = repairs+1, forRepair {
+		call := m.job.call(m.query, m.fitter.fit(ctx, req, correction, candidates[0].Deployment), candidates, m.rec.progress(why))
+		call.Adapter, call.Client, call.Filters = &m.fitter, out.client, out.filters
+		answer, err := m.dispatcher.Do(ctx, call)
 		if err != nil {
 			return nil, err
 		}
-		f := x.check(&a.reply)
-		if f == nil {
-			if x.faults = 0; repairs > 0 {
-				a.forgetThinking()
-			}
-			return a, nil
+		if answer.Instructed && out.client == nil && removeCodeFences(answer) {
+			m.rec.note("reply.code_fence", "removed")
 		}
-		x.faults++
-		x.Telemetry.Invalid(a.by.Deployment, f.kind)
-		x.step(x.withBodies(billing.Step{Kind: billing.InvalidStep, Model: a.by.Model.Name, Detail: f.kind}, "", f.cause), time.Now())
+		f := m.check(&answer.Reply)
+		if f == nil {
+			m.faults = 0
+			if repairs > 0 {
+				removeBoundThinking(answer)
+			}
+			return answer, nil
+		}
+		m.faults++
+		m.rec.telemetry.Invalid(answer.Deployment, f.kind)
+		m.rec.AddStep(m.rec.withBodies(billing.Step{Kind: billing.InvalidStep, Model: answer.Model.Name, Detail: f.kind}, "", f.cause), time.Now())
 		switch {
-		case f.policy != config.CheckRepair || !x.mayRepair():
-			return a, nil
+		case f.policy != config.CheckRepair || !m.mayRepair():
+			return answer, nil
 		case repairs == maxRepairs:
-			e := chat.Errorf(http.StatusBadGateway, "invalid_"+f.kind, "the reply of %s is still invalid after %d repairs: %s", a.by.Model.Name, repairs, f.cause)
+			e := chat.Errorf(http.StatusBadGateway, "invalid_"+f.kind, "the reply of %s is still invalid after %d repairs: %s", answer.Model.Name, repairs, f.cause)
 			e.NoRetry = true
 			return nil, e
 		}
-		x.note(f.kind, "repaired")
-		x.step(billing.Step{Kind: billing.RepairStep, Detail: f.kind + ", try " + strconv.Itoa(repairs+1)}, time.Now())
-		correction := slices.Concat(o.correction, []chat.Message{{Role: chat.Assistant, Parts: a.reply.Parts}, {Role: chat.User, Parts: f.feedback}})
-		o = &order{request: req, correction: correction, candidates: x.following(o.candidates, a.by), purpose: forRepair}
+		m.rec.note(f.kind, "repaired")
+		m.rec.AddStep(billing.Step{Kind: billing.RepairStep, Detail: f.kind + ", try " + strconv.Itoa(repairs+1)}, time.Now())
+		correction = append(correction, chat.Message{Role: chat.Assistant, Parts: answer.Reply.Parts}, chat.Message{Role: chat.User, Parts: f.feedback})
+		candidates = m.following(candidates, answer.Candidate)
 	}
 }
 
-// forgetThinking drops thinking that is bound to a repair's messages, which no later history will hold.
-func (a *answer) forgetThinking() {
-	if !a.by.Traits.BoundThinking {
+// following puts first the candidate that has just answered, which holds the prompt
+// in its cache, or one of a higher tier if that one keeps making invalid replies.
+func (m *checkedModel) following(candidates []router.Candidate, last router.Candidate) []router.Candidate {
+	at := slices.Index(candidates, last)
+	if above := m.query.MoveUp(candidates, last, m.faults); above >= 0 {
+		at, m.faults = above, 0
+		m.rec.AddStep(billing.Step{Kind: billing.RouteStep, Model: candidates[at].Model.Name, Detail: last.Model.Name + " keeps making invalid replies"}, time.Now())
+	}
+	if at <= 0 {
+		return candidates
+	}
+	return slices.Concat(candidates[at:], candidates[:at])
+}
+
+// removeCodeFences takes off what models put round JSON which was asked for only in words, and reports whether there was any.
+func removeCodeFences(answer *dispatch.Answer) bool {
+	parts, changed := chat.Edited(answer.Reply.Parts, func(p *chat.Part) *chat.Part {
+		inner, opened := bytes.CutPrefix(bytes.TrimSpace(p.Text.Bytes()), []byte("```"))
+		inner, closed := bytes.CutSuffix(inner, []byte("```"))
+		if p.Kind != chat.TextPart || !opened || !closed {
+			return nil
+		}
+		bare := *p
+		bare.Text = rawjson.Escape(bytes.TrimSpace(bytes.TrimPrefix(inner, []byte("json"))))
+		return &bare
+	})
+	if changed {
+		answer.SetParts(parts)
+	}
+	return changed
+}
+
+// removeBoundThinking drops thinking that is bound to a repair's messages, which no later history will hold.
+func removeBoundThinking(answer *dispatch.Answer) {
+	if !answer.Traits.BoundThinking {
 		return
 	}
-	if turn, dropped := history.Unseal([]chat.Message{{Parts: a.reply.Parts}}, everySeal); dropped && len(turn) > 0 {
-		a.reply.Parts, a.held = turn[0].Parts, nil
+	turn, dropped := history.Unseal([]chat.Message{{Parts: answer.Reply.Parts}}, func(*chat.Seal) bool { return true })
+	if dropped && len(turn) > 0 {
+		answer.SetParts(turn[0].Parts)
 	}
-}
-
-func everySeal(*chat.Seal) bool { return true }
-
-// check holds a reply against the schemas that the client gave. One that was cut short or refused is not the model's fault.
-func (x *exchange) check(reply *chat.Reply) *fault {
-	switch {
-	case reply.Finish.Reason == chat.ToolCalls && x.policy.ToolArguments != config.CheckOff:
-		return x.checkCalls(reply.Calls())
-	case reply.Finish.Reason == chat.Stop && reply.Refusal == nil && x.request.Format.Kind != chat.FormatText && x.policy.StructuredOutput != config.CheckOff:
-		if err := x.checkJSON(chat.JoinText(reply.Parts, chat.TextPart, ""), x.request.Format.Schema); err != nil {
-			feedback := chat.NewText(chat.User, fmt.Sprintf("Your reply is invalid: %v\nReply again with only the corrected JSON.", err))
-			return &fault{structuredOutput, x.policy.StructuredOutput, err.Error(), feedback.Parts}
-		}
-	}
-	return nil
-}
-
-func (x *exchange) checkCalls(calls []chat.Part) *fault {
-	causes := make([]error, len(calls))
-	for i := range calls {
-		switch tool := x.request.Tool(calls[i].Name); {
-		case tool == nil && !x.request.Stateful && !slices.ContainsFunc(x.request.Tools, isNative):
-			causes[i] = fmt.Errorf("there is no tool named %.80q", calls[i].Name)
-		case tool != nil && tool.Kind == chat.FunctionTool:
-			if err := x.checkJSON(calls[i].Arguments(), tool.Parameters.Or(chat.NoParameters)); err != nil {
-				causes[i] = fmt.Errorf("the arguments of %s are invalid: %w", tool.Name, err)
-			}
-		}
-	}
-	cause := errors.Join(causes...)
-	if cause == nil {
-		return nil
-	}
-	f := &fault{kind: toolArguments, policy: x.policy.ToolArguments, cause: clip(cause.Error(), 2*maxDetail)}
-	for i, cause := range causes {
-		text := "Not run, because another call of this turn was invalid. Make it again."
-		if cause != nil {
-			text = fmt.Sprintf("Not run: %v\nMake the call again, corrected.", cause)
-		}
-		f.feedback = append(f.feedback, chat.Part{Kind: chat.ResultPart, ID: calls[i].ID, Text: rawjson.Escape(text), IsError: true})
-	}
-	return f
-}
-
-func isNative(t chat.Tool) bool { return t.Kind == chat.NativeTool }
-
-func (x *exchange) checkJSON(text rawjson.Text, schema rawjson.Value) error {
-	value, err := rawjson.Parse(text.Bytes())
-	if err != nil {
-		return fmt.Errorf("not JSON: %w", err)
-	}
-	if !schema.IsSet() {
-		return nil
-	}
-	return x.Schemas.Check(schema, value)
 }

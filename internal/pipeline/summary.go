@@ -9,6 +9,7 @@ import (
 	"drover/internal/billing"
 	"drover/internal/cache"
 	"drover/internal/chat"
+	"drover/internal/dispatch"
 	"drover/internal/history"
 	"drover/internal/rawjson"
 	"drover/internal/router"
@@ -21,17 +22,28 @@ const (
 	summaryCap = 1024
 )
 
+// summarizer shortens one request's history.
+type summarizer struct {
+	dispatcher *dispatch.Dispatcher
+	turns      *cache.Turns
+	job        *Job
+	query      *router.Query
+	plan       router.Plan
+	rec        *recorder
+}
+
 // summarize replaces the older messages with a summary: the latest one that is
 // remembered while it still leaves enough room, and otherwise a new one.
-func (x *exchange) summarize(ctx context.Context, req *chat.Request, w window) ([]chat.Message, bool) {
+func (s *summarizer) summarize(ctx context.Context, req *chat.Request, w window) ([]chat.Message, bool) {
 	messages, cut := req.Messages, history.SummaryCut(req.Messages)
 	places := slices.DeleteFunc(history.Boundaries(messages), func(place int) bool { return place > cut })
-	if places = places[max(0, len(places)-maxSummaryPlaces):]; len(places) == 0 {
+	places = places[max(0, len(places)-maxSummaryPlaces):]
+	if len(places) == 0 {
 		return messages, false
 	}
-	names := history.PrefixNames(messages, x.User, places)
-	known, err := x.Turns.Recall(ctx, x.Key.Name, names)
-	x.degraded("turn memory", err)
+	names := history.PrefixNames(messages, s.job.User, places)
+	known, err := s.turns.Recall(ctx, s.query.Key.Name, names)
+	s.rec.degraded("turn memory", err)
 
 	summary, from := "", 0
 	for i, turn := range known {
@@ -40,32 +52,34 @@ func (x *exchange) summarize(ctx context.Context, req *chat.Request, w window) (
 		}
 	}
 	if from > 0 {
-		if shorter := history.Summarized(messages, from, summary); from == cut || req.With(shorter).EstimatePrompt() <= w.room {
+		shorter := history.Summarized(messages, from, summary)
+		if from == cut || req.With(shorter).EstimatePrompt() <= w.prompt {
 			return shorter, true
 		}
 	}
-	if summary = x.writeSummary(ctx, summary, messages[from:cut]); summary == "" {
+	summary = s.write(ctx, summary, messages[from:cut])
+	if summary == "" {
 		return messages, false
 	}
-	x.degraded("turn memory", x.Turns.Remember(ctx, x.Key.Name, names[len(names)-1], &cache.Turn{Shown: rawjson.Escape(summary)}))
+	s.rec.degraded("turn memory", s.turns.Remember(ctx, s.query.Key.Name, names[len(names)-1], &cache.Turn{Shown: rawjson.Escape(summary)}))
 	return history.Summarized(messages, cut, summary), true
 }
 
-// writeSummary asks a cheap model. If that fails it returns "", and the history is trimmed instead.
-func (x *exchange) writeSummary(ctx context.Context, earlier string, messages []chat.Message) string {
+// write asks a cheap model. If that fails it returns "", and the history is trimmed instead.
+func (s *summarizer) write(ctx context.Context, earlier string, messages []chat.Message) string {
 	const bytesPerToken, unknownWindow = 3, 32 << 10
 	start := time.Now()
-	candidates := router.Summarizers(x.Config, x.query, x.plan)
-	room := min(cmp.Or(candidates[0].Traits.InputLimit(), unknownWindow), cmp.Or(x.Key.Limits.TPM, 1<<30))
-	req := history.SummaryRequest(earlier, messages, max(room-summaryCap, room/2)*bytesPerToken)
+	candidates := router.Summarizers(s.job.Config, s.query, s.plan)
+	limit := min(cmp.Or(candidates[0].Traits.InputLimit(), unknownWindow), cmp.Or(s.query.Key.Limits.TPM, 1<<30))
+	req := history.SummaryRequest(earlier, messages, max(limit-summaryCap, limit/2)*bytesPerToken)
 	req.MaxTokens, req.Reasoning = summaryCap, chat.Reasoning{Effort: "none"}
 
-	a, err := x.call(ctx, &order{request: req, candidates: candidates, purpose: forSummary})
+	answer, err := s.dispatcher.Do(ctx, s.job.call(s.query, req, candidates, s.rec.progress(forGateway)))
 	if err != nil {
-		x.step(billing.Step{Kind: billing.SummaryStep, Detail: "failed: " + chat.AsError(err).Error()}, start)
+		s.rec.AddStep(billing.Step{Kind: billing.SummaryStep, Detail: "failed: " + chat.AsError(err).Error()}, start)
 		return ""
 	}
-	summary := history.ClipSummary(chat.JoinText(a.reply.Parts, chat.TextPart, " ").String())
-	x.step(x.withBodies(billing.Step{Kind: billing.SummaryStep, Model: a.by.Model.Name}, "", summary), start)
+	summary := history.ClipSummary(chat.JoinText(answer.Reply.Parts, chat.TextPart, " ").String())
+	s.rec.AddStep(s.rec.withBodies(billing.Step{Kind: billing.SummaryStep, Model: answer.Model.Name}, "", summary), start)
 	return summary
 }

@@ -8,10 +8,12 @@ import (
 	"testing/synctest"
 	"time"
 
+	"drover/internal/access"
 	"drover/internal/billing"
 	"drover/internal/cache"
 	"drover/internal/chat"
 	"drover/internal/config"
+	"drover/internal/dispatch"
 	"drover/internal/providers"
 	"drover/internal/ratelimit"
 	"drover/internal/telemetry"
@@ -23,8 +25,9 @@ type rig struct {
 	config *config.Config
 	start  time.Time
 	// answer decides a call's outcome.
-	answer func(model string) error
-	calls  []timedCall
+	answer  func(model string) error
+	calls   []timedCall
+	records []billing.Record
 }
 
 type timedCall struct {
@@ -43,7 +46,8 @@ models:
 		t.Fatal(err)
 	}
 	r := &rig{config: cfg, start: time.Now(), answer: answer}
-	r.Pipeline = &Pipeline{Limiter: ratelimit.New(nil), Ledger: r, Upstream: r, Turns: cache.NewTurns(nil), Telemetry: telemetry.New(slog.New(slog.DiscardHandler))}
+	observer := telemetry.New(slog.New(slog.DiscardHandler))
+	r.Pipeline = &Pipeline{Dispatcher: &dispatch.Dispatcher{Limiter: ratelimit.New(nil), Upstream: r, Telemetry: observer}, Ledger: r, Turns: cache.NewTurns(nil), Telemetry: observer}
 	return r
 }
 
@@ -52,16 +56,20 @@ func (r *rig) Do(_ context.Context, call *providers.Call, _ string, _ chat.Sink)
 	return chat.Usage{}, r.answer(call.Endpoint.ModelName)
 }
 
-func (r *rig) Ready() error                 { return nil }
-func (r *rig) Append(*billing.Record) error { return nil }
-func (r *rig) Send(*chat.Chunk) error       { return nil }
-func (r *rig) Flush() error                 { return nil }
-func (r *rig) Calling(Report)               {}
-func (r *rig) Called()                      {}
+func (r *rig) Ready() error           { return nil }
+func (r *rig) Send(*chat.Chunk) error { return nil }
+func (r *rig) Flush() error           { return nil }
+func (r *rig) Calling(Report)         {}
+func (r *rig) Called()                {}
+
+func (r *rig) Append(record *billing.Record) error {
+	r.records = append(r.records, *record)
+	return nil
+}
 
 func (r *rig) ask(model string) *Result {
 	req := &chat.Request{API: chat.Completions, Model: model, Messages: []chat.Message{chat.NewText(chat.User, "go")}}
-	return r.Run(context.Background(), &Job{Arrived: time.Now(), Config: r.config, Key: &config.Key{Name: "k"}, Request: req, Client: r})
+	return r.Run(context.Background(), &Job{Arrived: time.Now(), Config: r.config, Caller: access.Principal{Key: &config.Key{Name: "k"}}, Request: req, Client: r})
 }
 
 func unavailable(retryAfter time.Duration) error {
@@ -106,6 +114,7 @@ func TestARetryAfterOfHoursIsHandedToTheClient(t *testing.T) {
 }
 
 func TestABrokenModelIsSkippedUntilAProbeFindsItWell(t *testing.T) {
+	const breakAfter, probeEvery = 3, 10 * time.Second
 	synctest.Test(t, func(t *testing.T) {
 		var r *rig
 		r = newRig(t, func(model string) error {

@@ -13,104 +13,112 @@ import (
 	"drover/internal/tools"
 )
 
-// clientCache returns the cache settings of a tool that the client runs, or nil.
-func (x *exchange) clientCache(name string) *config.ToolCache {
-	listed := x.Config.Tool(name)
-	if listed == nil || x.ownTool(name) != nil || x.request.Stateful || x.request.Choices > 1 {
+// clientToolCache learns the results of the tools that the client runs, and answers
+// later calls with them. It is nil if the request offers no cached tool.
+type clientToolCache struct {
+	store  *cache.Tools
+	runner *tools.Runner
+	job    *Job
+	req    *chat.Request
+	rec    *recorder
+
+	settings map[string]*config.ToolCache
+	// answered holds the calls that the cache has answered in this request.
+	answered map[string]bool
+}
+
+func (p *Pipeline) newClientToolCache(job *Job, req *chat.Request, own ownTools, rec *recorder) (c *clientToolCache) {
+	if req.Stateful || req.Choices > 1 {
 		return nil
 	}
-	return listed.Cache
-}
-
-func (x *exchange) findCachedTools() {
-	x.anyCached = slices.ContainsFunc(x.request.Tools, func(t chat.Tool) bool { return x.clientCache(t.Name) != nil })
-	if x.anyCached || slices.ContainsFunc(x.ownTools, func(t *tools.Tool) bool { return t.Cache != nil }) {
-		x.cacheApplies()
+	for i := range req.Tools {
+		name := req.Tools[i].Name
+		listed := job.Config.Tool(name)
+		if listed == nil || listed.Cache == nil || own.find(name) != nil {
+			continue
+		}
+		if c == nil {
+			c = &clientToolCache{store: p.ToolCache, runner: p.Tools, job: job, req: req, rec: rec, settings: map[string]*config.ToolCache{}, answered: map[string]bool{}}
+		}
+		c.settings[name] = listed.Cache
 	}
+	return c
 }
 
-func (x *exchange) cacheApplies() {
-	if x.result.Cache = cacheMiss; x.NoCache {
-		x.result.Cache = cacheBypass
-	}
-}
+func (c *clientToolCache) inUse() bool { return c != nil && !c.job.NoCache }
 
-// entryOf names the cache entry of a call to one of the client's tools, if it has one.
-func (x *exchange) entryOf(call *chat.Part) (*cache.Asked, *config.ToolCache) {
-	settings, tool := x.clientCache(call.Name), x.request.Tool(call.Name)
-	if settings == nil || tool == nil {
-		return nil, nil
+// entryOf names a call's cache entry, if it has one.
+func (c *clientToolCache) entryOf(call *chat.Part) *cache.Asked {
+	settings := c.settings[call.Name]
+	if settings == nil {
+		return nil
 	}
 	arguments, isObject := call.ArgumentsObject()
 	if !isObject {
-		return nil, nil
+		return nil
 	}
-	asked := &cache.Asked{ToolCall: tools.Entry(tool, settings, x.Key.Name, x.User, arguments), Key: x.Key.Name, ID: call.ID}
-	if x.request.NoCallIDs {
+	key := c.job.Caller.Key.Name
+	asked := &cache.Asked{ToolCall: tools.Entry(c.req.Tool(call.Name), settings, key, c.job.User, arguments), Key: key, ID: call.ID}
+	if c.req.NoCallIDs {
 		asked.ID = ""
 	}
-	return asked, settings
+	return asked
 }
 
-// answerFromCache returns the results of all of a turn's client calls, or nil if the client must get them.
-func (x *exchange) answerFromCache(ctx context.Context, req *chat.Request, calls []chat.Part, lastRound bool) []chat.Part {
-	// A client that forces a call is owed one.
-	if x.NoCache || lastRound || req.Choice.Forced() {
+// answer returns the results of all of the calls, or nil if the client must get them.
+func (c *clientToolCache) answer(ctx context.Context, calls []chat.Part) []chat.Part {
+	if !c.inUse() {
 		return nil
 	}
 	start := time.Now()
-	calls = slices.DeleteFunc(slices.Clone(calls), func(c chat.Part) bool { return x.ownTool(c.Name) != nil })
 	texts, names := make([]string, len(calls)), make([]string, len(calls))
 	for i := range calls {
-		entry, _ := x.entryOf(&calls[i])
+		entry := c.entryOf(&calls[i])
 		if entry == nil {
 			return nil
 		}
-		// A model that asks again did not like the answer, and would go on asking.
-		if names[i] = string(cache.Canonical([]byte(entry.Tool), entry.Arguments)); x.answered[names[i]] {
+		names[i] = string(cache.Canonical([]byte(entry.Tool), entry.Arguments))
+		if c.answered[names[i]] { // A model that asks again did not like the answer, and would go on asking.
 			return nil
 		}
-		result, hit, err := x.ToolCache.Get(ctx, entry.ToolCall)
-		x.degraded("tool cache", err)
+		result, hit, err := c.store.Get(ctx, entry.ToolCall)
+		c.rec.degraded("tool cache", err)
 		if !hit {
-			x.Tools.Looked(entry.Tool, false)
+			c.runner.Looked(entry.Tool, false)
 			return nil
 		}
 		texts[i] = tools.ResultText(result)
 	}
-	if x.answered == nil {
-		x.answered = map[string]bool{}
-	}
 	results := make([]chat.Part, len(calls))
 	for i := range calls {
-		x.answered[names[i]] = true
-		x.Tools.Looked(calls[i].Name, true)
-		results[i] = x.resultOf(&calls[i], tools.Result{Text: texts[i], Cached: true}, start)
+		c.answered[names[i]] = true
+		c.runner.Looked(calls[i].Name, true)
+		results[i] = recordResult(c.rec, &calls[i], tools.Result{Text: texts[i], Cached: true}, start)
 	}
 	return results
 }
 
-// expectResults notes the cacheable calls that go to the client, so that their results can be learned.
-func (x *exchange) expectResults(ctx context.Context, final *answer) {
-	if !x.anyCached || x.NoCache {
+// expect notes the cacheable calls that go to the client, so that their results can be learned.
+func (c *clientToolCache) expect(ctx context.Context, calls []chat.Part) {
+	if !c.inUse() {
 		return
 	}
-	for _, call := range final.reply.Calls() {
-		if entry, _ := x.entryOf(&call); entry != nil {
-			x.degraded("tool cache", x.ToolCache.Expect(ctx, entry))
+	for i := range calls {
+		if entry := c.entryOf(&calls[i]); entry != nil {
+			c.rec.degraded("tool cache", c.store.Expect(ctx, entry))
 		}
 	}
 }
 
 // learn caches the results that the client has just brought: those after the last assistant turn.
-func (x *exchange) learn(ctx context.Context) {
-	if !x.anyCached || x.NoCache {
+func (c *clientToolCache) learn(ctx context.Context) {
+	if !c.inUse() {
 		return
 	}
 	var lastTurn, after []chat.Message
-	for start, turn := range chat.Turns(x.request.Messages) {
+	for start, turn := range chat.Turns(c.req.Messages) {
 		if turn[0].Role == chat.Assistant {
-			lastTurn, after = turn, x.request.Messages[start+len(turn):]
+			lastTurn, after = turn, c.req.Messages[start+len(turn):]
 		}
 	}
 	results := map[string]*chat.Part{}
@@ -121,21 +129,22 @@ func (x *exchange) learn(ctx context.Context) {
 	}
 	for call := range chat.PartsOf(lastTurn) {
 		if result := results[call.ID]; call.Kind == chat.CallPart && result != nil {
-			x.degraded("tool cache", x.learnResult(ctx, call, result))
+			c.rec.degraded("tool cache", c.learnResult(ctx, call, result))
 		}
 	}
 }
 
-func (x *exchange) learnResult(ctx context.Context, call, result *chat.Part) error {
-	entry, settings := x.entryOf(call)
+func (c *clientToolCache) learnResult(ctx context.Context, call, result *chat.Part) error {
+	entry := c.entryOf(call)
 	text := new(rawjson.Writer).Text(result.ResultText()).Bytes()
 	if entry == nil || len(text) > cache.MaxResultBytes {
 		return nil
 	}
-	if fresh, err := x.ToolCache.Claim(ctx, entry); !fresh {
+	fresh, err := c.store.Claim(ctx, entry)
+	if !fresh {
 		return err
 	}
-	return x.ToolCache.Set(ctx, entry.ToolCall, text, settings.TTL)
+	return c.store.Set(ctx, entry.ToolCall, text, c.settings[call.Name].TTL)
 }
 
 // errorText matches how agent frameworks mark a failed tool where the API has no flag for it.
@@ -147,11 +156,4 @@ func worthLearning(result *chat.Part) bool {
 	text := result.ResultText()
 	return !result.IsError && !errorText.Match(text[:min(len(text), enoughToTell)].Bytes()) &&
 		!slices.ContainsFunc(result.Content, func(p chat.Part) bool { return p.Kind != chat.TextPart })
-}
-
-// degraded logs the failure of a store that a request can do without.
-func (x *exchange) degraded(store string, err error) {
-	if err != nil {
-		x.Telemetry.Log.Debug("going on without the "+store, "id", x.ID, "error", err)
-	}
 }

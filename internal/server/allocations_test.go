@@ -12,6 +12,7 @@ import (
 	"drover/internal/billing"
 	"drover/internal/config"
 	"drover/internal/database"
+	"drover/internal/dispatch"
 	"drover/internal/keys"
 	"drover/internal/pipeline"
 	"drover/internal/providers"
@@ -50,9 +51,10 @@ models: [{name: gpt-4o, provider: p, limits: {rpm: 100000, tpm: 100000000, concu
 		t.Fatal(err)
 	}
 	observer := telemetry.New(slog.New(slog.DiscardHandler))
+	dispatcher := &dispatch.Dispatcher{Limiter: ratelimit.New(nil), Upstream: &providers.Client{Transport: upstream}, Telemetry: observer}
 	s := &Server{
 		Config: func() *config.Config { return cfg }, Loopback: true, Keys: ring, Telemetry: observer,
-		Pipeline: &pipeline.Pipeline{Limiter: ratelimit.New(nil), Ledger: noLedger{}, Upstream: &providers.Client{Transport: upstream}, Telemetry: observer},
+		Pipeline: &pipeline.Pipeline{Dispatcher: dispatcher, Ledger: noLedger{}, Telemetry: observer},
 	}
 	handler := s.Handler()
 	return testing.AllocsPerRun(50, func() {

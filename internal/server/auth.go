@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"drover/internal/access"
 	"drover/internal/chat"
 	"drover/internal/config"
 	"drover/internal/server/respond"
@@ -22,6 +23,10 @@ var anonymous = &config.Key{Name: "anonymous", Tools: []string{"*"}}
 type caller struct {
 	config *config.Config
 	key    *config.Key
+}
+
+func (c caller) principal() access.Principal {
+	return access.Principal{Key: c.key, Team: c.config.Team(c.key.Team)}
 }
 
 func presentedKey(r *http.Request) (bearer, apiKey string) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"drover/internal/pipeline"
+	"drover/internal/access"
 	"drover/internal/ratelimit"
 )
 
@@ -22,15 +22,15 @@ func (s *Server) Budgets(ctx context.Context) ([]ratelimit.State, error) {
 	cfg := s.Config()
 	var scopes []ratelimit.Scope
 	for _, entry := range s.Keys.List() {
-		scopes = append(scopes, pipeline.CallerScopes(cfg, entry.Key, "")[0])
+		scopes = append(scopes, access.KeyScope(entry.Key))
 	}
 	for _, team := range cfg.Teams {
-		scopes = append(scopes, pipeline.TeamScope(team))
+		scopes = append(scopes, access.TeamScope(team))
 	}
 	if scopes = slices.DeleteFunc(scopes, func(s ratelimit.Scope) bool { return s.Budget == nil }); len(scopes) == 0 {
 		return nil, nil
 	}
-	return s.Pipeline.Limiter.State(ctx, scopes)
+	return s.Pipeline.Dispatcher.Limiter.State(ctx, scopes)
 }
 
 // BudgetMetrics collects gateway_budget_used_ratio at each scrape.

@@ -9,6 +9,7 @@ import (
 
 	"drover/internal/billing/ledger"
 	"drover/internal/chat"
+	"drover/internal/panics"
 	"drover/internal/pipeline"
 	"drover/internal/rawjson"
 	"drover/internal/server/dialect"
@@ -32,17 +33,18 @@ func (s *Server) modelCall(d *dialect.Dialect) http.HandlerFunc {
 			respond.ErrorAs(w, err, d.WriteError)
 			return
 		}
-		job.Config, job.Key = who.config, who.key
+		job.Config, job.Caller = who.config, who.principal()
 		buffer := borrowBuffer(r)
 		defer buffer.Release()
-		err = readJob(job, r, d, buffer)
+		unreadable := panics.Catch(func() error { return readJob(job, r, d, buffer) })
 		defer job.Request.Release()
 
 		ctx := s.Telemetry.Traces.Begin(r, job.Arrived, job.Session)
 		client := &responder{w: w, dialect: d, request: job.Request, patience: job.Config.Timeouts.Client}
 		defer client.stop()
-		if job.Client = client; err != nil {
-			client.finish(s.Pipeline.Refuse(ctx, job, err))
+		job.Client = client
+		if unreadable != nil {
+			client.finish(s.Pipeline.Refuse(ctx, job, unreadable))
 			return
 		}
 		client.finish(s.Pipeline.Run(ctx, job))
@@ -50,8 +52,8 @@ func (s *Server) modelCall(d *dialect.Dialect) http.HandlerFunc {
 }
 
 // readJob fills in the job's request and labels. The request is set even on failure, for the record.
-func readJob(job *pipeline.Job, r *http.Request, d *dialect.Dialect, buffer *bodyBuffer) *chat.Error {
-	job.Request = &chat.Request{API: d.API}
+func readJob(job *pipeline.Job, r *http.Request, d *dialect.Dialect, buffer *bodyBuffer) error {
+	job.Request = &chat.Request{API: d.API, Operation: d.Operation}
 	body, err := readObject(r, buffer)
 	if err != nil {
 		return err
@@ -71,8 +73,10 @@ func readJob(job *pipeline.Job, r *http.Request, d *dialect.Dialect, buffer *bod
 		return err.Within("gateway")
 	}
 	job.NoCache = bypassesCache(r)
-	job.Tags, err = tags(r.Header["X-Gateway-Tags"])
-	return err
+	if job.Tags, err = tags(r.Header["X-Gateway-Tags"]); err != nil {
+		return err
+	}
+	return nil
 }
 
 func readOptions(v rawjson.Value) (pipeline.Options, *chat.Error) {
@@ -110,7 +114,8 @@ func label(s string) string {
 func tags(headers []string) (tags []string, err *chat.Error) {
 	for _, header := range headers {
 		for tag := range strings.SplitSeq(header, ",") {
-			if tag = label(strings.TrimSpace(tag)); tag == "" || slices.Contains(tags, tag) {
+			tag = label(strings.TrimSpace(tag))
+			if tag == "" || slices.Contains(tags, tag) {
 				continue
 			}
 			if len(tag) > maxTag || len(tags) == maxTags {

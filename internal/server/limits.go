@@ -6,10 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"drover/internal/access"
 	"drover/internal/billing"
 	"drover/internal/chat"
 	"drover/internal/config"
-	"drover/internal/pipeline"
+	"drover/internal/dispatch"
 	"drover/internal/ratelimit"
 	"drover/internal/server/respond"
 )
@@ -31,7 +32,7 @@ type limitState struct {
 	// These describe a deployment. Health has an entry for each of its provider's keys.
 	Provider  string            `json:"provider,omitempty"`
 	PausedFor billing.Millis    `json:"paused_for_ms,omitempty"`
-	Health    []pipeline.Health `json:"health,omitempty"`
+	Health    []dispatch.Health `json:"health,omitempty"`
 }
 
 type budgetState struct {
@@ -45,10 +46,10 @@ func (s *Server) limits(w http.ResponseWriter, r *http.Request) {
 	cfg := s.Config()
 	var keyScopes, teamScopes []ratelimit.Scope
 	for _, entry := range s.Keys.List() {
-		keyScopes = append(keyScopes, pipeline.CallerScopes(cfg, entry.Key, "")[0])
+		keyScopes = append(keyScopes, access.KeyScope(entry.Key))
 	}
 	for _, team := range cfg.Teams {
-		teamScopes = append(teamScopes, pipeline.TeamScope(team))
+		teamScopes = append(teamScopes, access.TeamScope(team))
 	}
 	var (
 		report struct {
@@ -75,17 +76,17 @@ func (s *Server) modelStates(ctx context.Context, cfg *config.Config) ([]limitSt
 	all := []limitState{}
 	for _, m := range cfg.Models {
 		for _, d := range m.Deployments {
-			scopes := pipeline.ModelScopes(nil, d)
+			scopes := dispatch.ModelScopes(nil, d)
 			own := len(scopes) - 1
 			for i := range d.Provider.APIKeys {
-				scopes = append(scopes, pipeline.TargetScope(d, i))
+				scopes = append(scopes, dispatch.TargetScope(d, i))
 			}
 			states, err := s.states(ctx, scopes)
 			if err != nil {
 				return nil, err
 			}
 			state := &states[own]
-			state.Provider, state.Health = d.Provider.Name, s.Pipeline.Health(d)
+			state.Provider, state.Health = d.Provider.Name, s.Pipeline.Dispatcher.Health(d)
 			for _, target := range states[own+1:] {
 				state.Waiting, state.PausedFor = state.Waiting+target.Waiting, max(state.PausedFor, target.PausedFor)
 			}
@@ -100,7 +101,7 @@ func (s *Server) modelStates(ctx context.Context, cfg *config.Config) ([]limitSt
 }
 
 func (s *Server) states(ctx context.Context, scopes []ratelimit.Scope) ([]limitState, error) {
-	states, err := s.Pipeline.Limiter.State(ctx, scopes)
+	states, err := s.Pipeline.Dispatcher.Limiter.State(ctx, scopes)
 	if err != nil {
 		s.Telemetry.Log.Warn("the limits cannot be read", "error", err)
 		return nil, chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavailable, "the limits cannot be read; the gateway's log has the cause")

@@ -69,7 +69,7 @@ func (e mcpExchange) call(params *mcp.CallToolParamsRaw) (mcp.Result, error) {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error()}
 	}
 	call := tools.Call{Tool: tool, Arguments: arguments.Or(noArguments), Key: e.who.key.Name, User: e.user, NoCache: bypassesCache(e.request)}
-	result, err := e.Pipeline.RunTool(e.request.Context(), e.who.config, e.who.key, call)
+	result, err := e.Pipeline.RunTool(e.request.Context(), e.who.principal(), call)
 	if err != nil { // MCP has no code for a full limit, and a model can act on the words.
 		result = tools.Result{Text: err.Error(), IsError: true}
 	}

@@ -43,9 +43,9 @@ func setReport(header http.Header, r *pipeline.Report) {
 	setBucket(r.Limits.Tokens, "X-Ratelimit-Limit-Tokens", "X-Ratelimit-Remaining-Tokens", "X-Ratelimit-Reset-Tokens")
 }
 
-// lateNews returns the "gateway" object of a reply's last event, or nil if
+// gatewayObject returns the "gateway" object of a reply's last event, or nil if
 // the headers said it all and no trace was asked for.
-func lateNews(sent *pipeline.Report, result *pipeline.Result) []byte {
+func gatewayObject(sent *pipeline.Report, result *pipeline.Result) []byte {
 	r := &result.Report
 	if result.Trace == nil && r.Attempts == sent.Attempts && r.Cache == sent.Cache && slices.Equal(r.Adjusted, sent.Adjusted) {
 		return nil

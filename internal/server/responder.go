@@ -97,7 +97,8 @@ func (c *responder) open() chat.Stream {
 func (c *responder) Send(chunk *chat.Chunk) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.open().Send(chunk); c.events.Len() >= flushAt {
+	c.open().Send(chunk)
+	if c.events.Len() >= flushAt {
 		return c.flush()
 	}
 	return c.err
@@ -133,7 +134,8 @@ func (c *responder) allowWrite() {
 func (c *responder) stop() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.stopped = true; c.timer != nil {
+	c.stopped = true
+	if c.timer != nil {
 		c.timer.Stop()
 	}
 }
@@ -145,7 +147,7 @@ func (c *responder) finish(result *pipeline.Result) {
 	} else {
 		c.allowWrite()
 	}
-	result.Ending.Gateway = lateNews(&c.report, result)
+	result.Ending.Gateway = gatewayObject(&c.report, result)
 	switch {
 	case c.stream != nil && result.Err != nil:
 		c.stream.Fail(result.Err)

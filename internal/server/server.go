@@ -69,7 +69,7 @@ func (s *Server) Handler() http.Handler {
 	// People give Anthropic's SDK the base URL that they give OpenAI's, and it adds its own /v1.
 	for _, prefix := range []string{"/v1", "/v1/v1"} {
 		r.Post(prefix+"/messages", s.modelCall(messages.Dialect))
-		r.Post(prefix+"/messages/count_tokens", s.countTokens)
+		r.Post(prefix+"/messages/count_tokens", s.modelCall(messages.CountDialect))
 	}
 	r.Get("/v1/v1/models", s.client(s.listModels))
 	r.Get("/v1/v1/models/*", s.client(s.getModel))

@@ -33,7 +33,7 @@ func (s *Server) callTool(r *http.Request, who caller) (any, error) {
 		return nil, err
 	}
 	call := tools.Call{Tool: tool, Arguments: req.Arguments, Key: who.key.Name, User: req.Scope.User, NoCache: bypassesCache(r)}
-	result, err := s.Pipeline.RunTool(r.Context(), who.config, who.key, call)
+	result, err := s.Pipeline.RunTool(r.Context(), who.principal(), call)
 	switch {
 	case err != nil:
 		return nil, err

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"drover/internal/billing"
-	"drover/internal/pipeline"
 	"drover/internal/ratelimit"
 )
 
@@ -28,7 +27,7 @@ func (s *Server) usage(r *http.Request, who caller) (any, error) {
 	if refusal != nil {
 		return nil, refusal
 	}
-	scopes := pipeline.CallerScopes(who.config, who.key, user)
+	scopes := who.principal().Scopes(user)
 	states, err := s.states(r.Context(), scopes)
 	if err != nil {
 		return nil, err

@@ -124,7 +124,8 @@ func (h *history) assistant(f *dialect.Fields, m *chat.Message) {
 		if !function.IsSet() {
 			function = call.Required("function", rawjson.Object)
 		}
-		if call.Fail(h.call(id, function, source).Within("function")); call.Err != nil {
+		call.Fail(h.call(id, function, source).Within("function"))
+		if call.Err != nil {
 			f.Fail(call.Err.Within("tool_calls[%d]", i))
 			return
 		}
@@ -140,7 +141,8 @@ func (h *history) call(id string, function, source rawjson.Value) *chat.Error {
 	f := dialect.Open(function)
 	part := chat.Part{Kind: chat.CallPart, ID: id, Name: f.Name("name"), Source: source}
 	arguments := f.Optional("arguments", rawjson.String, rawjson.Object)
-	if part.Text = arguments.Or(function.Get("input")).Text(); arguments.Kind() == rawjson.Object {
+	part.Text = arguments.Or(function.Get("input")).Text()
+	if arguments.Kind() == rawjson.Object {
 		part.Object = arguments
 	}
 	h.parts = append(h.parts, part)

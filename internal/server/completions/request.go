@@ -58,8 +58,9 @@ func decode(body rawjson.Value) (*chat.Request, *chat.Error) {
 	options := dialect.Fields{Object: f.Optional("stream_options", rawjson.Object)}
 	options.Get("include_usage") // A second spelling could turn off the usage that bills a stream.
 	f.Fail(options.Err.Within("stream_options"))
+	req.Logprobs = body.Get("logprobs").Bool()
 	for i, field := range req.Native {
-		req.Native[i].Essential = slices.Contains(essential, field.Name) || field.Name == "logprobs" && body.Get("logprobs").Bool()
+		req.Native[i].Essential = slices.Contains(essential, field.Name) || field.Name == "logprobs" && req.Logprobs
 	}
 	if req.Choices > maxChoices {
 		f.Fail(chat.Invalid("n", "must be at most %d", maxChoices))

@@ -60,7 +60,8 @@ func (s *stream) End(closing []chat.Chunk, ending *chat.Ending) {
 	finish, last := &chat.Chunk{}, rawjson.Value{}
 	for i := range closing {
 		c := &closing[i]
-		if s.identify(c); c.Raw.Get("usage").IsSet() {
+		s.identify(c)
+		if c.Raw.Get("usage").IsSet() {
 			last = c.Raw
 		}
 		if i == 0 && c.Raw.Exists() {

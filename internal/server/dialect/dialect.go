@@ -9,7 +9,8 @@ import (
 
 // Dialect is one of the APIs that clients speak.
 type Dialect struct {
-	API chat.API
+	API       chat.API
+	Operation chat.Operation
 	// Decode checks a request's body, which is an object, and indexes it.
 	Decode func(body rawjson.Value) (*chat.Request, *chat.Error)
 	// WriteReply writes a whole reply: the chunk's Raw with the ending patched in

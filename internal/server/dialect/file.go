@@ -9,7 +9,8 @@ import (
 func ReadFile(file rawjson.Value) *chat.Media {
 	media := &chat.Media{URL: file.Get("file_url").Text(), FileID: file.Get("file_id").Text()}
 	if data := file.Get("file_data").Text(); len(data) > 0 {
-		if media = chat.MediaAt(data); media.Base64 == nil { // Bare base64 is a PDF.
+		media = chat.MediaAt(data)
+		if media.Base64 == nil { // Bare base64 is a PDF.
 			media = &chat.Media{MIME: "application/pdf", Base64: data}
 		}
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // Dialect serves embeddings, which are never streamed.
-var Dialect = &dialect.Dialect{API: chat.Embeddings, Decode: decode, WriteReply: writeReply, WriteError: respond.WriteError}
+var Dialect = &dialect.Dialect{API: chat.Embeddings, Operation: chat.Embed, Decode: decode, WriteReply: writeReply, WriteError: respond.WriteError}
 
 var known = []string{"model", "input", "encoding_format", "dimensions", "user", "stream", "gateway"}
 

@@ -93,7 +93,8 @@ func (h *history) block(source rawjson.Value, inResult bool) (chat.Part, *chat.E
 	case kind.Is("tool_result") && !inResult:
 		p.Kind, p.ID, p.IsError = chat.ResultPart, f.Name("tool_use_id"), f.Optional("is_error", rawjson.Bool).Bool()
 		content := f.Optional("content", textOrBlocks...)
-		if p.Text = content.Text(); content.Kind() == rawjson.Array {
+		p.Text = content.Text()
+		if content.Kind() == rawjson.Array {
 			p.Content = h.content(&f, &h.inResults, "content", content)
 		}
 	case kind.Is("thinking"):

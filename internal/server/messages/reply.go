@@ -10,7 +10,8 @@ import (
 var stopReasons = map[chat.FinishReason]string{chat.Length: "max_tokens", chat.ToolCalls: "tool_use", chat.ContentFilter: "refusal"}
 
 func writeReply(w *rawjson.Writer, req *chat.Request, c *chat.Chunk, ending *chat.Ending) {
-	switch w.Object(); {
+	w.Object()
+	switch {
 	case c.Raw.Exists() && c.Mended:
 		w.MembersOf(c.Raw, "content", "usage", "gateway")
 		writeMendedContent(w, c.Raw.Get("content"), c.Events)
@@ -105,7 +106,8 @@ var countFields = []string{"input_tokens", "cache_creation_input_tokens", "cache
 
 func writeUsage(w *rawjson.Writer, own rawjson.Value, ending *chat.Ending) {
 	u := ending.Usage
-	if w.Key("usage").Object(); own.Get("iterations").Len() > 0 {
+	w.Key("usage").Object()
+	if own.Get("iterations").Len() > 0 {
 		w.MembersOf(own, "cost") // Clients add some iterations to the totals, as the ending already has.
 	} else {
 		w.Key("input_tokens").Int(u.Uncached()).Key("cache_creation_input_tokens").Int(u.CacheWrite)

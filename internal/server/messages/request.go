@@ -24,16 +24,16 @@ var known = []string{
 var oneCall = rawjson.MustParse("false")
 
 func decode(body rawjson.Value) (*chat.Request, *chat.Error) {
-	req, err := DecodePrompt(body)
+	req, err := decodePrompt(body)
 	if err == nil && req.MaxTokens == 0 {
 		err = chat.Invalid("max_tokens", "is required")
 	}
 	return req, err
 }
 
-// DecodePrompt reads a request that needs no output cap, as one to count tokens.
+// decodePrompt reads a request that needs no output cap, as one to count tokens.
 // Its metadata.user_id is no end user: Claude Code changes it with each conversation.
-func DecodePrompt(body rawjson.Value) (*chat.Request, *chat.Error) {
+func decodePrompt(body rawjson.Value) (*chat.Request, *chat.Error) {
 	f := dialect.Open(body)
 	req := &chat.Request{
 		API:         chat.Messages,

@@ -104,7 +104,8 @@ func (r *renderer) openCall(e *chat.Event) {
 
 func (r *renderer) openItem(next openItem) {
 	r.closeItem("completed")
-	if r.open = next; r.out == nil {
+	r.open = next
+	if r.out == nil {
 		return
 	}
 	r.open.writeItem(r.itemEvent("response.output_item.added"), "in_progress")
@@ -114,7 +115,8 @@ func (r *renderer) openItem(next openItem) {
 
 // write adds text to the open item. A custom tool's is known only once its wrapping is whole.
 func (r *renderer) write(text rawjson.Text) {
-	if r.open.text = append(r.open.text, text...); r.out != nil && r.open.shape != customShape {
+	r.open.text = append(r.open.text, text...)
+	if r.out != nil && r.open.shape != customShape {
 		r.sendText(r.open.delta, "delta", text)
 	}
 }
@@ -145,7 +147,8 @@ func (r *renderer) closeItem(status string) {
 }
 
 func (r *renderer) wholeItem(own rawjson.Value) {
-	if r.closeItem("completed"); r.out != nil {
+	r.closeItem("completed")
+	if r.out != nil {
 		for _, name := range [...]string{"response.output_item.added", "response.output_item.done"} {
 			r.itemEvent(name).Value(own)
 			r.send()
@@ -196,7 +199,8 @@ func (it *openItem) writeItem(w *rawjson.Writer, status string) {
 		item.WriteCallHead(w, &it.call, it.tool)
 		w.Key(it.field).Text(it.text)
 	default:
-		if w.Literal(it.head).Key(it.list).Array(); len(it.text) > 0 {
+		w.Literal(it.head).Key(it.list).Array()
+		if len(it.text) > 0 {
 			it.writePart(w)
 		}
 		w.EndArray()

@@ -46,11 +46,15 @@ func decode(body rawjson.Value) (*chat.Request, *chat.Error) {
 			req.Native[i].Essential, req.Stateful = true, true
 		}
 	}
+	for _, wanted := range body.Get("include").Items() {
+		req.Logprobs = req.Logprobs || wanted.Is("message.output_text.logprobs")
+	}
 	if f.Optional("store", rawjson.Bool).Bool() {
 		req.Native = append(req.Native, chat.NativeField{Name: "store"})
 	}
 	if f.Optional("background", rawjson.Bool).Bool() {
-		if req.Native = append(req.Native, chat.NativeField{Name: "background"}); !f.Object.Get("stream").Bool() {
+		req.Native = append(req.Native, chat.NativeField{Name: "background"})
+		if !f.Object.Get("stream").Bool() {
 			f.Fail(chat.Invalid("background", "needs stream: the gateway could not bill a reply that it does not see"))
 		}
 	}

@@ -32,7 +32,8 @@ func (s *stream) Send(c *chat.Chunk) {
 
 // begin announces the response, once.
 func (s *stream) begin(c *chat.Chunk) {
-	if s.identify(c); s.begun {
+	s.identify(c)
+	if s.begun {
 		return
 	}
 	s.begun, s.announced = true, true

@@ -29,7 +29,8 @@ func decodeTool(req *chat.Request, tool chat.Tool) *chat.Error {
 		return f.Err
 	case kind.Is("namespace") && !tool.Namespace.Exists():
 		// Each of its tools reads the name again, and repeats it.
-		if f.Sort(nil); len(f.Name("name")) > chat.MaxToolName {
+		f.Sort(nil)
+		if len(f.Name("name")) > chat.MaxToolName {
 			f.Fail(chat.Invalid("name", "is longer than %d bytes", chat.MaxToolName))
 		}
 		if f.Err != nil {

@@ -1,7 +1,7 @@
-package pipeline
+package dispatch
 
 import (
-	"strconv"
+	"slices"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -21,17 +21,23 @@ type target struct {
 	// tried is set once the target has failed in this round, and due is when it asked to be called again.
 	tried bool
 	due   time.Time
+	// ruledOut holds for the rest of the call, and tooSmall until its prompt is shortened.
+	ruledOut, tooSmall bool
 }
 
-// targetsOf pairs each candidate with each key of its pool. A conversation
-// starts at the same key each time, since a prompt cache belongs to an account.
-func (x *exchange) targetsOf(candidates []router.Candidate) []*target {
+func (t *target) remains() bool { return !t.ruledOut && !t.tooSmall }
+
+// remaining returns the targets that are still worth trying.
+func remaining(targets []*target) []*target {
+	return slices.DeleteFunc(slices.Clone(targets), func(t *target) bool { return !t.remains() })
+}
+
+// targetsOf pairs each candidate with each key of its pool.
+func targetsOf(candidates []router.Candidate, affinity uint64) []*target {
 	targets := make([]*target, 0, len(candidates))
 	for _, c := range candidates {
-		pool, first := len(c.Provider.APIKeys), 0
-		if pool > 1 {
-			first = int(x.query.Conversation() % uint64(pool))
-		}
+		pool := len(c.Provider.APIKeys)
+		first := int(affinity % uint64(pool))
 		for i := range pool {
 			targets = append(targets, &target{Candidate: c, keyIndex: (first + i) % pool})
 		}
@@ -43,14 +49,6 @@ func (t *target) apiKey() string { return t.Provider.APIKeys[t.keyIndex] }
 
 // scope is where a Retry-After holds other requests off.
 func (t *target) scope() ratelimit.Scope { return TargetScope(t.Deployment, t.keyIndex) }
-
-// TargetScope names a deployment with one key of its pool.
-func TargetScope(d *config.Deployment, keyIndex int) ratelimit.Scope {
-	if len(d.Provider.APIKeys) == 1 {
-		return ratelimit.Scope{Kind: ratelimit.Target, Name: d.ID}
-	}
-	return ratelimit.Scope{Kind: ratelimit.Target, Name: d.ID + "#" + strconv.Itoa(keyIndex)}
-}
 
 // credential identifies the key itself, so that a replaced one starts afresh.
 func (t *target) credential() subject {

@@ -1,4 +1,4 @@
-package pipeline
+package dispatch
 
 import (
 	"cmp"
@@ -16,34 +16,32 @@ var (
 	demandsThinking = regexp.MustCompile(`(?i)reasoning_content.*(must be passed|is missing)|missing .?reasoning_content`)
 )
 
-// habits lets compatible servers work without configuration: a call that is
+// learntQuirks lets compatible servers work without configuration: a call that is
 // refused for a field that it can do without is made again with the quirk set.
-type habits struct {
+type learntQuirks struct {
 	// noStreamOptions holds the base URLs of the servers that refuse stream_options.
 	noStreamOptions sync.Map
 }
 
-// suited returns the target's deployment, with the quirks that its server has shown.
-func (h *habits) suited(t *target) *config.Deployment {
+// apply returns the target's deployment, with the quirks that its server has shown.
+func (q *learntQuirks) apply(t *target) *config.Deployment {
 	d := cmp.Or(t.adapted, t.Deployment)
-	if _, refuses := h.noStreamOptions.Load(d.Provider.BaseURL); !refuses {
+	if _, refuses := q.noStreamOptions.Load(d.Provider.BaseURL); !refuses {
 		return d
 	}
-	suited := *d
-	suited.Traits.NoStreamOptions = true
-	return &suited
+	adapted := *d
+	adapted.Traits.NoStreamOptions = true
+	return &adapted
 }
 
-// adapt reports whether a refusal has shown a new quirk, so that the call is worth making again.
-func (h *habits) adapt(t *target, req *chat.Request, e *chat.Error) bool {
-	if e.Status != http.StatusBadRequest && e.Status != http.StatusUnprocessableEntity {
+// learn reports whether a refusal has shown a new quirk, so that the call is worth making again.
+func (q *learntQuirks) learn(t *target, req *chat.Request, e *chat.Error) bool {
+	if !t.Provider.Kind.VariedServers || e.Status != http.StatusBadRequest && e.Status != http.StatusUnprocessableEntity {
 		return false
 	}
-	if kind := t.Provider.Type; kind != config.Compatible && kind != config.Azure {
-		return false
-	}
-	d, words := *h.suited(t), e.Param+" "+e.Message
-	switch traits := &d.Traits; {
+	d, words := *q.apply(t), e.Param+" "+e.Message
+	traits := &d.Traits
+	switch {
 	case req.Stream && !traits.NoStreamOptions && strings.Contains(words, "stream_options"):
 		traits.NoStreamOptions = true
 	case traits.ReplaysReasoning || traits.PlainMessages:
@@ -61,7 +59,7 @@ func (h *habits) adapt(t *target, req *chat.Request, e *chat.Error) bool {
 
 // confirm keeps, after a call has passed, what the client cannot have provoked:
 // one client's bad request must not change how the others are served.
-func (h *habits) confirm(t *target, req *chat.Request) {
+func (q *learntQuirks) confirm(t *target, req *chat.Request) {
 	if t.adapted == nil || !t.adapted.Traits.NoStreamOptions || t.Traits.NoStreamOptions {
 		return
 	}
@@ -70,5 +68,5 @@ func (h *habits) confirm(t *target, req *chat.Request) {
 			return
 		}
 	}
-	h.noStreamOptions.Store(t.Provider.BaseURL, true)
+	q.noStreamOptions.Store(t.Provider.BaseURL, true)
 }

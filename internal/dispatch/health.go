@@ -1,4 +1,4 @@
-package pipeline
+package dispatch
 
 import (
 	"maps"
@@ -43,15 +43,15 @@ type health struct {
 	conditions map[subject]condition
 }
 
-// usable returns the targets that are not benched. If all are, it returns them
+// usable returns the remaining targets that are not benched. If all are, it returns them
 // all, since a call that may fail is better than a certain refusal.
 func (h *health) usable(targets []*target) []*target {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	now := time.Now()
-	healthy := slices.DeleteFunc(slices.Clone(targets), func(t *target) bool { return h.bench(t).benchedUntil.After(now) })
+	healthy := slices.DeleteFunc(remaining(targets), func(t *target) bool { return h.bench(t).benchedUntil.After(now) })
 	if len(healthy) == 0 {
-		return slices.Clone(targets)
+		return remaining(targets)
 	}
 	return healthy
 }
@@ -91,19 +91,20 @@ func (h *health) observe(t *target, output int, e *chat.Error) {
 	case e.Class == chat.Account, e.Class == chat.Retired && t.Tier != "":
 		c.benchedUntil, c.cause = time.Now().Add(setAsideFor), e.Error()
 	case e.Class == chat.Transient && (e.Status != http.StatusTooManyRequests || e.RetryAfter == 0):
-		if c.failures++; c.failures >= breakAfter {
+		c.failures++
+		if c.failures >= breakAfter {
 			c.benchedUntil, c.cause = time.Now().Add(probeEvery), e.Error()
 		}
 	default:
 		return // The request was at fault, or the provider has said when to come back.
 	}
 	if !known {
-		h.makeRoom()
+		h.evict()
 	}
 	h.conditions[s] = c
 }
 
-func (h *health) makeRoom() {
+func (h *health) evict() {
 	if len(h.conditions) >= maxSubjects {
 		maps.DeleteFunc(h.conditions, func(subject, condition) bool { return len(h.conditions) > maxSubjects/2 })
 	}

@@ -1,4 +1,4 @@
-package pipeline
+package dispatch
 
 import (
 	"time"
@@ -17,14 +17,15 @@ type Health struct {
 }
 
 // Health reports on a deployment, once for each key of its provider.
-func (p *Pipeline) Health(d *config.Deployment) []Health {
-	p.health.mu.Lock()
-	defer p.health.mu.Unlock()
-	report := make([]Health, len(d.Provider.APIKeys))
+func (d *Dispatcher) Health(deployment *config.Deployment) []Health {
+	d.health.mu.Lock()
+	defer d.health.mu.Unlock()
+	report := make([]Health, len(deployment.Provider.APIKeys))
 	for i := range report {
-		c := p.health.bench(&target{Candidate: router.Candidate{Deployment: d}, keyIndex: i})
-		if report[i].Healthy = c.cause == ""; !report[i].Healthy {
-			report[i].Cause, report[i].Until = c.cause, c.benchedUntil
+		c := d.health.bench(&target{Candidate: router.Candidate{Deployment: deployment}, keyIndex: i})
+		report[i] = Health{Healthy: true}
+		if c.cause != "" {
+			report[i] = Health{Cause: c.cause, Until: c.benchedUntil}
 		}
 	}
 	return report

@@ -1,0 +1,162 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"drover/internal/access"
+	"drover/internal/billing"
+	"drover/internal/chat"
+	"drover/internal/config"
+	"drover/internal/ratelimit"
+)
+
+// leastReply is the smallest cap that every API takes.
+const leastReply = 16
+
+// admitNext admits the call to a target that this round has not tried. It
+// returns no target when it is time to back off.
+func (a *attempts) admitNext(ctx context.Context) (*target, *ratelimit.Hold, error) {
+	untried := slices.DeleteFunc(a.health.usable(a.targets), func(t *target) bool { return t.tried })
+	if len(untried) == 0 {
+		return nil, nil, nil
+	}
+	// Mid-round only a ready fallback is worth having: the target that failed is soon due again.
+	midRound := slices.ContainsFunc(a.targets, func(t *target) bool { return t.tried && t.remains() })
+	hold, err := a.admit(ctx, untried, !midRound)
+	refusal, isRefusal := errors.AsType[*ratelimit.Refusal](err)
+	switch {
+	case isRefusal && midRound:
+		return nil, nil, nil
+	case isRefusal:
+		return nil, nil, a.refused(refusal)
+	case err != nil:
+		return nil, nil, err
+	}
+	return untried[hold.Index], hold, nil
+}
+
+// admit reserves what the call needs on the first of the targets that has it.
+func (a *attempts) admit(ctx context.Context, targets []*target, mayWait bool) (*ratelimit.Hold, error) {
+	caller := a.Caller.Scopes(a.User)
+	for i := range caller {
+		caller[i].Counted = a.cause != nil // An upstream's failure must not use up the caller's rpm.
+	}
+	claims := make([]ratelimit.Claim, len(targets))
+	for i, t := range targets {
+		claims[i] = a.claim(t, caller, mayWait)
+	}
+	start := time.Now()
+	hold, err := a.Limiter.Admit(ctx, claims)
+	if hold != nil && hold.Waited > 0 {
+		a.waited += hold.Waited
+		a.Bill.AddStep(billing.Step{Kind: billing.WaitStep, Model: targets[hold.Index].Model.Name, Detail: hold.WaitedFor}, start)
+		a.Telemetry.Waited(targets[hold.Index].Deployment, hold.Waited)
+	}
+	if hold == nil || hold.Waited > 0 {
+		a.Bill.Waiting += time.Since(start)
+	}
+	return hold, err
+}
+
+func (a *attempts) claim(t *target, caller []ratelimit.Scope, mayWait bool) ratelimit.Claim {
+	if a.Request.Operation.Free() {
+		return ratelimit.Claim{Scopes: caller}
+	}
+	claim := ratelimit.Claim{
+		Scopes: append(append(ModelScopes(make([]ratelimit.Scope, 0, 3+len(caller)), t.Deployment), t.scope()), caller...),
+		Tokens: a.prompt + a.outputToReserve(t),
+	}
+	if mayWait {
+		claim.MaxWait = max(maxWait(a.Caller, t.Limits.MaxWait, t.Model.Limits.MaxWait)-a.waited, 0)
+	}
+	if a.Caller.Budgeted() {
+		q := newQuote(a.Request, a.prompt, t.Deployment, a.Bill.Time)
+		claim.Full, claim.Reduced, claim.Least = q.cost(q.cap), q.cost(min(q.cap, chat.DefaultCap)), q.cost(min(q.cap, leastReply))
+	}
+	return claim
+}
+
+// AdmitRequest admits work that calls no model as one request within the caller's limits.
+func (d *Dispatcher) AdmitRequest(ctx context.Context, who access.Principal) (*ratelimit.Hold, error) {
+	hold, err := d.Limiter.Admit(ctx, []ratelimit.Claim{{Scopes: who.Scopes(""), MaxWait: maxWait(who, nil, nil)}})
+	if refusal, ok := errors.AsType[*ratelimit.Refusal](err); ok {
+		return nil, d.wordRefusal(refusal)
+	}
+	return hold, err
+}
+
+// outputToReserve counts as the provider does: some charge the cap on arrival, the others what is generated.
+func (a *attempts) outputToReserve(t *target) int {
+	req := a.Request
+	output := min(req.MaxTokens, cmp.Or(t.Traits.MaxOutput, req.MaxTokens))
+	switch {
+	case req.Operation != chat.Generate:
+	case output == 0:
+		output = a.health.expectedOutput(t)
+	case !t.Provider.Kind.ReservesCap:
+		output = min(output, a.health.expectedOutput(t))
+	}
+	return output * max(req.Choices, 1)
+}
+
+// tokensToSettle is what a call took from the limits.
+func tokensToSettle(d *config.Deployment, u chat.Usage) int {
+	if d.Provider.Kind.FreeCacheReads {
+		return u.Total() - u.Cached
+	}
+	return u.Total()
+}
+
+// maxWait is the shortest that a deployment, its model or the caller's limits set.
+func maxWait(who access.Principal, deployment, model *time.Duration) time.Duration {
+	var shortest *time.Duration
+	caller := who.Limits()
+	for _, wait := range [...]*time.Duration{deployment, model, caller[0].MaxWait, caller[1].MaxWait} {
+		if wait != nil && (shortest == nil || *wait < *shortest) {
+			shortest = wait
+		}
+	}
+	if shortest == nil {
+		return config.DefaultMaxWait
+	}
+	return *shortest
+}
+
+// checkPromptSize refuses a prompt that no amount of waiting would fit in the caller's limit.
+func (a *attempts) checkPromptSize() error {
+	for _, limits := range a.Caller.Limits() {
+		if limits.TPM > 0 && a.prompt > limits.TPM && !a.Request.Operation.Free() {
+			return chat.Errorf(http.StatusBadRequest, chat.CodeExceedsLimit,
+				"the prompt has about %d tokens, and the key %q may use %d a minute", a.prompt, a.Caller.Key.Name, limits.TPM)
+		}
+	}
+	return nil
+}
+
+// refused words a limit's refusal. If an upstream's own failure caused the pause, that is what the client hears.
+func (a *attempts) refused(r *ratelimit.Refusal) *chat.Error {
+	a.Progress.Refused(r.Left)
+	e := a.wordRefusal(r)
+	if r.Cause == ratelimit.Paused && a.cause != nil && a.cause.Class == chat.Transient {
+		failure := a.giveUp()
+		failure.RetryAfter = e.RetryAfter
+		return failure
+	}
+	return e
+}
+
+func (d *Dispatcher) wordRefusal(r *ratelimit.Refusal) *chat.Error {
+	d.Telemetry.Refused(r.Scope.Kind.String(), string(r.Cause))
+	e := chat.Errorf(http.StatusTooManyRequests, chat.CodeRateLimit, "%s", r)
+	if r.Cause == ratelimit.BudgetSpent {
+		e.Code, e.NoRetry = chat.CodeNoQuota, true
+	} else {
+		e.RetryAfter = max(r.Wait, time.Millisecond)
+	}
+	return e
+}

@@ -1,0 +1,122 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"drover/internal/billing"
+	"drover/internal/chat"
+	"drover/internal/panics"
+	"drover/internal/providers"
+	"drover/internal/ratelimit"
+	"drover/internal/router"
+)
+
+// Attempt is one request to one target.
+type Attempt struct {
+	router.Candidate
+	// Left is what the limits have left after it.
+	Left ratelimit.Remaining
+	// Adjusted names the changes that this target needed.
+	Adjusted chat.Adjustments
+	// CapLowered says that a budget lowered the output cap.
+	CapLowered bool
+	// PlacedCache and Instructed are as in providers.Call.
+	PlacedCache, Instructed bool
+
+	// Usage and Wasted are set once it has ended. It is wasted if it failed before the client saw any of it.
+	Usage  chat.Usage
+	Wasted bool
+}
+
+// attempt sends an admitted call, and settles it on every way out.
+func (a *attempts) attempt(ctx context.Context, t *target, hold *ratelimit.Hold) (*Answer, error) {
+	defer hold.Settle(0, 0) // Only the first settling counts, so this covers a call that is never sent.
+
+	answer := newAnswer(&a.Call)
+	call, refusal := a.prepare(t, hold.Granted)
+	if refusal != nil {
+		return answer, refusal
+	}
+	answer.Attempt = Attempt{
+		Candidate: t.Candidate, Left: hold.Left, Adjusted: call.Notes,
+		CapLowered: call.Request.CapLowered, PlacedCache: call.PlacedCache, Instructed: call.Instructed,
+	}
+	free := a.Request.Operation.Free()
+	if !free {
+		a.health.begin(t)
+	}
+	a.Bill.Attempts++
+	a.Progress.Attempting(&answer.Attempt)
+	span := a.Telemetry.Traces.Call(ctx, call)
+	start := time.Now()
+	err := a.send(ctx, call, t, answer)
+	a.Bill.Waiting += time.Since(start)
+
+	var used chat.Usage
+	if !free {
+		used = answer.Usage
+	}
+	cost := a.charge(t, used, err, start)
+	hold.Settle(tokensToSettle(t.Deployment, used), cost.Amount)
+	span.End(&answer.Reply, used, cost, err)
+
+	failure, isUpstreams := errors.AsType[*chat.Error](err)
+	if !free && (err == nil || isUpstreams) {
+		a.health.observe(t, used.Completion, failure)
+	}
+	if err == nil {
+		a.quirks.confirm(t, a.Request)
+	}
+	answer.Wasted = isUpstreams && !answer.gate.open
+	a.Progress.Attempted(&answer.Attempt)
+	return answer, err
+}
+
+// prepare fits the request to a target, and translates it.
+func (a *attempts) prepare(t *target, granted billing.Money) (*providers.Call, *chat.Error) {
+	var notes chat.Adjustments
+	req := a.capped(t.Deployment, granted, &notes)
+	if a.Adapter != nil {
+		req = a.Adapter.Adapt(req, t.Deployment, &notes)
+	}
+	call, err := a.quirks.apply(t).Prepare(req)
+	if err != nil {
+		return nil, err
+	}
+	call.Notes.Merge(notes)
+	return call, nil
+}
+
+// send leaves the usage in the answer. After a panic that is an estimate, since the provider bills all the same.
+func (a *attempts) send(ctx context.Context, call *providers.Call, t *target, answer *Answer) error {
+	err := panics.Catch(func() (err error) {
+		answer.Usage, err = a.Upstream.Do(ctx, call, t.apiKey(), (*collector)(answer))
+		return err
+	})
+	if _, panicked := errors.AsType[*panics.Error](err); panicked {
+		answer.Usage = chat.Usage{Prompt: a.prompt, Completion: chat.EstimateTokens(answer.Reply.Size), Estimated: true}
+	}
+	return err
+}
+
+// charge bills one attempt, whether or not it succeeded.
+func (a *attempts) charge(t *target, u chat.Usage, err error, start time.Time) billing.Cost {
+	u.Estimated = u.Estimated || t.GuessedPrice && u.Total() > 0
+	s := billing.Step{
+		Kind: billing.ModelStep, Model: t.Model.Name, Provider: t.Provider.Name,
+		Status: http.StatusOK, Usage: &u, Cost: t.Cost(u, a.Bill.Time),
+	}
+	if e, ok := errors.AsType[*chat.Error](err); ok {
+		s.Status, s.Detail = e.Status, e.Error()
+	} else if _, panicked := errors.AsType[*panics.Error](err); panicked {
+		s.Status = http.StatusInternalServerError
+	} else if err != nil {
+		s.Status = billing.StatusHungUp
+	}
+	a.Bill.Charge(s, start)
+	a.Telemetry.Called(t.Deployment, &s)
+	return s.Cost
+}

@@ -1,0 +1,202 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+	"slices"
+	"time"
+
+	"drover/internal/billing"
+	"drover/internal/chat"
+	"drover/internal/config"
+	"drover/internal/panics"
+	"drover/internal/router"
+	"drover/internal/telemetry"
+)
+
+// Bounds on what a record quotes.
+const (
+	maxName     = 256
+	maxBody     = 1 << 20
+	maxStepBody = 8 << 10
+)
+
+// recorder gathers what the ledger and the client will be told of one job.
+type recorder struct {
+	billing.Bill
+	job       *Job
+	ledger    Ledger
+	telemetry *telemetry.Telemetry
+
+	result Result
+	// notes names the changes that hold for every attempt.
+	notes chat.Adjustments
+	// served is the deployment that the record names, and baseline the one that a route's savings are counted against.
+	served, baseline *config.Deployment
+	// unbilled is the usage that the client is told where nobody is billed, as for a cached response.
+	unbilled chat.Usage
+	// ranTool says that a tool has run, and may have had effects.
+	ranTool bool
+	reply   *chat.Reply
+}
+
+func (p *Pipeline) newRecorder(job *Job) *recorder {
+	key, req := job.Caller.Key, job.Request
+	api := req.API
+	if req.Operation.Free() { // Or reports and metrics would take it for a chat.
+		api = chat.API(req.Operation.String())
+	}
+	return &recorder{job: job, ledger: p.Ledger, telemetry: p.Telemetry, Bill: billing.NewBill(billing.Record{
+		ID: job.ID, Time: job.Arrived, Key: key.Name, Team: key.Team, User: job.User, Tags: job.Tags,
+		API: api, Stream: req.Stream, Requested: billing.Clip(req.Model, maxName),
+	})}
+}
+
+func (r *recorder) routed(query *router.Query, plan router.Plan) {
+	r.aimAt(plan.Candidates[0])
+	r.baseline = plan.Baseline
+	if query.Target.Route != nil {
+		r.AddStep(billing.Step{Kind: billing.RouteStep, Model: r.result.Model, Detail: plan.Reason}, r.Time)
+	}
+}
+
+// aimAt makes a candidate the one that the reply and the record name.
+func (r *recorder) aimAt(c router.Candidate) {
+	r.result.Model, r.result.Provider, r.result.Tier = c.Model.Name, c.Provider.Name, c.Tier
+	r.served = c.Deployment
+}
+
+// note names a change that the client should know of, from now on.
+func (r *recorder) note(field, change string) {
+	r.notes.Note(field, change)
+	r.result.Adjusted = slices.Clone(r.result.Adjusted) // The client may hold the old list.
+	r.result.Adjusted.Note(field, change)
+}
+
+// cacheApplies says that a cache could have answered, or part of it.
+func (r *recorder) cacheApplies() {
+	r.result.Cache = cacheMiss
+	if r.job.NoCache {
+		r.result.Cache = cacheBypass
+	}
+}
+
+func (r *recorder) cacheHit() { r.result.Cache = cacheHit }
+
+// withBodies adds to a step what only a trace or log.bodies may show.
+func (r *recorder) withBodies(s billing.Step, arguments, result string) billing.Step {
+	if r.job.Options.Trace || r.job.Config.Log.Bodies {
+		s.Arguments, s.Result = billing.Clip(arguments, maxStepBody), billing.Clip(result, maxStepBody)
+	}
+	return s
+}
+
+// degraded logs the failure of a store that a request can do without.
+func (r *recorder) degraded(store string, err error) {
+	if err != nil {
+		r.telemetry.Log.Debug("going on without the "+store, "id", r.ID, "error", err)
+	}
+}
+
+func (r *recorder) firstToken() {
+	if r.FirstToken == 0 && r.Stream {
+		r.FirstToken = billing.Millis(time.Since(r.Time))
+	}
+}
+
+// deliver hands over what the client still lacks of the last answer.
+func (r *recorder) deliver(final *outcome) {
+	r.firstToken()
+	r.reply, r.result.Ending.Finish, r.result.Rest = &final.Reply, final.Reply.Finish, final.rest()
+	if r.job.Request.Logprobs && final.rebuilt() {
+		r.note("logprobs", "dropped")
+	}
+}
+
+func (r *recorder) deliverCount(tokens int) {
+	r.unbilled, r.result.Rest = chat.Usage{Prompt: tokens}, make([]chat.Chunk, 1)
+}
+
+// finish writes the record before the client can see the end of its reply, so no whole reply goes unbilled.
+func (r *recorder) finish(ctx context.Context, err error) *Result {
+	result := &r.result
+	r.setStatus(clientError(ctx, err, r.telemetry.Log, r.ID))
+	r.Model, r.Provider, r.Tier = result.Model, result.Provider, result.Tier
+	r.Latency = billing.Millis(time.Since(r.Time))
+	if r.Cost.Known && r.Baseline.Known {
+		r.Savings.Routing = r.Baseline.Amount - r.Cost.Amount - r.Savings.PromptCache - r.Savings.ResponseCache
+	}
+	if r.job.Options.Trace {
+		result.Trace, _ = json.Marshal(r.Steps) // Steps hold nothing that could fail.
+	}
+	r.setBodies()
+	if err := r.ledger.Append(&r.Record); err != nil && result.Err == nil {
+		result.Err = r.unbillable(err)
+	}
+	result.Cost, result.Ending.Usage, result.Ending.Cost = r.Cost, cmp.Or(r.Usage, r.unbilled), r.Cost.String()
+	r.telemetry.Finished(ctx, telemetry.Outcome{Record: &r.Record, Served: r.served, Overhead: time.Duration(r.Latency) - r.Waiting})
+	return result
+}
+
+func (r *recorder) setStatus(e *chat.Error) {
+	if e == nil {
+		r.Status = http.StatusOK
+		return
+	}
+	r.Status, r.Code = e.Status, billing.Clip(e.Code, maxName)
+	if r.Status != billing.StatusHungUp { // A failure has saved nothing, however cheap its model was.
+		r.Baseline, r.Savings = billing.Known(0), billing.Savings{}
+	}
+	failure := *e
+	failure.NoRetry = failure.NoRetry || r.ranTool // An SDK's own retry would run it again.
+	r.result.Err = &failure
+}
+
+// setBodies puts the bodies in the record under log.bodies, and otherwise takes out those of a trace.
+func (r *recorder) setBodies() {
+	if !r.job.Config.Log.Bodies {
+		for i := range r.Steps {
+			r.Steps[i].Arguments, r.Steps[i].Result = "", ""
+		}
+		return
+	}
+	r.RequestBody = billing.Clip(string(r.job.Request.Source.Raw()), maxBody)
+	if r.reply != nil {
+		r.ReplyBody = billing.Clip(r.reply.String(), maxBody)
+	}
+}
+
+func (r *recorder) unbillable(cause error) *chat.Error {
+	r.telemetry.Log.Error("the ledger cannot be written", "id", r.ID, "error", cause)
+	e := chat.Errorf(http.StatusServiceUnavailable, "ledger_unavailable",
+		"the gateway cannot write its ledger, and serves nothing unbilled; its disk may be full")
+	e.RetryAfter = 5 * time.Second
+	return e
+}
+
+// clientError turns whatever ended a request into the client's error.
+func clientError(ctx context.Context, err error, log *slog.Logger, id string) *chat.Error {
+	if e, ok := errors.AsType[*chat.Error](err); ok || err == nil {
+		return e
+	}
+	if _, panicked := errors.AsType[*panics.Error](err); panicked {
+		log.Error("request failed", "id", id, "error", err)
+		e := chat.AsError(err)
+		e.NoRetry = true
+		return e
+	}
+	if e, ok := errors.AsType[*chat.Error](context.Cause(ctx)); ok {
+		return e
+	}
+	if ctx.Err() != nil || errors.Is(err, ErrClientGone) {
+		return chat.Errorf(billing.StatusHungUp, "client_closed_request", "the client hung up")
+	}
+	log.Error("request failed", "id", id, "error", err)
+	e := chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavailable, "the gateway cannot reach its own state; its log has the cause")
+	e.RetryAfter = time.Second
+	return e
+}

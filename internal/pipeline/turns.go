@@ -1,0 +1,121 @@
+package pipeline
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"drover/internal/cache"
+	"drover/internal/chat"
+	"drover/internal/config"
+	"drover/internal/history"
+	"drover/internal/router"
+)
+
+// turnMemory is what was remembered of one request's history.
+type turnMemory struct {
+	store *cache.Turns
+	query *router.Query
+	user  string
+	rec   *recorder
+
+	marks []history.Mark
+	// turns has an entry for each mark, and then one for the conversation if a route follows it.
+	turns []*cache.Turn
+}
+
+// recall fetches in one round trip what a request needs of earlier ones, if it needs anything.
+func (p *Pipeline) recall(ctx context.Context, job *Job, query *router.Query, mayHide bool, rec *recorder) *turnMemory {
+	m := &turnMemory{store: p.Turns, query: query, user: job.User, rec: rec}
+	req, model := query.Request, query.Target.Model
+	signs := func(d *config.Deployment) bool { return d.SignsReplies(req) }
+	if query.Target.Route == nil && !mayHide && len(model.Fallbacks) == 0 && !slices.ContainsFunc(model.Deployments, signs) {
+		return m
+	}
+	m.marks = history.Marks(req, m.user, mayHide)
+	names := make([]string, len(m.marks), len(m.marks)+1)
+	for i, mark := range m.marks {
+		names[i] = mark.Name
+	}
+	if m.followsConversation() && req.Replied() {
+		names = append(names, m.conversationName())
+	}
+	if len(names) > 0 {
+		var err error
+		m.turns, err = m.store.Recall(ctx, query.Key.Name, names)
+		rec.degraded("turn memory", err)
+	}
+	return m
+}
+
+// followsConversation reports whether a route should keep track of this conversation's model.
+func (m *turnMemory) followsConversation() bool {
+	return m.query.Target.Route != nil && (m.query.Session != "" || m.query.Prompt >= leastCached)
+}
+
+func (m *turnMemory) conversationName() string {
+	return "conversation:" + m.query.Target.Name + ":" + strconv.FormatUint(m.query.Conversation(), 36) + ":" + m.user
+}
+
+// previous finds who wrote the last reply in a route: by its calls, or else by the conversation.
+func (m *turnMemory) previous() router.Previous {
+	if m.query.Target.Route == nil {
+		return router.Previous{}
+	}
+	var turn *cache.Turn
+	req, n := m.query.Request, len(m.marks)
+	if n > 0 && !req.With(req.Messages[m.marks[n-1].End:]).Replied() {
+		turn = m.turns[n-1]
+	}
+	if turn == nil && len(m.turns) > n {
+		turn = m.turns[n]
+	}
+	if turn == nil {
+		return router.Previous{}
+	}
+	return router.Previous{Model: turn.Model, Faults: turn.Faults, Tokens: turn.Tokens, At: turn.At}
+}
+
+// restore returns the request with the whole, valid history that a model needs.
+func (m *turnMemory) restore() (*chat.Request, error) {
+	req := m.query.Request
+	req = req.With(history.Restore(req.Messages, m.marks, m.turns))
+	messages, err := history.Mend(req, &m.rec.notes)
+	if err != nil {
+		return nil, err
+	}
+	req.Messages = messages
+	return req, nil
+}
+
+// cachedPrompt is how much of the prompt the model that answered may now hold in its cache.
+func (m *turnMemory) cachedPrompt(d *config.Deployment) int {
+	used := m.rec.Usage
+	if used.Cached+used.CacheWrite == 0 && (used.Prompt == 0 || d.Provider.Kind.NeedsCacheMarks) {
+		return 0
+	}
+	return m.query.Prompt
+}
+
+// remember stores what the next request will need of this one.
+func (m *turnMemory) remember(ctx context.Context, final *outcome) {
+	q := m.query
+	turn := &cache.Turn{Model: final.Model.Name, Faults: final.faults, Tokens: m.cachedPrompt(final.Deployment), At: q.Now}
+	if final.faults > 0 && q.Previous.Model == turn.Model {
+		turn.Faults += q.Previous.Faults
+	}
+	if m.followsConversation() {
+		m.rec.degraded("turn memory", m.store.Remember(ctx, q.Key.Name, m.conversationName(), turn))
+	}
+	visible := final.visible()
+	hasCalls := slices.ContainsFunc(visible, func(p chat.Part) bool { return p.Kind == chat.CallPart })
+	hidden := len(final.rounds) > 0 || len(final.results) > 0
+	dropped := hasCalls && slices.ContainsFunc(final.Reply.Parts, func(p chat.Part) bool { return p.Seal != nil || p.Kind == chat.ThinkingPart })
+	if hidden || dropped {
+		turn.Rounds, turn.Parts, turn.Results = final.rounds, final.Reply.Parts, final.results
+		turn.Shown = chat.JoinText(visible, chat.TextPart, "")
+	} else if !hasCalls || q.Target.Route == nil {
+		return
+	}
+	m.rec.degraded("turn memory", m.store.Remember(ctx, q.Key.Name, history.NameOf(q.Request, m.user, visible), turn))
+}
