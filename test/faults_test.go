@@ -21,17 +21,16 @@ const crowd = 24
 
 // transports starts an upstream in each way that the gateway can reach one. It returns the base URL and the gateway's variables.
 var transports = map[string]func(*testing.T, harness.Answer) (string, []string){
-	"plain": func(t *testing.T, answer harness.Answer) (string, []string) { //nolint:unparam // The others have variables.
+	"plain": func(t *testing.T, answer harness.Answer) (string, []string) { //nolint:unparam // The proxy has variables.
+		return harness.NewPlainUpstream(t, answer).URL, nil
+	},
+	"TLS": func(t *testing.T, answer harness.Answer) (string, []string) { //nolint:unparam // The proxy has variables.
 		return harness.NewUpstream(t, answer).URL, nil
 	},
-	"TLS": func(t *testing.T, answer harness.Answer) (string, []string) {
-		up, caFile := harness.NewTLSUpstream(t, answer)
-		return up.URL, []string{"SSL_CERT_FILE=" + caFile}
-	},
 	"proxy": func(t *testing.T, answer harness.Answer) (string, []string) {
-		bypassed := harness.NewUpstream(t, func(http.ResponseWriter, *harness.Seen) { t.Error("a call went round the proxy") })
+		bypassed := harness.NewPlainUpstream(t, func(http.ResponseWriter, *harness.Seen) { t.Error("a call went round the proxy") })
 		// Go uses no proxy for loopback, which it knows by name only in lower case.
-		return strings.Replace(bypassed.URL, "127.0.0.1", "LOCALHOST", 1), []string{"HTTP_PROXY=" + harness.NewUpstream(t, answer).URL}
+		return strings.Replace(bypassed.URL, "127.0.0.1", "LOCALHOST", 1), []string{"HTTP_PROXY=" + harness.NewPlainUpstream(t, answer).URL}
 	},
 }
 
@@ -114,7 +113,7 @@ func TestAnUpstreamThatResetsStallsOrTricklesLeaksNothing(t *testing.T) {
 				byQuestion(answers)(w, seen)
 			})
 			config := richKey + "retry: {max_attempts: 1}\n"
-			if name == "plain" {
+			if name == "TLS" {
 				config += "redis: {lease: 1h, " + redisAt(testservers.Redis(t).PatientURL) + "}\n" // No lease ends to hide a leak.
 			}
 			g := startWith(t, env, `

@@ -19,6 +19,7 @@ var (
 	rounds      = flag.Int("rounds", 5, "rounds for each server and workload")
 	roundLength = flag.Duration("round", 2*time.Second, "the length of a round")
 	only        = flag.String("workloads", "", "the workloads to run, with commas (default: all)")
+	plain       = flag.Bool("plain", false, "call the upstream as a local server: HTTP/1.1 without TLS")
 	profiles    = flag.String("profiles", "", "the directory for BenchmarkProfile")
 )
 
@@ -30,16 +31,6 @@ func BenchmarkCPU(b *testing.B) {
 	for _, s := range servers {
 		fmt.Printf("| %s | %.0f | %d |\n", s.name, s.megabytes("VmRSS"), s.started.Milliseconds())
 	}
-	compareCPU(b, servers)
-}
-
-// BenchmarkTLS is BenchmarkCPU with an upstream like a hosted provider, which the gateway calls through net/http.
-func BenchmarkTLS(b *testing.B) {
-	upstream := cannedOverTLS(b)
-	compareCPU(b, []*server{startBaseline(b, upstream), startGateway(b, upstream, "")})
-}
-
-func compareCPU(b *testing.B, servers []*server) {
 	fmt.Println("\n| Workload | Server | CPU µs a request | × bare proxy | Requests a second | MB |\n|---|---|---|---|---|---|")
 	for _, w := range chosen() {
 		samples := alternate(b, servers, w)

@@ -93,7 +93,9 @@ func startPeers(b *testing.B, upstream string) (peers []*server) {
 	return peers
 }
 
+// startNginx keeps HTTP/1.1 to the upstream, since proxy_pass in nginx 1.22 has no HTTP/2.
 func startNginx(b *testing.B, upstream string) *server {
+	scheme, host, _ := strings.Cut(upstream, "://")
 	address := freeAddress(b)
 	return launch(b, "nginx", address, "/", fmt.Sprintf(`
 daemon off; master_process off; pid pid; error_log stderr;
@@ -104,9 +106,9 @@ http {
   upstream canned { server %s; keepalive 1024; keepalive_requests 10000000; }
   server {
     listen %s;
-    location / { proxy_pass http://canned; proxy_http_version 1.1; proxy_set_header Connection ""; proxy_buffering off; }
+    location / { proxy_pass %s://canned; proxy_http_version 1.1; proxy_set_header Connection ""; proxy_buffering off; }
   }
-}`, strings.TrimPrefix(upstream, "http://"), address), "nginx", "-e", "stderr", "-p", "./", "-c", "config")
+}`, host, address, scheme), "nginx", "-e", "stderr", "-p", "./", "-c", "config")
 }
 
 // startLiteLLM runs it with a master key alone: no database, limits or budget.

@@ -4,16 +4,15 @@ package bench
 
 import (
 	"encoding/json"
-	"encoding/pem"
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"drover/test/harness"
 )
 
 const (
@@ -96,24 +95,17 @@ var (
 		`"}],"stop_reason":"end_turn","usage":{"input_tokens":60,"output_tokens":100}}`
 )
 
+// canned speaks TLS and HTTP/2, as hosted providers do. Servers that start after it trust its certificate.
 func canned(b *testing.B) string {
-	server := httptest.NewServer(http.HandlerFunc(cannedReply))
-	b.Cleanup(server.Close)
-	return server.URL
-}
-
-// cannedOverTLS speaks HTTP/2, as hosted providers do. Servers that start after it trust its certificate.
-func cannedOverTLS(b *testing.B) string {
-	server := httptest.NewUnstartedServer(http.HandlerFunc(cannedReply))
-	server.EnableHTTP2 = true
-	server.StartTLS()
-	b.Cleanup(server.Close)
-	file := filepath.Join(b.TempDir(), "ca.pem")
-	if err := os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600); err != nil {
+	if *plain {
+		return harness.ServePlain(b, http.HandlerFunc(cannedReply))
+	}
+	file := filepath.Join(b.TempDir(), "upstream.pem")
+	if err := harness.WriteCertificate(file); err != nil {
 		b.Fatal(err)
 	}
 	b.Setenv("SSL_CERT_FILE", file)
-	return server.URL
+	return harness.ServeTLS(b, http.HandlerFunc(cannedReply))
 }
 
 // cannedReply answers by the start of a request, which is all that it looks at. A stream

@@ -12,13 +12,18 @@ import (
 // Binary is the gateway that Main built.
 var Binary string
 
+var certificateFile string
+
 // Main builds the gateway, with the race detector if DROVER_RACE is set, and runs the tests.
 func Main(m *testing.M) {
 	dir, err := os.MkdirTemp("", "drover-test")
 	if err != nil {
 		panic(err)
 	}
-	Binary = filepath.Join(dir, "gateway")
+	Binary, certificateFile = filepath.Join(dir, "gateway"), filepath.Join(dir, "upstreams.pem")
+	if err := WriteCertificate(certificateFile); err != nil {
+		panic(err)
+	}
 	race := os.Getenv("DROVER_RACE") != ""
 	build := exec.Command("go", "build", "-o", Binary, fmt.Sprint("-race=", race), "drover/cmd/gateway")
 	if race {
@@ -35,10 +40,13 @@ func Main(m *testing.M) {
 }
 
 // Command prepares the gateway to run in dir. It gets none of this process's
-// variables, so that a developer's provider keys stay out of the tests.
+// variables, so that a developer's provider keys stay out of the tests,
+// and it trusts no server but theirs.
 func Command(dir string, env []string, args ...string) *exec.Cmd {
 	cmd := exec.Command(Binary, args...)
 	cmd.Dir = dir
-	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"}, env...)
+	cmd.Env = append([]string{
+		"PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0", "SSL_CERT_FILE=" + certificateFile, "SSL_CERT_DIR=" + os.DevNull,
+	}, env...)
 	return cmd
 }

@@ -1,13 +1,9 @@
 package harness
 
 import (
-	"encoding/pem"
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -35,26 +31,19 @@ type Upstream struct {
 	seen []*Seen
 }
 
-// NewUpstream gives the answers in turn, and then the last one again and again.
+// NewUpstream gives the answers in turn, and then the last one again and again. It speaks TLS and HTTP/2.
 func NewUpstream(t testing.TB, answers ...Answer) *Upstream {
-	return startUpstream(t, (*httptest.Server).Start, answers)
+	return startUpstream(t, ServeTLS, answers)
 }
 
-// NewTLSUpstream is like NewUpstream over TLS and HTTP/2. It also returns the file of the certificate to trust.
-func NewTLSUpstream(t testing.TB, answers ...Answer) (_ *Upstream, caFile string) {
-	caFile = filepath.Join(t.TempDir(), "upstream.pem")
-	return startUpstream(t, func(server *httptest.Server) {
-		server.EnableHTTP2 = true
-		server.StartTLS()
-		if err := os.WriteFile(caFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}, answers), caFile
+// NewPlainUpstream is like NewUpstream over HTTP/1.1 without TLS.
+func NewPlainUpstream(t testing.TB, answers ...Answer) *Upstream {
+	return startUpstream(t, ServePlain, answers)
 }
 
-func startUpstream(t testing.TB, start func(*httptest.Server), answers []Answer) *Upstream {
+func startUpstream(t testing.TB, serve func(testing.TB, http.Handler) string, answers []Answer) *Upstream {
 	u := &Upstream{}
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	u.URL = serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		u.mu.Lock()
 		seen := &Seen{Request: r, JSON: gjson.ParseBytes(body), Number: len(u.seen)}
@@ -62,12 +51,6 @@ func startUpstream(t testing.TB, start func(*httptest.Server), answers []Answer)
 		u.mu.Unlock()
 		answers[min(seen.Number, len(answers)-1)](w, seen)
 	}))
-	start(server)
-	t.Cleanup(func() {
-		server.CloseClientConnections()
-		server.Close()
-	})
-	u.URL = server.URL
 	return u
 }
 

@@ -7,7 +7,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
-	"net/http/httptest"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -34,9 +33,7 @@ type upstream struct {
 
 func newUpstream(t *testing.T) *upstream {
 	u := &upstream{}
-	server := httptest.NewServer(u)
-	t.Cleanup(server.Close)
-	u.url = server.URL
+	u.url = harness.ServeTLS(t, u)
 	return u
 }
 
