@@ -29,6 +29,8 @@ type Gateway struct {
 	Dir string
 	// Key is sent with client requests.
 	Key string
+	// Binary is what Run starts: the one that Main built, unless a test sets another.
+	Binary string
 
 	t      testing.TB
 	env    []string
@@ -49,7 +51,7 @@ func Start(t testing.TB, config string, args ...any) *Gateway {
 
 // New prepares "gateway serve" on a free port, with extra variables and arguments.
 func New(t testing.TB, env []string, args ...string) *Gateway {
-	g := &Gateway{Dir: t.TempDir(), Key: "any-key", t: t, env: env, args: append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)}
+	g := &Gateway{Dir: t.TempDir(), Key: "any-key", Binary: Binary, t: t, env: env, args: append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)}
 	t.Cleanup(g.Kill)
 	return g
 }
@@ -67,7 +69,7 @@ func (g *Gateway) Configure(config string, args ...any) {
 func (g *Gateway) Run() {
 	g.t.Helper()
 	cmd, exited := Command(g.Dir, g.env, g.args...), make(chan struct{})
-	g.output = &output{}
+	cmd.Path, g.output = g.Binary, &output{}
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = g.output, g.output, time.Second
 	if err := cmd.Start(); err != nil {
 		g.t.Fatal(err)

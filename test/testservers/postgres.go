@@ -1,10 +1,12 @@
 package testservers
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -96,6 +98,30 @@ func (s *PostgresServer) Thaw() {
 		_ = syscall.Kill(pid, syscall.SIGCONT)
 	}
 	s.frozen = nil
+}
+
+// Dump returns the database as SQL.
+func (s *PostgresServer) Dump() []byte {
+	s.t.Helper()
+	// Only recent versions of psql know the \restrict lines.
+	return regexp.MustCompile(`(?m)^(--|\\).*\n+`).ReplaceAll(s.client(nil, "pg_dump", "--no-owner", "--inserts"), nil)
+}
+
+// Restore runs what Dump returned.
+func (s *PostgresServer) Restore(dump []byte) {
+	s.t.Helper()
+	s.client(dump, "psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1")
+}
+
+func (s *PostgresServer) client(input []byte, program string, args ...string) []byte {
+	s.t.Helper()
+	cmd := exec.Command(Program(s.t, filepath.Join(s.bin, program)), append(args, s.URL)...)
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), s.t.Output()
+	out, err := cmd.Output()
+	if err != nil {
+		s.t.Fatalf("%s: %v", program, err)
+	}
+	return out
 }
 
 func (s *PostgresServer) create() (err error) {
