@@ -5,6 +5,9 @@ export GOFLAGS += -trimpath
 # The race detector needs cgo, and so a C compiler.
 RACE ?= $(shell command -v $$(go env CC) >/dev/null && echo -race)
 
+# .ci/run sets one that fails on a skip.
+GO_TEST ?= go test
+
 # Tools and the test model are installed on first use, outside the checkout.
 export DROVER_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/drover
 GOLANGCI_LINT ?= .ci/with conda golangci-lint=2.12.2 golangci-lint
@@ -15,7 +18,7 @@ WITH_AGENTS := .ci/with npm test/clients
 WITH_DEPLOY_TOOLS := .ci/with conda kubernetes-helm=4.2.0 .ci/with conda docker-compose=5.5.1
 WITH_LLAMA := .ci/with conda 'llama.cpp=9222=cpu*'
 
-.PHONY: build run up dist test test-clients test-console test-deploy test-live fuzz soak bench tools lint lint-go lint-lua lint-python lint-node help
+.PHONY: build run up dist test test-clients test-console test-deploy test-upgrade upgrade-fixtures test-live fuzz soak bench tools lint lint-go lint-lua lint-python lint-node help
 
 build: ## Build bin/gateway, a static binary
 	go build -o bin/gateway ./cmd/gateway
@@ -43,18 +46,31 @@ dist: ## Build an archive for each of PLATFORMS in dist/, with checksums (needs 
 	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) drover-* > SHA256SUMS
 
 # In test/ only the gateway gets the race detector, since the providers' SDKs take minutes to compile with it.
+# The router's full training also runs without it.
 test: ## Run the Go tests, with the race detector where there is a C compiler
-	$(if $(RACE),CGO_ENABLED=1) go test $(RACE) -short ./cmd/... ./internal/...
-	DROVER_RACE=$(RACE) go test -count 1 ./test/... ./internal/router/training
+	$(if $(RACE),CGO_ENABLED=1) $(GO_TEST) $(RACE) -short -skip '^TestTrainingRebuilds' ./cmd/... ./internal/...
+	DROVER_RACE=$(RACE) $(GO_TEST) -count 1 ./test/... ./internal/router/training
 
 test-clients: build ## Run real SDKs and coding agents against fake providers (needs python3, npm, unshare, ip)
-	$(WITH_PYTHON_SDKS) $(WITH_NODE_SDK) $(WITH_AGENTS) go test -tags clients -count 1 ./test/clients
+	$(WITH_PYTHON_SDKS) $(WITH_NODE_SDK) $(WITH_AGENTS) $(GO_TEST) -tags clients -count 1 ./test/clients
 
 test-console: ## Drive the console in a real browser (needs chromium)
-	go test -tags console -count 1 ./test/console
+	$(GO_TEST) -tags console -count 1 ./test/console
 
 test-deploy: ## Check deploy/ and the Dockerfile (needs micromamba, Debian's prometheus, redis-server, and root for the image)
-	$(WITH_DEPLOY_TOOLS) go test -tags deploy -count 1 ./test/deploy
+	$(WITH_DEPLOY_TOOLS) $(GO_TEST) -tags deploy -count 1 ./test/deploy
+
+RELEASE := 550869a
+bin/gateway-$(RELEASE):
+	set -e; source=$$(mktemp -d); trap 'rm -r "$$source"' EXIT; \
+	  git archive -o "$$source/tar" $(RELEASE); tar -xf "$$source/tar" -C "$$source"; \
+	  go build -C "$$source" -o "$(CURDIR)/$@" ./cmd/gateway
+
+test-upgrade: bin/gateway-$(RELEASE) ## Run the released gateway beside this one (needs git history, redis-server, PostgreSQL)
+	$(GO_TEST) -tags upgrade -count 1 -run RollingUpgrade ./test/upgrade
+
+upgrade-fixtures: bin/gateway-$(RELEASE) ## Have the released gateway write test/upgrade/testdata again
+	go test -tags record -count 1 -run TestRecord ./test/upgrade
 
 test-live: build ## Drive a real model through the gateway (needs micromamba, python3, redis-server)
 	$(WITH_LLAMA) $(WITH_PYTHON) python test/live/main.py bin/gateway
@@ -79,8 +95,8 @@ tools: ## Install now what the linters and tests would install on first use
 lint: lint-go lint-lua lint-python lint-node ## Run every linter
 
 lint-go: ## Run golangci-lint and go vet (needs micromamba, or GOLANGCI_LINT=your own)
-	$(GOLANGCI_LINT) run --build-tags clients,console,deploy,soak ./...
-	go vet -tags clients,console,deploy,soak ./...
+	$(GOLANGCI_LINT) run --build-tags clients,console,deploy,record,soak,upgrade ./...
+	go vet -tags clients,console,deploy,record,soak,upgrade ./...
 
 lint-lua: ## Run luacheck on the Redis scripts
 	luacheck --quiet internal/ratelimit/lua
@@ -98,4 +114,4 @@ lint-node: ## Run eslint and tsc (needs npm)
 	$(WITH_NODE_SDK) tsc --project internal/console
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-13s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-17s %s\n", $$1, $$2 }' Makefile

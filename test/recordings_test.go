@@ -21,6 +21,7 @@ import (
 
 	"drover/test/fake"
 	"drover/test/harness"
+	"drover/test/testservers"
 )
 
 // recording is one HTTP exchange with a real provider.
@@ -36,9 +37,9 @@ var ownDialects = map[string]string{"openai-chat": "chat", "openai-responses": "
 
 func loadRecordings(t *testing.T) (all []*recording) {
 	t.Helper()
-	files, _ := filepath.Glob("../../shared/wire/recordings/*/*.json")
+	files, _ := filepath.Glob(testservers.Shared(t, "wire/recordings") + "/*/*.json")
 	if len(files) == 0 {
-		t.Skip("the recordings are not beside this checkout")
+		t.Fatal("the directory of recordings is empty")
 	}
 	for _, file := range files {
 		data, err := os.ReadFile(file)

@@ -14,6 +14,7 @@ import (
 	"drover/internal/router/learned"
 	"drover/internal/router/weights"
 	"drover/internal/server/completions"
+	"drover/test/testservers"
 )
 
 func readText(t *testing.T, text string) ([]Row, error) {
@@ -82,10 +83,7 @@ func TestRowsThatTeachNothingAreRefused(t *testing.T) {
 }
 
 func TestTrainingRebuildsTheShippedWeights(t *testing.T) {
-	const outcomes = "../../../../shared/routing/outcomes"
-	if _, err := os.Stat(outcomes); err != nil || testing.Short() {
-		t.Skip("needs the outcome rows in ../shared, and some seconds")
-	}
+	outcomes := testservers.Shared(t, "routing/outcomes")
 	rows, err := Read(completions.Dialect.Decode, outcomes)
 	if err != nil {
 		t.Fatal(err)
