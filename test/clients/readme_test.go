@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -44,23 +45,29 @@ func TestTheReadmesCommandsWork(t *testing.T) {
 	}
 }
 
-// makeRun passes on only what Go needs to build, so that no provider is configured.
-func makeRun(t *testing.T) {
-	cmd := exec.Command("make", "run")
-	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = repository, t.Output(), &syscall.SysProcAttr{Setpgid: true}
+func makeRun(t *testing.T) (stop func()) {
+	return startServing(t, repository, "GATEWAY_DATA_DIR='"+t.TempDir()+"' make run")
+}
+
+// startServing runs a command that serves on the default port. It passes on only
+// what Go needs to build, so that no provider is configured.
+func startServing(t *testing.T, dir, command string) (stop func()) {
+	cmd := exec.Command("sh", "-c", command)
+	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = dir, t.Output(), &syscall.SysProcAttr{Setpgid: true}
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return !regexp.MustCompile(`^(PATH|HOME|XDG_CACHE_HOME|GO\w+)=`).MatchString(variable)
 	})
-	cmd.Env = append(cmd.Env, "GATEWAY_DATA_DIR="+t.TempDir())
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() {
+	stop = sync.OnceFunc(func() {
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 		_ = cmd.Wait() // It was killed.
 	})
-	harness.Eventually(t, "make run is ready", func() bool {
+	t.Cleanup(stop)
+	harness.Eventually(t, command+" is ready", func() bool {
 		resp, err := http.Get("http://127.0.0.1:8080/readyz")
 		return err == nil && resp.Body.Close() == nil && resp.StatusCode == http.StatusOK
 	})
+	return stop
 }
