@@ -56,7 +56,7 @@ func TestCountTokensUsesThePoolAndIsRecordedFree(t *testing.T) {
 	g := harness.Start(t, `
 providers: [{name: up, type: anthropic, base_url: %q, api_keys: [%[2]s, %[2]s-too], headers: {x-api-key: %[2]s}}]
 models: [{name: m, provider: up, price: {input: 1, output: 2}, limits: {rpm: 1, max_wait: 0s}}]
-keys: [{name: k, key: any-key, budget: {usd: 1, period: day}}]`, up.URL, fake.APIKey)
+keys: [{name: k, key: any-key, budget: {usd: 1, period: day}}]`, up.URL+"/v1", fake.APIKey)
 
 	counted := g.Post("/v1/messages/count_tokens", question("m", "four", "")).Want(200, "input_tokens", "42")
 	g.Record(counted.Header).Want(200, "api", "count_tokens", "attempts", "2", "prompt_tokens", "0", "cost_usd", "0")

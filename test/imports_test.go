@@ -14,7 +14,7 @@ func TestPackagesKeepToTheirLayers(t *testing.T) {
 		"internal":                 {"test"},
 		"internal/config":          {"internal/router/learned"},
 		"internal/router/training": {"internal/server"},
-		"internal/dispatch":        {"internal/tools", "internal/prompts", "internal/pipeline", "internal/cache", "internal/server"},
+		"internal/dispatch":        {"internal/tools", "internal/history", "internal/pipeline", "internal/cache", "internal/server"},
 	}
 	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "../cmd/...", "../internal/...").Output()
 	if err != nil {
