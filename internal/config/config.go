@@ -88,15 +88,6 @@ type Log struct {
 	Bodies bool
 }
 
-// The provider types.
-const (
-	OpenAI     = "openai"
-	Compatible = "compatible"
-	Azure      = "azure"
-	Anthropic  = "anthropic"
-	Gemini     = "gemini"
-)
-
 // Provider is an upstream service.
 type Provider = providers.Provider
 

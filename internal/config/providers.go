@@ -29,7 +29,6 @@ func (c *Config) readProvider(n *node) *Provider {
 			Idle:    timeouts.get("idle").timeout(c.Timeouts.Idle),
 		},
 	}
-	p.Type = p.Kind.Name
 	host := readBaseURL(p, n.get("base_url"))
 	c.vendors[p] = c.Catalogue.VendorOf(kinds.VendorName(p.Kind, p.Name), host)
 	claim(c.providers, n.get("name"), p)

@@ -58,8 +58,6 @@ type Kind struct {
 type Provider struct {
 	Name string
 	Kind *Kind
-	// Type is Kind.Name.
-	Type string
 	// BaseURL includes the API's version, and has no trailing slash and no query.
 	BaseURL string
 	// Query goes on every call, as Azure's api-version does.

@@ -43,7 +43,7 @@ func (tt encoding) prepare(t *testing.T) (*providers.Call, *chat.Error) {
 	t.Helper()
 	decode := completions.Dialect.Decode
 	if tt.native {
-		decode = messages.DecodePrompt
+		decode = messages.CountDialect.Decode // It asks for no max_tokens.
 	}
 	req, err := decode(rawjson.MustParse(`{"model":"m",` + cmp.Or(tt.fields, `"stream":false`) + `,"messages":[` + cmp.Or(tt.history, hi) + `]}`))
 	if err != nil {
