@@ -58,6 +58,8 @@ type Error struct {
 	RetryAfter time.Duration
 	// NoRetry tells the client's SDK that sending the request again is useless or harmful.
 	NoRetry bool
+	// Inconclusive says that the request may have brought the failure about, so it tells nothing of the target's health.
+	Inconclusive bool
 	// Tokens and Window are the sizes behind CodeContextLength, where they are known.
 	Tokens, Window int
 
@@ -96,6 +98,13 @@ func Cannot(param, format string, args ...any) *Error {
 func Broken(format string, args ...any) *Error {
 	e := Errorf(http.StatusBadGateway, CodeUpstream, format, args...)
 	e.Class = Transient
+	return e
+}
+
+// Botched is like Broken, for a reply that the model itself spoilt. A prompt can lead it to that.
+func Botched(format string, args ...any) *Error {
+	e := Broken(format, args...)
+	e.Inconclusive = true
 	return e
 }
 

@@ -53,7 +53,9 @@ func (c *Client) Do(ctx context.Context, call *Call, apiKey string, sink chat.Si
 		// The provider bills a prompt that it has accepted, though nobody waits for the answer.
 		return r.usage(body.taken.Load() && !r.refused), errors.Join(ctx.Err(), r.sinkErr)
 	}
-	return r.usage(r.size > 0), redact(describe(err, context.Cause(callCtx), provider), provider)
+	failure := describe(err, context.Cause(callCtx), provider)
+	call.discountCaller(failure)
+	return r.usage(r.size > 0), redact(failure, provider)
 }
 
 // describe turns any failure of a call into a classified error.

@@ -12,15 +12,9 @@ import (
 	"drover/internal/rawjson"
 )
 
-// Failures are told apart by their bodies as well as their statuses. One set of
-// rules serves every API, because compatible servers relay the errors of others.
+// These failures concern only the request that met them, so its own words may match. Those that
+// bear on a target's health are told by the stricter rules in blame.go.
 var (
-	accountCodes = regexp.MustCompile(`(?i)insufficient_quota|credit_balance|spend_limit|usage_limit|billing_|API_KEY_|` +
-		`invalid_api_key|authentication_error|permission_error|PerDay`)
-	accountWords = regexp.MustCompile(`(?i)credit balance is too low|reached your specified (workspace )?API usage limit|` +
-		`API key (not valid|expired)|incorrect API key|organization has been disabled`)
-	retiredCodes  = regexp.MustCompile(`(?i)model_not_found|model_not_available|model_decommissioned|invalid_model|DeploymentNotFound`)
-	retiredWords  = regexp.MustCompile(`(?i)model not exist|not a valid model|no longer (available|supported|served)`)
 	overflowWords = regexp.MustCompile(`(?i)prompt (is )?too long|context.(length|size|window|limit).*exceed|exceed.*context.(length|size|window|limit)|` +
 		`maximum (context|prompt) length|input token count.*exceeds|too large for model`)
 	staleSealWords = regexp.MustCompile(`(?i)invalid_encrypted_content|encrypted content.*could not be|bound to a different conversation|` +
@@ -33,7 +27,7 @@ var statuses = map[string]int{
 	"invalid_request_error": 400, "invalid_prompt": 400, "context_length_exceeded": 400, "invalid_encrypted_content": 400,
 	"authentication_error": 401, "permission_error": 403, "not_found_error": 404, "request_too_large": 413,
 	"rate_limit_error": 429, "rate_limit_exceeded": 429, "insufficient_quota": 429, "slow_down": 429,
-	"overloaded_error": 529, "server_is_overloaded": 503, "timeout_error": 504,
+	"overloaded_error": 529, "server_is_overloaded": 503, "timeout_error": 504, "server_error": 502, "api_error": 502,
 }
 
 // Refusal classifies a reply whose status is not a success.
@@ -53,10 +47,13 @@ func Failure(body rawjson.Value) *chat.Error {
 	detail := body.Get("error").Or(body)
 	status := cmp.Or(detail.Get("status_code").Int(), detail.Get("code").Int(),
 		statuses[detail.Get("code").String()], statuses[detail.Get("type").String()])
-	if status < 400 || status > 599 {
-		status = http.StatusBadGateway
+	if status >= 400 && status <= 599 {
+		return classify(status, body)
 	}
-	return classify(status, body)
+	// An error of no known kind is worth another try, but may well be about the request.
+	e := classify(http.StatusBadGateway, body)
+	e.Inconclusive = e.Class == chat.Transient
+	return e
 }
 
 func classify(status int, body rawjson.Value) *chat.Error {
@@ -68,10 +65,14 @@ func classify(status int, body rawjson.Value) *chat.Error {
 		Message:    cmp.Or(message(detail), "the upstream answered "+strconv.Itoa(status)),
 		RetryAfter: retryDelay(detail.Get("details")),
 	}
-	codes := e.Code + " " + detail.Get("type").String() + " " + string(detail.Get("details").Raw())
 	switch {
-	case status == 401 || status == 402 || status == 403 || accountCodes.MatchString(codes) || accountWords.MatchString(e.Message):
+	case blamesAccount(e, detail):
 		e.Class = chat.Account
+	case status == 403 && callersResource.MatchString(e.Message):
+		e.Class = chat.Final
+	case status == 401 || status == 402 || status == 403:
+		// A 403 also answers a flagged prompt, a feature that the account lacks, or a firewall's rule.
+		e.Class, e.Inconclusive = chat.Account, status == 403 || beyondAllowance.MatchString(e.Message)
 	case status/100 == 3:
 		e.Class, e.Message = chat.Account, "the upstream answered with a redirect, which is never followed; check its base_url"
 	case status != 429 && (e.Code == chat.CodeContextLength || overflowWords.MatchString(e.Message)):
@@ -83,9 +84,9 @@ func classify(status int, body rawjson.Value) *chat.Error {
 	case status == 400 && staleSealWords.MatchString(e.Code+" "+e.Message):
 		e.Class = chat.StaleSeal
 	case status == 408 || status == 409 || status == 429 || status >= 500:
-		e.Class = chat.Transient
-	case retiredCodes.MatchString(codes) ||
-		strings.Contains(strings.ToLower(e.Message), "model") && (status == 404 || status == 410 || retiredWords.MatchString(e.Message)):
+		// A conflict is over something that the request names, such as a conversation.
+		e.Class, e.Inconclusive = chat.Transient, status == 409 || beyondAllowance.MatchString(e.Message)
+	case blamesModel(e, detail):
 		e.Class, e.Code = chat.Retired, cmp.Or(e.Code, chat.CodeModelNotFound)
 	}
 	return e

@@ -32,6 +32,14 @@ func TestRefusalIsClassifiedByBodyAndStatus(t *testing.T) {
 		{"a redirect", 307, ``, chat.Account},
 		{"a retired model", 404, `{"error":{"type":"not_found_error","message":"model: old"}}`, chat.Retired},
 		{"another 404", 404, `{"error":{"message":"No such file"}}`, chat.Final},
+		{"a property named like a code", 400, `{"error":{"details":[{"fieldViolations":[{"field":"properties[billing_error].API_KEY_INVALID.PerDay"}]}]}}`, chat.Final},
+		{"a field named like a sentence", 400, `{"error":{"message":"API key not valid.: Extra inputs are not permitted"}}`, chat.Final},
+		{"a minute's quota that quotes a name", 429, `{"error":{"details":[{"violations":[{"quotaId":"PerMinute","subject":"PerDay"}]}]}}`, chat.Transient},
+		{"a file named like a model", 404, `{"error":{"message":"No such file: model_not_found"}}`, chat.Final},
+		{"a parameter that was retired", 400, `{"error":{"message":"top_k is no longer supported by this model"}}`, chat.Final},
+		{"Ollama's missing model", 404, `{"error":{"message":"model \"x\" not found, try pulling it first"}}`, chat.Retired},
+		{"Gemini's missing model", 404, `{"error":{"message":"models/x is not found for API version v1beta, or is not"}}`, chat.Retired},
+		{"DeepSeek's missing model", 400, `{"error":{"message":"Model Not Exist"}}`, chat.Retired},
 		{"a full window as a 500", 500, `{"error":{"message":"Context size has been exceeded."}}`, chat.Final},
 	}
 	for _, test := range tests {
@@ -85,5 +93,24 @@ func TestRedactRemovesWholeAndMaskedSecrets(t *testing.T) {
 	e := redact(&chat.Error{Message: "bad sk-second-secret, header-secret or sk-fi****cret.", Param: "sk-first-secret"}, provider)
 	if text := e.Message + e.Param; strings.Contains(text, "cret") || !strings.HasPrefix(text, "bad ") {
 		t.Errorf("got %q", text)
+	}
+}
+
+func TestWhatARequestCanBringAboutIsInconclusive(t *testing.T) {
+	for _, test := range []struct {
+		e    *chat.Error
+		want bool
+	}{
+		{Refusal(403, nil, []byte(`<html>`)), true},
+		{Refusal(409, nil, nil), true},
+		{Refusal(401, nil, []byte(`{"error":{"message":"You have insufficient permissions for this operation."}}`)), true},
+		{Failure(rawjson.MustParse(`{"error":{"code":"invalid_image"}}`)), true},
+		{Refusal(403, nil, []byte(`{"error":{"details":[{"reason":"SERVICE_DISABLED"}]}}`)), false},
+		{Refusal(503, nil, nil), false},
+		{Failure(rawjson.MustParse(`{"error":{"type":"api_error"}}`)), false},
+	} {
+		if test.e.Inconclusive != test.want {
+			t.Errorf("%+v: want inconclusive to be %t", test.e, test.want)
+		}
 	}
 }
