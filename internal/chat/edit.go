@@ -38,6 +38,13 @@ func (r *Request) WithFormat(kind FormatKind) *Request {
 	return &other
 }
 
+// WithTools returns a copy of r that offers other tools.
+func (r *Request) WithTools(tools []Tool) *Request {
+	other := *r
+	other.Tools = tools
+	return &other
+}
+
 // WithParts returns m with other parts.
 func (m Message) WithParts(parts []Part) Message {
 	return Message{Role: m.Role, Index: m.Index, Parts: parts}
@@ -77,6 +84,9 @@ func Edited[T any](list []T, edit func(*T) *T) (result []T, changed bool) {
 	}
 	return result, changed
 }
+
+// DropRaw leaves c with only its events, for a client that cannot be sent the upstream's bytes.
+func (c *Chunk) DropRaw() { c.Raw = rawjson.Value{} }
 
 // WithEvents returns a chunk that says only what the events say.
 func (c *Chunk) WithEvents(events []Event) *Chunk { return &Chunk{Events: events, Closing: c.Closing} }

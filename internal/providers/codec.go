@@ -123,21 +123,25 @@ func (c *Call) dropUntranslatable() *chat.Error {
 			c.Notes.Note(field.Name, "dropped")
 		}
 	}
-	req := *c.Request
+	req := c.Request
 	// Such as an item that only offers tools.
-	if isEmpty := func(m chat.Message) bool { return len(m.Parts) == 0 }; slices.ContainsFunc(req.Messages, isEmpty) {
-		req.Messages = slices.DeleteFunc(slices.Clone(req.Messages), isEmpty)
+	isEmpty := func(m chat.Message) bool { return len(m.Parts) == 0 }
+	if slices.ContainsFunc(req.Messages, isEmpty) {
+		req = req.With(slices.DeleteFunc(slices.Clone(req.Messages), isEmpty))
 	}
-	req.Tools = slices.DeleteFunc(slices.Clone(req.Tools), func(t chat.Tool) bool {
+	tools := slices.DeleteFunc(slices.Clone(req.Tools), func(t chat.Tool) bool {
 		if t.Kind == chat.NativeTool {
 			c.Notes.Note("tools."+t.Source.Get("type").String(), "dropped")
 		}
 		return t.Kind == chat.NativeTool
 	})
+	if len(tools) < len(req.Tools) {
+		req = req.WithTools(tools)
+	}
 	if req.Choice.Mode == chat.ChoiceNamed && req.Tool(req.Choice.Name) == nil || req.Choice.Forced() && len(req.Tools) == 0 {
 		return c.Cannot("tool_choice")
 	}
-	c.Request = &req
+	c.Request = req
 	return nil
 }
 

@@ -23,11 +23,11 @@ func (c *Call) instructFormat() {
 	case format.Kind != chat.FormatJSON || jsonMode:
 		return
 	}
-	req := *c.Request
-	if req.Format = (chat.Format{}); jsonMode {
-		req.Format.Kind = chat.FormatJSON
+	req := c.Request.WithFormat(chat.FormatText)
+	if jsonMode {
+		req = req.WithFormat(chat.FormatJSON)
 	}
-	req.Messages = slices.Insert(slices.Clone(req.Messages), chat.LeadingSystem(req.Messages), chat.NewText(chat.System, instruction))
-	c.Request, c.Instructed = &req, true
+	messages := slices.Insert(slices.Clone(req.Messages), chat.LeadingSystem(req.Messages), chat.NewText(chat.System, instruction))
+	c.Request, c.Instructed = req.With(messages), true
 	c.Notes.Note("response_format", "instruction")
 }

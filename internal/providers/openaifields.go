@@ -49,7 +49,8 @@ func (c *Call) DropErrorMark(result *chat.Part) {
 
 // WriteOpenAISampling writes temperature and top_p, unless the model would refuse them.
 func (c *Call) WriteOpenAISampling() {
-	if req := c.Request; c.SamplingRefused() {
+	req := c.Request
+	if c.SamplingRefused() {
 		c.Drop("temperature", req.Temperature)
 		c.Drop("top_p", req.TopP)
 	} else {

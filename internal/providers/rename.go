@@ -3,12 +3,10 @@ package providers
 import (
 	"crypto/sha256"
 	"encoding/base32"
-	"slices"
 	"strconv"
 	"strings"
 
 	"drover/internal/chat"
-	"drover/internal/rawjson"
 )
 
 // derive returns letters and digits that depend only on s, so that every turn renames alike.
@@ -33,26 +31,18 @@ func (c *Call) rename() {
 	if c.codec.UniqueIDs || c.Endpoint.Traits.NineCharacterIDs {
 		r.calls, r.results = make(map[string]int, len(req.Messages)/4), make(map[string]int, len(req.Messages)/4)
 	}
-	tools, newTools := edited(req.Tools, r.definition)
+	tools, newTools := chat.Edited(req.Tools, r.definition)
 	choice := r.name(req.Choice.Name)
-	if messages, newMessages := edited(req.Messages, r.message); newMessages || newTools || choice != req.Choice.Name {
-		c.Request = req.With(messages)
-		c.Request.Tools, c.Request.Choice.Name = tools, choice
+	messages, newMessages := chat.EditParts(req.Messages, r.part)
+	if newMessages {
+		c.Request = c.Request.With(messages)
 	}
-}
-
-// edited returns a list with the items replaced for which edit returns another. It copies the list only if one is.
-func edited[T any](list []T, edit func(*T) *T) (result []T, changed bool) {
-	result = list
-	for i := range list {
-		if item := edit(&list[i]); item != nil {
-			if !changed {
-				result, changed = slices.Clone(list), true
-			}
-			result[i] = *item
-		}
+	if newTools {
+		c.Request = c.Request.WithTools(tools)
 	}
-	return result, changed
+	if choice != req.Choice.Name {
+		c.Request = c.Request.WithChoice(req.Choice.Mode, choice)
+	}
 }
 
 func (r *renamer) definition(t *chat.Tool) *chat.Tool {
@@ -60,16 +50,10 @@ func (r *renamer) definition(t *chat.Tool) *chat.Tool {
 	if name == t.Name {
 		return nil
 	}
+	// Source stays for its cache mark and its namespace. It is sent only for a native client, whose tools keep their names.
 	tool := *t
 	tool.Name = name
 	return &tool
-}
-
-func (r *renamer) message(m *chat.Message) *chat.Message {
-	if parts, changed := edited(m.Parts, r.part); changed {
-		return &chat.Message{Role: m.Role, Index: m.Index, Parts: parts}
-	}
-	return nil
 }
 
 func (r *renamer) part(p *chat.Part) *chat.Part {
@@ -89,7 +73,7 @@ func (r *renamer) part(p *chat.Part) *chat.Part {
 		r.call.Notes.Note("tool_call_id", "renamed")
 	}
 	part := *p
-	part.ID, part.Name, part.Source = id, name, rawjson.Value{}
+	part.ID, part.Name = id, name
 	return &part
 }
 
@@ -122,7 +106,8 @@ func (r *renamer) callID(id string) string {
 	if r.calls == nil {
 		return r.validID(id)
 	}
-	if r.calls[id]++; r.calls[id] == 1 {
+	r.calls[id]++
+	if r.calls[id] == 1 {
 		return r.validID(id)
 	}
 	unique := r.validID("call_" + derive(id+"#"+strconv.Itoa(r.calls[id]), 24))
@@ -138,7 +123,8 @@ func (r *renamer) resultID(id string) string {
 	if r.calls == nil {
 		return r.validID(id)
 	}
-	if r.results[id]++; r.results[id] == 1 || len(r.open[id]) == 0 {
+	r.results[id]++
+	if r.results[id] == 1 || len(r.open[id]) == 0 {
 		return r.validID(id)
 	}
 	unique := r.open[id][0]

@@ -66,7 +66,8 @@ func (r *replyReader) read(resp *http.Response) error {
 
 // Read lets the client have all that has come before it waits for more.
 func (r *replyReader) Read(p []byte) (int, error) {
-	if r.sinkErr = r.sink.Flush(); r.sinkErr != nil {
+	r.sinkErr = r.sink.Flush()
+	if r.sinkErr != nil {
 		return 0, r.sinkErr
 	}
 	if !r.out.Done {
@@ -74,7 +75,8 @@ func (r *replyReader) Read(p []byte) (int, error) {
 		defer r.idle.busy()
 	}
 	n, err := r.body.Read(p)
-	if r.total += n; r.total > maxStream {
+	r.total += n
+	if r.total > maxStream {
 		return 0, chat.Broken("the upstream's reply does not end")
 	}
 	return n, err
@@ -90,7 +92,7 @@ func (r *replyReader) readWhole(length int64) error {
 		return err
 	}
 	if body.Len() > maxWholeBody {
-		return chat.Broken("the upstream's reply is larger than %d MiB", maxWholeBody>>20)
+		return chat.Botched("the upstream's reply is larger than %d MiB", maxWholeBody>>20)
 	}
 	if body.Len() > cap(buffer.Bytes) {
 		doc = new(rawjson.Document) // Or the pool would keep a huge reply's index.
@@ -149,7 +151,8 @@ func (r *replyReader) decode(decode func(rawjson.Value, *Output) *chat.Error, na
 	}
 	for i := range chunk.Events {
 		e := &chunk.Events[i]
-		if r.size += len(e.Text); e.Choice == 0 && e.Kind != r.lastKind {
+		r.size += len(e.Text)
+		if e.Choice == 0 && e.Kind != r.lastKind {
 			r.overhead, r.lastKind = r.overhead+partSize, e.Kind
 		}
 		if e.Kind == chat.CallEvent {
@@ -162,10 +165,11 @@ func (r *replyReader) decode(decode func(rawjson.Value, *Output) *chat.Error, na
 		}
 	}
 	if r.size+r.overhead > maxOutput {
-		return chat.Broken("the upstream's reply has more than %d MiB of output", maxOutput>>20)
+		return chat.Botched("the upstream's reply has more than %d MiB of output", maxOutput>>20)
 	}
-	if chunk.Closing = r.out.Finished; !r.relay {
-		chunk.Raw = rawjson.Value{}
+	chunk.Closing = r.out.Finished
+	if !r.relay {
+		chunk.DropRaw()
 	}
 	err := r.sink.Send(chunk)
 	if _, isUpstreams := errors.AsType[*chat.Error](err); !isUpstreams {
@@ -181,7 +185,8 @@ func (r *replyReader) usage(worked bool) chat.Usage {
 	if r.out.Counted && r.out.Finished || !worked && u.Total() == 0 {
 		return u
 	}
-	if u.Estimated = true; u.Prompt == 0 {
+	u.Estimated = true
+	if u.Prompt == 0 {
 		u.Prompt = r.call.Request.EstimatePrompt()
 	}
 	u.Completion = max(u.Completion, chat.EstimateTokens(r.size))

@@ -43,7 +43,8 @@ func (r *Reader) Next() (Event, error) {
 			// The space that joins lines is as good as a newline between JSON tokens.
 			r.data = append(append(r.data, ' '), value...)
 		}
-		switch data := bytes.TrimSpace(r.data); {
+		data := bytes.TrimSpace(r.data)
+		switch {
 		case len(r.data) > MaxEvent:
 			return Event{}, ErrTooLarge
 		case err != nil && !errors.Is(err, io.EOF):

@@ -35,7 +35,7 @@ func (d *decoder) begin(index int, head rawjson.Value, out *providers.Output) *c
 	case kind.Is("tool_use"):
 		given, name := head.Get("id").String(), head.Get("name").String()
 		if name == "" {
-			return chat.Broken("the upstream sent a tool call without a name")
+			return chat.Botched("the upstream sent a tool call without a name")
 		}
 		id := d.ids.Next(given)
 		b.kind, b.head, out.Mended = chat.CallPart, head.Get("input").Clone(), out.Mended || id != given

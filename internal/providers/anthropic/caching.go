@@ -70,7 +70,8 @@ func (e *encoder) markHistory(worthCaching func(*message) bool) {
 	e.mark(&e.history[i])
 	for answered := false; i >= 0; i-- {
 		m := &e.history[i]
-		if answered = answered || m.role == chat.Assistant; answered && m.role == chat.User {
+		answered = answered || m.role == chat.Assistant
+		if answered && m.role == chat.User {
 			if worthCaching(m) {
 				e.mark(m)
 			}

@@ -104,7 +104,8 @@ func (f *flattener) add(name string, property rawjson.Value) {
 	if f.seen[variant] {
 		return
 	}
-	if f.seen[variant] = true; f.variants[name] == nil {
+	f.seen[variant] = true
+	if f.variants[name] == nil {
 		f.names = append(f.names, name)
 	}
 	f.variants[name] = append(f.variants[name], property)

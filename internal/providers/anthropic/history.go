@@ -67,7 +67,8 @@ func (e *encoder) sendable() []message {
 		for j := range m.Parts {
 			p := &m.Parts[j]
 			taken := e.takes(p)
-			if intact = intact && taken && !needsMending(p); taken {
+			intact = intact && taken && !needsMending(p)
+			if taken {
 				blocks = append(blocks, block{p, clientsMark(p)})
 			}
 		}
@@ -75,7 +76,8 @@ func (e *encoder) sendable() []message {
 			e.Drop("messages.output_config", source.Get("output_config"))
 			continue
 		}
-		if last := &blocks[len(blocks)-1]; !e.Native {
+		if !e.Native {
+			last := &blocks[len(blocks)-1]
 			last.mark = last.mark.Or(m.Source.Get("cache_control"))
 		}
 		if !intact {

@@ -96,7 +96,8 @@ func (e *encoder) result(p *chat.Part) *chat.Error {
 		if !e.takes(&p.Content[i]) {
 			continue
 		}
-		if sent++; sent == 1 {
+		sent++
+		if sent == 1 {
 			e.w.Key("content").Array()
 		}
 		if err := e.block(block{Part: &p.Content[i]}); err != nil {
@@ -143,7 +144,8 @@ func (e *encoder) media(p *chat.Part) *chat.Error {
 // trimPrefill cuts the white space that a final assistant turn may not end with.
 func (e *encoder) trimPrefill(b *block) {
 	text := b.Text.Bytes()
-	if trimmed := bytes.TrimRightFunc(text, unicode.IsSpace); b.Kind == chat.TextPart && len(trimmed) < len(text) {
+	trimmed := bytes.TrimRightFunc(text, unicode.IsSpace)
+	if b.Kind == chat.TextPart && len(trimmed) < len(text) {
 		b.Part = &chat.Part{Kind: chat.TextPart, Text: rawjson.Escape(trimmed)}
 		e.Notes.Note("prefill", "trimmed")
 	}

@@ -75,7 +75,7 @@ func (d *decoder) finish(message rawjson.Value, out *providers.Output) *chat.Err
 	case "":
 		return nil
 	case "schema_enforcement_failed":
-		return chat.Broken("the upstream gave up on its reply: %s", given)
+		return chat.Botched("the upstream gave up on its reply: %s", given)
 	case "max_tokens", "model_context_window_exceeded", "pause_turn":
 		reason = chat.Length
 	case "refusal":

@@ -91,7 +91,8 @@ func writeStrict(w *rawjson.Writer, schema rawjson.Value) (changed bool) {
 		w.Literal(`"additionalProperties":false`)
 		changed = changed || !schema.Get("additionalProperties").IsSet()
 	}
-	if description := schema.Get("description"); moved.Bytes() == nil {
+	description := schema.Get("description")
+	if moved.Bytes() == nil {
 		w.Optional("description", description)
 	} else {
 		w.Key("description").Text(description.Text(), rawjson.Text(" {"), rawjson.Escape(moved.Bytes()), rawjson.Text("}"))

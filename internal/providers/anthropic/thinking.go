@@ -32,7 +32,8 @@ func (e *encoder) chooseThinking() thinking {
 	asked := e.askedThinking()
 	t := e.inModelsStyle(asked)
 	if t.kind == budgeted {
-		if t.budget = max(t.budget, minBudget); t.budget >= e.maxTokens {
+		t.budget = max(t.budget, minBudget)
+		if t.budget >= e.maxTokens {
 			t.budget = max(e.maxTokens*3/4, minBudget) // The rest is for the answer.
 		}
 		if t.budget >= e.maxTokens || e.openTurnLacksThinking() {

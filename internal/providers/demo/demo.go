@@ -41,7 +41,8 @@ func (Server) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	a := decide(body)
-	if limit := body.Get("max_completion_tokens").Or(body.Get("max_tokens")).Int(); limit > 0 && chat.EstimateTokens(len(a.text)) > limit {
+	limit := body.Get("max_completion_tokens").Or(body.Get("max_tokens")).Int()
+	if limit > 0 && chat.EstimateTokens(len(a.text)) > limit {
 		a.text, a.finish = a.text[:limit*4], chat.Length
 	}
 	a.usage = chat.Usage{Prompt: chat.EstimateTokens(len(body.Get("messages").Raw()) + len(body.Get("tools").Raw()))}
@@ -63,7 +64,8 @@ func decide(body rawjson.Value) answer {
 	isResult := last.Get("role").Is("tool")
 
 	forced := choice.Is("required") || choice.Kind() == rawjson.Object
-	if tool := pickTool(body.Get("tools"), choice, said); tool.IsSet() && (forced || !isResult && !choice.Is("none")) {
+	tool := pickTool(body.Get("tools"), choice, said)
+	if tool.IsSet() && (forced || !isResult && !choice.Is("none")) {
 		return answer{tool: tool.Get("name").String(), text: sample(tool.Get("parameters").Or(chat.NoParameters), "demo"), finish: chat.ToolCalls}
 	}
 	a := answer{finish: chat.Stop}

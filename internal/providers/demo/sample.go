@@ -27,7 +27,8 @@ func (s *sampler) value(schema rawjson.Value, depth int) {
 	kind := schema.Get("type").Index(0).Or(schema.Get("type"))
 	fixed := schema.Get("const").Or(schema.Get("enum").Index(0)).Or(schema.Get("default"))
 	other := schema.Get("anyOf").Or(schema.Get("oneOf")).Or(schema.Get("allOf")).Index(0).Or(s.resolve(schema.Get("$ref")))
-	switch s.count++; {
+	s.count++
+	switch {
 	case s.count > maxSampled || depth > 16 || kind.Is("null"):
 		s.w.Null()
 	case fixed.IsSet():

@@ -61,7 +61,8 @@ func (e *encoder) sendable(messages []chat.Message) (parts []*chat.Part) {
 }
 
 func (e *encoder) open(role chat.Role) {
-	if e.last = role; role == chat.User {
+	e.last = role
+	if role == chat.User {
 		e.w.Literal(`{"role":"user","parts":[`)
 	} else {
 		e.w.Literal(`{"role":"model","parts":[`)

@@ -91,7 +91,7 @@ func (d *decoder) call(part rawjson.Value, out *providers.Output) *chat.Error {
 	call := part.Get("functionCall")
 	name, arguments := call.Get("name").String(), rawjson.Text("{}")
 	if name == "" {
-		return chat.Broken("the upstream sent a tool call without a name")
+		return chat.Botched("the upstream sent a tool call without a name")
 	}
 	if given := call.Get("args"); given.IsSet() {
 		arguments = rawjson.Escape(given.Raw())
@@ -133,7 +133,7 @@ func (d *decoder) finish(given string, candidate rawjson.Value, out *providers.O
 	case strings.HasPrefix(given, "IMAGE_"):
 		reason = chat.ContentFilter
 	case reason == "":
-		return chat.Broken("the upstream gave up on its reply: %s", strings.TrimSpace(given+" "+candidate.Get("finishMessage").String()))
+		return chat.Botched("the upstream gave up on its reply: %s", strings.TrimSpace(given+" "+candidate.Get("finishMessage").String()))
 	case reason == chat.Stop && d.calls > 0:
 		reason = chat.ToolCalls
 	}

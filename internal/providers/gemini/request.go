@@ -34,7 +34,8 @@ type encoder struct {
 
 func encode(call *providers.Call) (providers.Decoder, *chat.Error) {
 	e := encoder{Call: call, w: &call.Body, traits: &call.Endpoint.Traits}
-	if call.Path = modelPath(call, "generateContent"); call.Request.Stream {
+	call.Path = modelPath(call, "generateContent")
+	if call.Request.Stream {
 		call.Path, call.Query = modelPath(call, "streamGenerateContent"), "alt=sse"
 	}
 	e.w.Object()

@@ -119,7 +119,8 @@ func (c *calls) postpone(text chat.Event) bool {
 	if c.open == len(c.list) {
 		return false
 	}
-	if open := c.list[c.open]; c.open == len(c.list)-1 && len(c.postponed) == 0 && open.announced && open.complete() {
+	open := c.list[c.open]
+	if c.open == len(c.list)-1 && len(c.postponed) == 0 && open.announced && open.complete() {
 		c.open++
 		return false
 	}

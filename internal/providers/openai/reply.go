@@ -76,7 +76,7 @@ func (d *decoder) read(body rawjson.Value, out *providers.Output, whole bool) *c
 		}
 		c := &d.choices[index]
 		if d.readMessage(c, message, out, whole); d.kept > maxKeptBytes || c.crowded() {
-			return chat.Broken("the upstream's calls or reasoning exceed %d MiB or %d pieces", maxKeptBytes>>20, maxKeptPieces)
+			return chat.Botched("the upstream's calls or reasoning exceed %d MiB or %d pieces", maxKeptBytes>>20, maxKeptPieces)
 		}
 		if reason := raw.Get("finish_reason").String(); reason != "" || whole && message.IsSet() {
 			if err := d.finish(c, reason, raw, out); err != nil {
@@ -103,7 +103,8 @@ func (d *decoder) readMessage(c *choice, message rawjson.Value, out *providers.O
 	c.begun = true
 
 	thinking := message.Get("reasoning_content").Text()
-	if alias := message.Get("reasoning").Text(); len(thinking) == 0 && len(alias) > 0 {
+	alias := message.Get("reasoning").Text()
+	if len(thinking) == 0 && len(alias) > 0 {
 		thinking, out.Mended = alias, true
 	}
 	c.text(chat.ThinkingEvent, thinking, out)
@@ -118,7 +119,8 @@ func (d *decoder) readMessage(c *choice, message rawjson.Value, out *providers.O
 		c.calls.add(call, call.Get("function").Or(call.Get("custom")), whole, &d.ids)
 		out.Mended = true
 	}
-	if legacy := message.Get("function_call"); legacy.IsSet() && message.Get("tool_calls").Len() == 0 &&
+	legacy := message.Get("function_call")
+	if legacy.IsSet() && message.Get("tool_calls").Len() == 0 &&
 		(legacy.Get("name").String() != "" || len(c.calls.list) > 0) {
 		c.calls.add(rawjson.Value{}, legacy, whole, &d.ids)
 		out.Mended = true
@@ -168,7 +170,8 @@ func (d *decoder) finish(c *choice, given string, raw rawjson.Value, out *provid
 	case "content_filter", "sensitive":
 		reason = chat.ContentFilter
 	default:
-		if reason = chat.Stop; len(c.calls.list) > 0 {
+		reason = chat.Stop
+		if len(c.calls.list) > 0 {
 			reason = chat.ToolCalls
 		}
 	}
@@ -179,7 +182,7 @@ func (d *decoder) finish(c *choice, given string, raw rawjson.Value, out *provid
 	before := len(out.Events)
 	c.calls.emit(c.index, true, out)
 	if c.calls.open < len(c.calls.list) && reason != chat.Length {
-		return chat.Broken("the upstream sent a tool call without a name")
+		return chat.Botched("the upstream sent a tool call without a name")
 	}
 	out.Mended = out.Mended || string(reason) != given || len(out.Events) > before
 	if seal := c.details.seal(); seal != nil {
@@ -209,7 +212,8 @@ func readUsage(body rawjson.Value, out *providers.Output) {
 		Mode:       body.Get("service_tier").String(),
 	}
 	// xAI and Gemini leave reasoning out of completion_tokens, but not out of the total.
-	if hidden := count(usage.Get("total_tokens")) - u.Total(); hidden > 0 && u.Prompt > 0 {
+	hidden := count(usage.Get("total_tokens")) - u.Total()
+	if hidden > 0 && u.Prompt > 0 {
 		u.Completion += hidden
 		u.Reasoning = cmp.Or(u.Reasoning, hidden)
 	}

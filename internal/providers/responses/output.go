@@ -71,7 +71,8 @@ func (d *decoder) announce(it *outputItem, v rawjson.Value, out *providers.Outpu
 	if it.isCall || !kind.Is(item.FunctionCall) && !kind.Is(item.CustomCall) {
 		return
 	}
-	if it.nameless = len(v.Get("name").Text()) == 0; it.nameless {
+	it.nameless = len(v.Get("name").Text()) == 0
+	if it.nameless {
 		return
 	}
 	it.isCall, it.isCustom = true, kind.Is(item.CustomCall)
@@ -93,7 +94,8 @@ func (d *decoder) announce(it *outputItem, v rawjson.Value, out *providers.Outpu
 
 func (d *decoder) delta(kind chat.EventKind, data rawjson.Value, out *providers.Output) {
 	it := d.find(data.Get("item_id"), data.Get("output_index").Int())
-	if summary := data.Get("summary_index").Int(); summary != it.summary && it.read > 0 {
+	summary := data.Get("summary_index").Int()
+	if summary != it.summary && it.read > 0 {
 		it.summary = summary
 		d.text(it, kind, rawjson.Text(`\n\n`), out)
 	}
@@ -120,7 +122,8 @@ func (d *decoder) text(it *outputItem, kind chat.EventKind, text rawjson.Text, o
 // starts at an offset into the item, and the offset of its end is returned.
 func (d *decoder) catchUp(it *outputItem, kind chat.EventKind, whole rawjson.Text, offset int, out *providers.Output) int {
 	decoded := whole.Bytes()
-	if known := it.read - offset; known <= 0 {
+	known := it.read - offset
+	if known <= 0 {
 		d.text(it, kind, whole, out)
 	} else if known < len(decoded) {
 		d.text(it, kind, rawjson.Escape(decoded[known:]), out)

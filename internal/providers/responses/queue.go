@@ -23,7 +23,8 @@ func (q *queue) emit(it *outputItem, e chat.Event, out *providers.Output) {
 	if q.open != nil && q.open != it {
 		e.Text = bytes.Clone(e.Text)
 		it.waiting = append(it.waiting, e)
-		if q.waited += eventSize + len(e.Text) + len(e.Name); e.Seal != nil {
+		q.waited += eventSize + len(e.Text) + len(e.Name)
+		if e.Seal != nil {
 			q.waited += len(e.Seal.Data.Raw())
 		}
 		return

@@ -82,7 +82,7 @@ func (d *decoder) finish(response rawjson.Value, status string, out *providers.O
 	reason := chat.Stop
 	for _, it := range d.items {
 		if it.nameless && status != "incomplete" {
-			return chat.Broken("the upstream sent a tool call without a name")
+			return chat.Botched("the upstream sent a tool call without a name")
 		}
 		if d.close(it, out); it.isCall {
 			reason = chat.ToolCalls
