@@ -593,6 +593,7 @@ components:
         key_sha256: {type: string, writeOnly: true}
         source: {enum: [api, config], readOnly: true, description: A key of the configuration cannot be changed here.}
         team: {type: string}
+        stranded: {const: true, readOnly: true, description: "Present while the configuration lacks the key's team, and the key is refused for that."}
         expires: {type: string, description: "An RFC 3339 time, or the last UTC date on which it works."}
         models: {type: array, items: {type: string}, description: Names or globs. The default is all.}
         tools: {type: array, items: {type: string}, description: Gateway-run tools. The default is none.}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 
@@ -11,10 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/tidwall/gjson"
 
+	"drover/internal/access"
 	"drover/internal/billing/ledger"
-	"drover/internal/config"
 	"drover/internal/database"
-	"drover/internal/keys"
 	"drover/internal/server/admin"
 )
 
@@ -37,15 +37,16 @@ func adminFlag(cmd *cobra.Command) adminCall {
 			return nil, err
 		}
 		defer db.Close()
-		ring, err := keys.Open(cmd.Context(), db, cfg.Keys)
+		// The reply shows a stranded key, so it need not be logged as well.
+		store, err := access.Open(cmd.Context(), db, cfg, slog.New(slog.DiscardHandler))
 		if err != nil {
 			return nil, err
 		}
 		routes := chi.NewRouter()
-		admin.API{Ledger: ledger.Reader(db), Keys: ring, Config: func() *config.Config { return cfg }}.Routes(routes)
-		hadNoKey := ring.Empty()
+		admin.API{Ledger: ledger.Reader(db), Access: store, Log: slog.Default(), TeamsUnknown: !cmd.Flags().Changed("config")}.Routes(routes)
+		hadKeys := store.Snapshot().HadKeys()
 		reply, err := callHandler(routes, method, target, body)
-		if hadNoKey && !ring.Empty() && !db.Shared {
+		if !hadKeys && store.Snapshot().HadKeys() && !db.Shared {
 			cmd.PrintErrf("This is the first key in the data_dir %s. Its gateway now refuses callers that have no key.\n", cfg.DataDir)
 		}
 		return reply, err

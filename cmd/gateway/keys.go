@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/tidwall/gjson"
 
-	"drover/internal/keys"
+	"drover/internal/access"
 )
 
 const keysPath = "/keys"
@@ -128,7 +128,7 @@ func changeKey(cmd *cobra.Command, show func(*cobra.Command, gjson.Result) error
 			return err
 		}
 		// A script's next line may rely on the change, so running gateways get the time to see it.
-		defer time.Sleep(keys.RefreshEvery * 3 / 2)
+		defer time.Sleep(access.RefreshEvery * 3 / 2)
 		if *asJSON {
 			return printJSON(cmd, json.RawMessage(reply))
 		}
@@ -154,8 +154,12 @@ func printKeys(cmd *cobra.Command, entries ...gjson.Result) error {
 		if list := key.Get("models"); list.Exists() {
 			models = cmp.Or(commaList(list), "none")
 		}
+		team := text("team")
+		if key.Get("stranded").Bool() {
+			team += " (missing)"
+		}
 		rows = append(rows, []string{
-			text("name"), text("source"), text("team"), models, commaList(key.Get("tools")),
+			text("name"), text("source"), team, models, commaList(key.Get("tools")),
 			text("limits.rpm"), text("limits.tpm"), text("limits.concurrency"),
 			budgetText(key.Get("budget")), budgetText(key.Get("user_budget")), text("expires"),
 		})

@@ -1,4 +1,5 @@
-// Package access says who may call the gateway, and within which limits.
+// Package access says who may call the gateway, and within which limits. It joins the
+// configuration with the keys in the database, of whose secrets it keeps only hashes.
 package access
 
 import (

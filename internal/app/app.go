@@ -9,19 +9,19 @@ import (
 	"log/slog"
 	"os"
 	"sync"
-	"sync/atomic"
 	"time"
 
+	"drover/internal/access"
 	"drover/internal/billing/ledger"
 	"drover/internal/cache"
 	"drover/internal/config"
 	"drover/internal/database"
 	"drover/internal/dispatch"
-	"drover/internal/keys"
 	"drover/internal/pipeline"
 	"drover/internal/providers"
 	"drover/internal/schema"
 	"drover/internal/server"
+	"drover/internal/server/admin"
 	"drover/internal/telemetry"
 	"drover/internal/tools"
 	"drover/internal/traces"
@@ -47,7 +47,7 @@ type Options struct {
 
 type app struct {
 	Options
-	config    atomic.Pointer[config.Config]
+	access    *access.Store
 	reloading sync.Mutex
 	server    *server.Server
 	// closers run in reverse at the end.
@@ -61,7 +61,6 @@ func Run(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	a := &app{Options: options}
-	a.config.Store(cfg)
 	a.Level.Set(cfg.Log.Level)
 	defer func() {
 		for i := len(a.closers) - 1; i >= 0; i-- {
@@ -86,19 +85,19 @@ func (a *app) build(ctx context.Context, cfg *config.Config) error {
 		return err
 	}
 	a.closers = append(a.closers, db.Close)
-	books, err := a.openLedger(cfg, db)
+	records, err := a.openLedger(cfg, db)
 	if err != nil {
 		return err
 	}
-	ring, err := keys.Open(ctx, db, cfg.Keys)
+	a.access, err = access.Open(ctx, db, cfg, a.Log)
 	if err != nil {
 		return err
 	}
 	observer := telemetry.New(a.Log)
 	observer.Requests, observer.Traces = a.RequestLog, tracer
-	observer.WatchUp("gateway_spool_up", "1 while records can be written to data_dir, 0 while model calls are refused for that.", func() bool { return books.Ready() == nil })
-	observer.WatchUp("gateway_database_up", "1 while the database takes records, 0 while they wait in the spool.", books.Storing)
-	live, err := a.openLiveState(cfg.Redis, books.Spent, observer)
+	observer.WatchUp("gateway_spool_up", "1 while records can be written to data_dir, 0 while model calls are refused for that.", func() bool { return records.Ready() == nil })
+	observer.WatchUp("gateway_database_up", "1 while the database takes records, 0 while they wait in the spool.", records.Storing)
+	live, err := a.openLiveState(cfg.Redis, records.Spent, observer)
 	if err != nil {
 		return err
 	}
@@ -106,54 +105,58 @@ func (a *app) build(ctx context.Context, cfg *config.Config) error {
 	runner := tools.NewRunner(cfg, cache.NewTools(store), observer)
 	a.closers = append(a.closers, runner.Close)
 	a.server = &server.Server{
-		Config: a.config.Load, Reload: a.reload, Refusing: live.refusing, Keys: ring, Ledger: books, ToolCache: cache.NewTools(store), Tools: runner, Telemetry: observer,
-		Pipeline: newPipeline(live, books, runner, observer),
+		Access: a.access, Refusing: live.refusing, Ledger: records, ToolCache: cache.NewTools(store), Tools: runner, Telemetry: observer,
+		Pipeline: newPipeline(live, records, runner, observer),
 	}
-	observer.Registry.MustRegister(a.server.BudgetMetrics())
-	a.startUpkeep()
+	a.server.Admin = admin.API{
+		Access: a.access, Ledger: records, Log: a.Log, Dispatcher: a.server.Pipeline.Dispatcher,
+		Tools: runner, ToolCache: a.server.ToolCache, Reload: a.reload, TakesAnyKey: a.server.TakesAnyKey,
+	}
+	budgets := admin.Budgets{Access: a.access, Limiter: live.limiter, Log: a.Log}
+	observer.Registry.MustRegister(budgets)
+	a.startRefreshing(budgets)
 	return nil
 }
 
-func newPipeline(live liveState, books pipeline.Ledger, runner *tools.Runner, observer *telemetry.Telemetry) *pipeline.Pipeline {
+func newPipeline(live liveState, records pipeline.Ledger, runner *tools.Runner, observer *telemetry.Telemetry) *pipeline.Pipeline {
 	return &pipeline.Pipeline{
 		Dispatcher: &dispatch.Dispatcher{Limiter: live.limiter, Upstream: new(providers.Client), Telemetry: observer},
-		Ledger:     books, Telemetry: observer, Tools: runner, Schemas: schema.NewChecker(),
+		Ledger:     records, Telemetry: observer, Tools: runner, Schemas: schema.NewChecker(),
 		ToolCache: cache.NewTools(live.cache), Turns: cache.NewTurns(live.cache), Responses: cache.NewResponses(live.cache),
 	}
 }
 
 func (a *app) openLedger(cfg *config.Config, db *database.DB) (*ledger.Ledger, error) {
-	books, err := ledger.Open(cfg.DataDir, db, a.Log)
+	records, err := ledger.Open(cfg.DataDir, db, a.Log)
 	if err != nil {
 		return nil, err
 	}
-	books.Retain(cfg.Database.Retention)
+	records.Retain(cfg.Database.Retention)
 	a.closers = append(a.closers, func() error {
 		ctx, cancel := context.WithTimeout(context.Background(), lastFlush)
 		defer cancel()
-		if err := books.Close(ctx); err != nil {
+		if err := records.Close(ctx); err != nil {
 			a.Log.Warn("some records stay in the spool until the next start", "error", err)
 		}
 		return nil
 	})
-	return books, nil
+	return records, nil
 }
 
 // reload swaps in a new configuration. Buckets, reservations and health are not part of it, and carry over.
 func (a *app) reload() error {
 	a.reloading.Lock()
 	defer a.reloading.Unlock()
+	old := a.access.Snapshot().Config
 	cfg, err := a.Load()
 	if err == nil {
-		err = a.server.Keys.SetFileKeys(cfg.Keys)
+		err = a.access.Reload(context.Background(), cfg, func() { a.server.Tools.Update(cfg) })
 	}
 	if err != nil {
 		a.Log.Error("the configuration was not reloaded", "error", err)
 		return err
 	}
-	a.server.Tools.Update(cfg)
 	a.server.Ledger.Retain(cfg.Database.Retention)
-	old := a.config.Swap(cfg)
 	a.Level.Set(cfg.Log.Level)
 	if fixed(old) != fixed(cfg) {
 		a.Log.Warn("changes to listen, data_dir, database.url, redis, metrics and whether tls is on take effect at the next start")

@@ -9,26 +9,26 @@ import (
 	"slices"
 	"strings"
 
+	"drover/internal/access"
 	"drover/internal/config"
 	"drover/internal/console"
-	"drover/internal/keys"
 	"drover/internal/providers/kinds"
 )
 
 // ensureKeys makes the keys without which a first start would be unusable or open to the network.
 func (a *app) ensureKeys(ctx context.Context, cfg *config.Config) (err error) {
 	if cfg.AdminKey == "" {
-		if a.server.OwnAdminKey, _, err = keys.AdminKey(cfg.DataDir); err != nil {
+		if a.server.OwnAdminKey, _, err = access.AdminKey(cfg.DataDir); err != nil {
 			return err
 		}
-		a.Log.Info("the admin key is in a file", "path", filepath.Join(cfg.DataDir, keys.AdminKeyFile))
+		a.Log.Info("the admin key is in a file", "path", filepath.Join(cfg.DataDir, access.AdminKeyFile))
 	}
 	switch {
-	case !a.server.Keys.Empty():
+	case a.access.Snapshot().HadKeys():
 	case a.server.Loopback:
 		a.Log.Info("no key exists yet, so any key works from this machine")
 	default:
-		secret, err := a.server.Keys.CreateFirst(ctx, config.Key{Name: "default"})
+		secret, err := a.access.CreateFirstKey(ctx, config.Key{Name: "default"})
 		if err != nil || secret == "" { // Another replica may have made it, and shown it.
 			return err
 		}

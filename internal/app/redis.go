@@ -20,9 +20,9 @@ type liveState struct {
 
 func (a *app) openLiveState(cfg config.Redis, spent ratelimit.SpentFunc, observer *telemetry.Telemetry) (liveState, error) {
 	if cfg.URL == "" {
-		memory := cache.NewMemory(cacheBytes)
-		a.closers = append(a.closers, func() error { memory.Close(); return nil })
-		return liveState{cache: memory, limiter: ratelimit.New(spent)}, nil
+		local := cache.NewLocal(cacheBytes)
+		a.closers = append(a.closers, func() error { local.Close(); return nil })
+		return liveState{cache: local, limiter: ratelimit.New(spent)}, nil
 	}
 	conn, err := redisconn.Open(cfg.URL, cfg.Authorities, a.Log)
 	if err != nil {

@@ -67,7 +67,7 @@ func (a *app) tlsConfig(first *tls.Certificate) *tls.Config {
 	return &tls.Config{
 		NextProtos: []string{"http/1.1"},
 		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-			return cmp.Or(a.config.Load().Certificate, first), nil
+			return cmp.Or(a.access.Snapshot().Config.Certificate, first), nil
 		},
 	}
 }
@@ -101,7 +101,7 @@ func (a *app) drain(gateway *http.Server, cutShort context.CancelCauseFunc) {
 	a.server.Drain()
 	gateway.SetKeepAlivesEnabled(false)
 	a.Log.Info("draining", "requests", a.server.Open())
-	limit := a.config.Load().Timeouts.Drain
+	limit := a.access.Snapshot().Config.Timeouts.Drain
 	defer time.AfterFunc(limit, func() { cutShort(errShutDown) }).Stop()
 	ctx, cancel := context.WithTimeout(context.Background(), limit+grace)
 	defer cancel()
@@ -113,9 +113,9 @@ func (a *app) drain(gateway *http.Server, cutShort context.CancelCauseFunc) {
 	}
 }
 
-// awaitRequests returns once no request is open, or when patience runs out.
-func (a *app) awaitRequests(patience time.Duration) {
-	for deadline := time.Now().Add(patience); a.server.Open() > 0 && time.Now().Before(deadline); {
+// awaitRequests returns once no request is open, or at the timeout.
+func (a *app) awaitRequests(timeout time.Duration) {
+	for deadline := time.Now().Add(timeout); a.server.Open() > 0 && time.Now().Before(deadline); {
 		time.Sleep(20 * time.Millisecond)
 	}
 }

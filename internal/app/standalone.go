@@ -19,11 +19,11 @@ import (
 // database, Redis or MCP server, so it can run beside a gateway that holds them.
 func Standalone(errorLog io.Writer) (_ *pipeline.Pipeline, release func()) {
 	observer := telemetry.New(slog.New(slog.NewTextHandler(errorLog, &slog.HandlerOptions{Level: slog.LevelError})))
-	memory := cache.NewMemory(cacheBytes)
-	runner := tools.NewRunner(new(config.Config), cache.NewTools(memory), observer)
-	return newPipeline(liveState{cache: memory, limiter: ratelimit.New(noLedger{}.spent)}, noLedger{}, runner, observer), func() {
+	local := cache.NewLocal(cacheBytes)
+	runner := tools.NewRunner(new(config.Config), cache.NewTools(local), observer)
+	return newPipeline(liveState{cache: local, limiter: ratelimit.New(noLedger{}.spent)}, noLedger{}, runner, observer), func() {
 		_ = runner.Close() // It has no server to stop.
-		memory.Close()
+		local.Close()
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package cache keeps tool results, and whatever else may be lost without harm,
-// in memory or in Redis.
+// in this process or in Redis.
 package cache
 
 import (

@@ -20,8 +20,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func openMemory(t *testing.T) Store {
-	m := NewMemory(64 << 20)
+func openLocal(t *testing.T) Store {
+	m := NewLocal(64 << 20)
 	t.Cleanup(m.Close)
 	return m
 }
@@ -50,7 +50,7 @@ func TestEveryStore(t *testing.T) {
 		"matches only the same call":            testMatching,
 		"clears only what was named":            testClearing,
 	}
-	for name, open := range map[string]func(*testing.T) Store{"memory": openMemory, "redis": openRedis, "cluster": openCluster} {
+	for name, open := range map[string]func(*testing.T) Store{"local": openLocal, "redis": openRedis, "cluster": openCluster} {
 		t.Run(name, func(t *testing.T) {
 			store := open(t)
 			for name, test := range suite {
@@ -119,8 +119,8 @@ func testDeletePrefix(t *testing.T, s Store) {
 	wantRemoved(t, must(s.DeletePrefix(t.Context(), "a:")), many)
 }
 
-func TestMemoryStaysWithinItsBytes(t *testing.T) {
-	m := NewMemory(1 << 20)
+func TestTheLocalStoreStaysWithinItsBytes(t *testing.T) {
+	m := NewLocal(1 << 20)
 	defer m.Close()
 	for i := range 100 {
 		set(t, m, strconv.Itoa(i), strings.Repeat("x", 100<<10), time.Hour)

@@ -7,7 +7,7 @@ import (
 )
 
 func TestTurnsAndResponsesOfAnotherVersionAreMisses(t *testing.T) {
-	s := openMemory(t)
+	s := openLocal(t)
 	const entry = `{"version":1,"model":"m","parts":[{"kind":"text","text":"Hello"}],"baseline_usd":null}`
 	for stored, known := range map[string]bool{entry: true, strings.Replace(entry, "1", "2", 1): false, entry[:30]: false} {
 		set(t, s, turnPrefix("shop")+"call_1", stored, time.Hour)

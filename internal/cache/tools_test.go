@@ -80,7 +80,7 @@ func TestEntryIsKeptForAnHourUnderTheToolsName(t *testing.T) {
 }
 
 func TestForeignOrDamagedEntryIsAMiss(t *testing.T) {
-	s, c := openMemory(t), call("t", ann, `{}`, "")
+	s, c := openLocal(t), call("t", ann, `{}`, "")
 	for _, entry := range []string{"", "\x02\x001", "\x01", "\x01\x00", "\x01\x7f1", "\x01\xff"} {
 		set(t, s, c.key(), entry, time.Hour)
 		wantResult(t, NewTools(s), c, "")
@@ -88,7 +88,7 @@ func TestForeignOrDamagedEntryIsAMiss(t *testing.T) {
 }
 
 func TestOversizedResultIsRefused(t *testing.T) {
-	err := NewTools(openMemory(t)).Set(t.Context(), ToolCall{}, make([]byte, MaxResultBytes+1), 0)
+	err := NewTools(openLocal(t)).Set(t.Context(), ToolCall{}, make([]byte, MaxResultBytes+1), 0)
 	if !errors.Is(err, ErrResultTooLarge) {
 		t.Errorf("error = %v", err)
 	}

@@ -113,6 +113,7 @@ interface LedgerRecord {
 interface Key {
   name: string;
   source: "api" | "config";
+  stranded?: true;
   team?: string;
   expires?: string;
   models?: string[];

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
+	"drover/internal/access"
 	"drover/internal/billing"
 	"drover/internal/config"
 	"drover/internal/database"
 	"drover/internal/dispatch"
-	"drover/internal/keys"
 	"drover/internal/pipeline"
 	"drover/internal/providers"
 	"drover/internal/ratelimit"
@@ -46,14 +46,14 @@ models: [{name: gpt-4o, provider: p, limits: {rpm: 100000, tpm: 100000000, concu
 		t.Fatal(err)
 	}
 	defer db.Close()
-	ring, err := keys.Open(t.Context(), db, nil)
+	store, err := access.Open(t.Context(), db, cfg, slog.Default())
 	if err != nil {
 		t.Fatal(err)
 	}
 	observer := telemetry.New(slog.New(slog.DiscardHandler))
 	dispatcher := &dispatch.Dispatcher{Limiter: ratelimit.New(nil), Upstream: &providers.Client{Transport: upstream}, Telemetry: observer}
 	s := &Server{
-		Config: func() *config.Config { return cfg }, Loopback: true, Keys: ring, Telemetry: observer,
+		Access: store, Loopback: true, Telemetry: observer,
 		Pipeline: &pipeline.Pipeline{Dispatcher: dispatcher, Ledger: noLedger{}, Telemetry: observer},
 	}
 	handler := s.Handler()

@@ -8,7 +8,6 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
-	"time"
 
 	"drover/internal/access"
 	"drover/internal/chat"
@@ -16,17 +15,13 @@ import (
 	"drover/internal/server/respond"
 )
 
-// anonymous is the key of every caller until a first key exists.
-var anonymous = &config.Key{Name: "anonymous", Tools: []string{"*"}}
+// anonymous is every caller until a first key exists.
+var anonymous = access.Principal{Key: &config.Key{Name: "anonymous", Tools: []string{"*"}}}
 
-// caller is an authenticated client, with the configuration that its request keeps.
+// caller is an authenticated client, with the configuration of the same snapshot, which its request keeps.
 type caller struct {
+	access.Principal
 	config *config.Config
-	key    *config.Key
-}
-
-func (c caller) principal() access.Principal {
-	return access.Principal{Key: c.key, Team: c.config.Team(c.key.Team)}
 }
 
 func presentedKey(r *http.Request) (bearer, apiKey string) {
@@ -36,33 +31,37 @@ func presentedKey(r *http.Request) (bearer, apiKey string) {
 	return bearer, r.Header.Get("X-Api-Key")
 }
 
-func (s *Server) takesAnyKey() bool { return s.Loopback && s.Keys.Empty() }
+// TakesAnyKey reports whether clients need no key: only on loopback, and until a first key exists.
+func (s *Server) TakesAnyKey(snapshot *access.Snapshot) bool {
+	return s.Loopback && !snapshot.HadKeys()
+}
 
 func (s *Server) authenticate(r *http.Request) (caller, *chat.Error) {
-	cfg := s.Config()
-	if s.takesAnyKey() {
-		return caller{cfg, anonymous}, checkLocal(r, cfg)
+	snapshot := s.Access.Snapshot()
+	if s.TakesAnyKey(snapshot) {
+		return caller{anonymous, snapshot.Config}, checkLocal(r, snapshot.Config)
 	}
 	bearer, apiKey := presentedKey(r)
-	key, found := s.Keys.Lookup(bearer)
-	if !found { // Claude Code can send both, and only one of them is ours.
-		key, found = s.Keys.Lookup(apiKey)
-	}
-	switch {
-	case bearer == "" && apiKey == "":
+	if bearer == "" && apiKey == "" {
 		return caller{}, s.badKey(r, "no API key was sent; send it as Authorization: Bearer, or as x-api-key")
-	case !found:
-		return caller{}, s.badKey(r, "the API key is not valid")
-	case !key.Expires.IsZero() && !time.Now().Before(key.Expires):
-		return caller{}, s.badKey(r, "the API key has expired")
 	}
-	return caller{cfg, key}, nil
+	// Claude Code can send both, and only one of them is ours.
+	principal, refusal := snapshot.Authenticate(bearer, apiKey)
+	if refusal != nil {
+		return caller{}, s.noteRefusal(r, refusal)
+	}
+	return caller{principal, snapshot.Config}, nil
 }
 
 func (s *Server) badKey(r *http.Request, message string) *chat.Error {
-	s.Telemetry.Refused("key", chat.CodeInvalidKey)
-	s.Telemetry.Log.Info("request", "status", http.StatusUnauthorized, "code", chat.CodeInvalidKey, "remote", r.RemoteAddr)
-	return chat.Errorf(http.StatusUnauthorized, chat.CodeInvalidKey, "%s", message)
+	return s.noteRefusal(r, chat.Errorf(http.StatusUnauthorized, chat.CodeInvalidKey, "%s", message))
+}
+
+// noteRefusal counts and logs a refused key, since its request leaves no record.
+func (s *Server) noteRefusal(r *http.Request, refusal *chat.Error) *chat.Error {
+	s.Telemetry.Refused("key", refusal.Code)
+	s.Telemetry.Log.Info("request", "status", refusal.Status, "code", refusal.Code, "remote", r.RemoteAddr)
+	return refusal
 }
 
 // checkLocal keeps web pages out of a gateway that takes any key: other sites
@@ -98,7 +97,7 @@ func (s *Server) client(handle func(*http.Request, caller) (any, error)) http.Ha
 
 func (s *Server) adminOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		secret := cmp.Or(s.Config().AdminKey, s.OwnAdminKey)
+		secret := cmp.Or(s.Access.Snapshot().Config.AdminKey, s.OwnAdminKey)
 		// Comparing hashes hides the key's length too.
 		want, got := sha256.Sum256([]byte(secret)), sha256.Sum256([]byte(cmp.Or(presentedKey(r))))
 		if secret == "" || subtle.ConstantTimeCompare(want[:], got[:]) != 1 {

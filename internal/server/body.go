@@ -64,7 +64,8 @@ func readBody(r *http.Request, into []byte) ([]byte, *chat.Error) {
 	if r.ContentLength <= maxBody {
 		_, err = body.ReadFrom(io.LimitReader(r.Body, maxBody+1))
 	}
-	switch encoding := r.Header.Get("Content-Encoding"); {
+	encoding := r.Header.Get("Content-Encoding")
+	switch {
 	case r.ContentLength > maxBody || body.Len() > maxBody:
 		return nil, chat.Errorf(http.StatusRequestEntityTooLarge, chat.CodeTooLarge, "the request body is larger than %d MiB", maxBody>>20)
 	case errors.Is(err, errOverloaded):

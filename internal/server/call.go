@@ -33,14 +33,14 @@ func (s *Server) modelCall(d *dialect.Dialect) http.HandlerFunc {
 			respond.ErrorAs(w, err, d.WriteError)
 			return
 		}
-		job.Config, job.Caller = who.config, who.principal()
+		job.Config, job.Caller = who.config, who.Principal
 		buffer := borrowBuffer(r)
 		defer buffer.Release()
 		unreadable := panics.Catch(func() error { return readJob(job, r, d, buffer) })
 		defer job.Request.Release()
 
 		ctx := s.Telemetry.Traces.Begin(r, job.Arrived, job.Session)
-		client := &responder{w: w, dialect: d, request: job.Request, patience: job.Config.Timeouts.Client}
+		client := &responder{w: w, dialect: d, request: job.Request, writeTimeout: job.Config.Timeouts.Client}
 		defer client.stop()
 		job.Client = client
 		if unreadable != nil {

@@ -20,7 +20,7 @@ func (s *Server) cors(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
-		header, cfg := w.Header(), s.Config()
+		header, cfg := w.Header(), s.Access.Snapshot().Config
 		header.Add("Vary", "Origin")
 		if listsOrigin(cfg, origin) || listsOrigin(cfg, "*") {
 			header.Set("Access-Control-Allow-Origin", origin)

@@ -26,7 +26,7 @@ func (s *Server) takeFeedback(r *http.Request, who caller) (any, error) {
 	if body.Get("score").Kind() != rawjson.Number || f.Score < 0 || f.Score > 1 {
 		return nil, chat.Invalid("score", "must be a number from 0 to 1")
 	}
-	err := s.Ledger.Score(r.Context(), who.key.Name, f.RequestID, f.Score)
+	err := s.Ledger.Score(r.Context(), who.Key.Name, f.RequestID, f.Score)
 	if _, explained := errors.AsType[*chat.Error](err); err != nil && !explained {
 		s.Telemetry.Log.Warn("feedback was not stored", "error", err)
 		return nil, chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavailable, "the gateway cannot reach its database; send the feedback again later")

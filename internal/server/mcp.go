@@ -51,7 +51,7 @@ func (e mcpExchange) answerTools(next mcp.MethodHandler) mcp.MethodHandler {
 }
 
 func (e mcpExchange) list() (mcp.Result, error) {
-	offered, err := e.Tools.Offer(e.request.Context(), e.who.config, e.who.key, nil)
+	offered, err := e.Tools.Offer(e.request.Context(), e.who.config, e.who.Key, nil)
 	listing := &mcp.ListToolsResult{Tools: make([]*mcp.Tool, len(offered)), Cacheable: mcp.Cacheable{CacheScope: "private"}}
 	for i, t := range offered {
 		listing.Tools[i] = &mcp.Tool{Name: t.Definition.Name, Description: t.Definition.Description.String(), InputSchema: t.Definition.Parameters}
@@ -68,8 +68,8 @@ func (e mcpExchange) call(params *mcp.CallToolParamsRaw) (mcp.Result, error) {
 	if err != nil {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error()}
 	}
-	call := tools.Call{Tool: tool, Arguments: arguments.Or(noArguments), Key: e.who.key.Name, User: e.user, NoCache: bypassesCache(e.request)}
-	result, err := e.Pipeline.RunTool(e.request.Context(), e.who.principal(), call)
+	call := tools.Call{Tool: tool, Arguments: arguments.Or(noArguments), Key: e.who.Key.Name, User: e.user, NoCache: bypassesCache(e.request)}
+	result, err := e.Pipeline.RunTool(e.request.Context(), e.who.Principal, call)
 	if err != nil { // MCP has no code for a full limit, and a model can act on the words.
 		result = tools.Result{Text: err.Error(), IsError: true}
 	}

@@ -35,12 +35,12 @@ func describe(name string, m *config.Model) model {
 func (s *Server) listModels(_ *http.Request, who caller) (any, error) {
 	models := []model{}
 	for _, route := range who.config.Routes {
-		if who.key.Allows(route.Name) {
+		if who.Key.Allows(route.Name) {
 			models = append(models, describe(route.Name, nil))
 		}
 	}
 	for _, m := range who.config.Models {
-		if who.key.Allows(m.Name) {
+		if who.Key.Allows(m.Name) {
 			models = append(models, describe(m.Name, m))
 		}
 	}
@@ -53,8 +53,8 @@ func (s *Server) getModel(r *http.Request, who caller) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !who.key.Allows(name) && !who.key.Allows(target.Name) {
-		return nil, chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed, "the key %q may not use the model %q", who.key.Name, name)
+	if !who.Key.Allows(name) && !who.Key.Allows(target.Name) {
+		return nil, chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed, "the key %q may not use the model %q", who.Key.Name, name)
 	}
 	return describe(name, target.Model), nil
 }

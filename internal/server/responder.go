@@ -26,8 +26,8 @@ type responder struct {
 	w       http.ResponseWriter
 	dialect *dialect.Dialect
 	request *chat.Request
-	// patience is how long the client may take over one write.
-	patience time.Duration
+	// writeTimeout is how long the client may take over one write.
+	writeTimeout time.Duration
 
 	// mu is needed because keep-alives come from a timer.
 	mu                   sync.Mutex
@@ -115,7 +115,7 @@ func (c *responder) flush() error {
 		return c.err
 	}
 	c.lastWrite = time.Now()
-	if c.lastWrite.Sub(c.allowedAt) >= c.patience/16 { // Moving the deadline for every event would be dear.
+	if c.lastWrite.Sub(c.allowedAt) >= c.writeTimeout/16 { // Moving the deadline for every event would be dear.
 		c.allowWrite()
 	}
 	if _, err := c.events.WriteTo(c.w); err != nil || http.NewResponseController(c.w).Flush() != nil {
@@ -127,7 +127,7 @@ func (c *responder) flush() error {
 // allowWrite gives the next write its own deadline. One for the whole reply would cut long streams.
 func (c *responder) allowWrite() {
 	c.allowedAt = time.Now()
-	_ = http.NewResponseController(c.w).SetWriteDeadline(c.allowedAt.Add(c.patience)) // A dead connection fails its write.
+	_ = http.NewResponseController(c.w).SetWriteDeadline(c.allowedAt.Add(c.writeTimeout)) // A dead connection fails its write.
 }
 
 // stop ends the keep-alives, after which only the request's goroutine writes.

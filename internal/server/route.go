@@ -10,7 +10,7 @@ import (
 
 // explainRoute says where a chat request would go. It calls nobody.
 func (s *Server) explainRoute(r *http.Request, who caller) (any, error) {
-	job := &pipeline.Job{Arrived: time.Now(), Config: who.config, Caller: who.principal()}
+	job := &pipeline.Job{Arrived: time.Now(), Config: who.config, Caller: who.Principal}
 	if err := readJob(job, r, completions.Dialect, borrowBuffer(r)); err != nil {
 		return nil, err
 	}

@@ -9,12 +9,11 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"drover/internal/access"
 	"drover/internal/billing/ledger"
 	"drover/internal/cache"
 	"drover/internal/chat"
-	"drover/internal/config"
 	"drover/internal/console"
-	"drover/internal/keys"
 	"drover/internal/pipeline"
 	"drover/internal/server/admin"
 	"drover/internal/server/completions"
@@ -28,9 +27,10 @@ import (
 
 // Server holds what the routes need.
 type Server struct {
-	// Config returns the current snapshot, and Reload replaces it from the file.
-	Config func() *config.Config
-	Reload func() error
+	// Access holds the current snapshot of the configuration and the keys.
+	Access *access.Store
+	// Admin is mounted at /admin, behind the admin key.
+	Admin admin.API
 	// OwnAdminKey guards the admin API when the configuration has no admin key.
 	OwnAdminKey string
 	// Loopback says that only this machine can connect.
@@ -38,7 +38,6 @@ type Server struct {
 	// Refusing, if set, reports whether an outage of Redis is turning model calls away.
 	Refusing func() bool
 
-	Keys      *keys.Ring
 	Pipeline  *pipeline.Pipeline
 	Ledger    *ledger.Ledger
 	ToolCache *cache.Tools
@@ -46,7 +45,7 @@ type Server struct {
 	Telemetry *telemetry.Telemetry
 
 	draining atomic.Bool
-	intake   intake
+	inFlight inFlight
 }
 
 // Handler returns all of the gateway's routes.
@@ -56,7 +55,7 @@ func (s *Server) Handler() http.Handler {
 	r.NotFound(notFound)
 	r.MethodNotAllowed(wrongMethod)
 
-	r.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { ok(w) })
+	r.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { respond.OK(w) })
 	r.Get("/readyz", s.ready)
 	for _, prefix := range []string{"/v1", ""} {
 		r.Post(prefix+"/chat/completions", s.modelCall(completions.Dialect))
@@ -86,15 +85,7 @@ func (s *Server) Handler() http.Handler {
 	r.Get(console.Path, console.Serve)
 	r.Get(console.Path+"/*", console.Serve)
 	r.With(s.adminOnly).Get("/metrics", s.Telemetry.Handler().ServeHTTP)
-	r.With(s.adminOnly).Route("/admin", func(r chi.Router) {
-		admin.API{Ledger: s.Ledger, Keys: s.Keys, Config: s.Config, Log: s.Telemetry.Log}.Routes(r)
-		r.Get("/limits", s.limits)
-		r.Get("/outline", s.outline)
-		r.Get("/tools", s.toolStatuses)
-		r.Delete("/tools/{tool}/cache", s.clearToolCache)
-		r.Post("/reload", s.reload)
-		r.Get("/profile/{name}", profile)
-	})
+	r.With(s.adminOnly).Route("/admin", s.Admin.Routes)
 	return r
 }
 
@@ -102,9 +93,7 @@ func (s *Server) Handler() http.Handler {
 func (s *Server) Drain() { s.draining.Store(true) }
 
 // Open counts the requests with bodies that are being served.
-func (s *Server) Open() int64 { return s.intake.requests.Load() }
-
-func ok(w http.ResponseWriter) { respond.Raw(w, http.StatusOK, []byte(`{"status":"ok"}`)) }
+func (s *Server) Open() int64 { return s.inFlight.requests.Load() }
 
 func (s *Server) ready(w http.ResponseWriter, _ *http.Request) {
 	switch {
@@ -115,16 +104,8 @@ func (s *Server) ready(w http.ResponseWriter, _ *http.Request) {
 	case s.Refusing != nil && s.Refusing():
 		respond.Error(w, chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavailable, "the gateway cannot reach Redis"))
 	default:
-		ok(w)
+		respond.OK(w)
 	}
-}
-
-func (s *Server) reload(w http.ResponseWriter, _ *http.Request) {
-	if err := s.Reload(); err != nil {
-		respond.Error(w, chat.Errorf(http.StatusBadRequest, "invalid_configuration", "nothing was changed: %v", err))
-		return
-	}
-	ok(w)
 }
 
 func notFound(w http.ResponseWriter, r *http.Request) {

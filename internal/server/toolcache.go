@@ -4,15 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"net/url"
-
-	"github.com/go-chi/chi/v5"
 
 	"drover/internal/cache"
 	"drover/internal/chat"
 	"drover/internal/config"
 	"drover/internal/rawjson"
 	"drover/internal/server/dialect"
+	"drover/internal/server/respond"
 )
 
 const maxToolName = 128
@@ -27,16 +25,8 @@ type toolRequest struct {
 	settings *config.ToolCache
 }
 
-func toolName(r *http.Request) string {
-	name := chi.URLParam(r, "tool")
-	if r.URL.RawPath != "" { // Only then does chi match the escaped path.
-		name, _ = url.PathUnescape(name) // net/http has refused bad escapes.
-	}
-	return name
-}
-
 func readToolRequest(r *http.Request, who caller) (toolRequest, error) {
-	name := toolName(r)
+	name := respond.PathParam(r, "tool")
 	if len(name) > maxToolName {
 		return toolRequest{}, chat.Invalid("tool", "must be a name of at most %d bytes", maxToolName)
 	}
@@ -52,14 +42,16 @@ func readToolRequest(r *http.Request, who caller) (toolRequest, error) {
 	arguments := f.Optional("arguments", rawjson.Object, rawjson.String)
 	if arguments.Kind() == rawjson.String { // As OpenAI's SDKs hand them over.
 		var isObject bool
-		if arguments, isObject = (&chat.Part{Text: arguments.Text()}).ArgumentsObject(); !isObject {
+		arguments, isObject = (&chat.Part{Text: arguments.Text()}).ArgumentsObject()
+		if !isObject {
 			f.Fail(chat.Invalid("arguments", "must be a JSON object, or a string that holds one"))
 		}
 	}
-	if f.Fail(fault); f.Err != nil {
+	f.Fail(fault)
+	if f.Err != nil {
 		return toolRequest{}, f.Err
 	}
-	call := cache.ToolCall{Tool: name, Scope: cache.Scope{Key: who.key.Name, User: user}, Arguments: arguments.Or(noArguments)}
+	call := cache.ToolCall{Tool: name, Scope: cache.Scope{Key: who.Key.Name, User: user}, Arguments: arguments.Or(noArguments)}
 	return toolRequest{ToolCall: call, body: body}, nil
 }
 
@@ -68,7 +60,7 @@ func (s *Server) readCacheRequest(r *http.Request, who caller) (req toolRequest,
 	if req, err = readToolRequest(r, who); err != nil {
 		return req, err
 	}
-	req.settings, err = s.Tools.CacheFor(r.Context(), who.config, who.key, req.Tool)
+	req.settings, err = s.Tools.CacheFor(r.Context(), who.config, who.Key, req.Tool)
 	req.Scope.Shared = req.settings != nil && req.settings.Shared
 	return req, err
 }
@@ -107,7 +99,7 @@ func (s *Server) setToolResult(r *http.Request, who caller) (any, error) {
 	if errors.Is(err, cache.ErrResultTooLarge) {
 		return nil, chat.Errorf(http.StatusRequestEntityTooLarge, chat.CodeTooLarge, "a cached result may have %d bytes", cache.MaxResultBytes)
 	}
-	return map[string]any{"stored": true}, s.cacheFailure(err)
+	return map[string]any{"stored": true}, respond.ToolCacheFailure(s.Telemetry.Log, err)
 }
 
 func (s *Server) invalidateToolResults(r *http.Request, who caller) (any, error) {
@@ -121,13 +113,5 @@ func (s *Server) invalidateToolResults(r *http.Request, who caller) (any, error)
 	} else {
 		removed, err = s.ToolCache.Clear(r.Context(), req.Tool, req.Scope)
 	}
-	return map[string]any{"removed": removed}, s.cacheFailure(err)
-}
-
-func (s *Server) cacheFailure(err error) error {
-	if err == nil {
-		return nil
-	}
-	s.Telemetry.Log.Warn("the tool cache cannot be written", "error", err)
-	return chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavailable, "the tool cache cannot be reached")
+	return map[string]any{"removed": removed}, respond.ToolCacheFailure(s.Telemetry.Log, err)
 }

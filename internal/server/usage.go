@@ -7,17 +7,18 @@ import (
 
 	"drover/internal/billing"
 	"drover/internal/ratelimit"
+	"drover/internal/server/limits"
 )
 
 // ownUsage is how a caller's key, team and end user stand.
 type ownUsage struct {
-	Key  standing    `json:"key"`
-	Team *limitState `json:"team,omitempty"`
-	User *standing   `json:"user,omitempty"`
+	Key  accountUsage  `json:"key"`
+	Team *limits.State `json:"team,omitempty"`
+	User *accountUsage `json:"user,omitempty"`
 }
 
-type standing struct {
-	limitState
+type accountUsage struct {
+	limits.State
 	// Spend is nil while the database cannot be read.
 	Spend map[billing.Period]billing.Money `json:"spend_usd"`
 }
@@ -27,23 +28,23 @@ func (s *Server) usage(r *http.Request, who caller) (any, error) {
 	if refusal != nil {
 		return nil, refusal
 	}
-	scopes := who.principal().Scopes(user)
-	states, err := s.states(r.Context(), scopes)
+	scopes := who.Scopes(user)
+	states, err := limits.Read(r.Context(), s.Pipeline.Dispatcher.Limiter, s.Telemetry.Log, scopes)
 	if err != nil {
 		return nil, err
 	}
-	byKind := map[ratelimit.Kind]*limitState{}
+	byKind := map[ratelimit.Kind]*limits.State{}
 	for i, scope := range scopes {
 		byKind[scope.Kind] = &states[i]
 	}
 	reply := ownUsage{
-		Key:  standing{*byKind[ratelimit.Key], s.spend(r.Context(), billing.Account{Key: who.key.Name})},
+		Key:  accountUsage{*byKind[ratelimit.Key], s.spend(r.Context(), billing.Account{Key: who.Key.Name})},
 		Team: byKind[ratelimit.Team],
 	}
 	if user != "" {
-		reply.User = &standing{Spend: s.spend(r.Context(), billing.Account{Key: who.key.Name, User: user})}
+		reply.User = &accountUsage{Spend: s.spend(r.Context(), billing.Account{Key: who.Key.Name, User: user})}
 		if state := byKind[ratelimit.User]; state != nil {
-			reply.User.limitState = *state
+			reply.User.State = *state
 		}
 		reply.User.Name = user
 	}

@@ -32,7 +32,7 @@ func parse(t *testing.T, file string, args ...any) *config.Config {
 // start returns a runner, and a call without arguments for each of its tools.
 func start(t *testing.T, cfg *config.Config) (*Runner, map[string]Call) {
 	t.Helper()
-	store := cache.NewMemory(1 << 24)
+	store := cache.NewLocal(1 << 24)
 	r := NewRunner(cfg, cache.NewTools(store), telemetry.New(slog.New(slog.DiscardHandler)))
 	t.Cleanup(func() { _ = r.Close(); store.Close() })
 	calls := map[string]Call{}

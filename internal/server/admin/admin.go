@@ -1,5 +1,4 @@
-// Package admin serves the admin API's reports, requests and keys.
-// Whoever mounts it checks the admin key.
+// Package admin serves every route under /admin. Whoever mounts it checks the admin key.
 package admin
 
 import (
@@ -11,24 +10,35 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"drover/internal/access"
 	"drover/internal/billing/ledger"
+	"drover/internal/cache"
 	"drover/internal/chat"
-	"drover/internal/config"
-	"drover/internal/keys"
+	"drover/internal/dispatch"
 	"drover/internal/server/respond"
+	"drover/internal/tools"
 )
 
-// patience ends a request that a frozen database would hang.
-const patience = 30 * time.Second
+// databaseTimeout ends a request that a frozen database would hang.
+const databaseTimeout = 30 * time.Second
 
 // API holds what the routes need.
 type API struct {
+	Access *access.Store
 	Ledger *ledger.Ledger
-	Keys   *keys.Ring
-	// Config returns the current configuration.
-	Config func() *config.Config
-	// Log gets the causes that a 503 keeps to itself. Nil means slog's default.
+	// Log gets the causes that a 503 keeps to itself.
 	Log *slog.Logger
+	// TeamsUnknown is for a command that was not given the gateway's file, and so cannot call a key stranded.
+	TeamsUnknown bool
+
+	// A command leaves out the rest, which only the routes about a running gateway use.
+	Dispatcher *dispatch.Dispatcher
+	Tools      *tools.Runner
+	ToolCache  *cache.Tools
+	// Reload reads the configuration again.
+	Reload func() error
+	// TakesAnyKey reports whether clients need no key under a snapshot.
+	TakesAnyKey func(*access.Snapshot) bool
 }
 
 // Routes adds the routes to r.
@@ -42,6 +52,21 @@ func (a API) Routes(r chi.Router) {
 	r.Patch("/keys/{name}", a.handle(a.updateKey))
 	r.Delete("/keys/{name}", a.handle(a.deleteKey))
 	r.Post("/keys/{name}/rotate", a.handle(a.rotateKey))
+
+	r.Get("/limits", a.listLimits)
+	r.Get("/outline", a.outline)
+	r.Get("/tools", a.toolStatuses)
+	r.Delete("/tools/{tool}/cache", a.clearToolCache)
+	r.Post("/reload", a.reload)
+	r.Get("/profile/{name}", profile)
+}
+
+func (a API) reload(w http.ResponseWriter, _ *http.Request) {
+	if err := a.Reload(); err != nil {
+		respond.Error(w, chat.Errorf(http.StatusBadRequest, "invalid_configuration", "nothing was changed: %v", err))
+		return
+	}
+	respond.OK(w)
 }
 
 // list is the envelope of a reply with several items.
@@ -49,21 +74,18 @@ type list[T any] struct {
 	Data []T `json:"data"`
 }
 
+// handle makes a handler of a route that works on the database.
 func (a API) handle(serve func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
-	log := a.Log
-	if log == nil {
-		log = slog.Default()
-	}
 	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
-		ctx, cancel := context.WithTimeout(r.Context(), patience)
+		ctx, cancel := context.WithTimeout(r.Context(), databaseTimeout)
 		defer cancel()
 		err := serve(w, r.WithContext(ctx))
 		if err == nil {
 			return
 		}
 		if _, explained := errors.AsType[*chat.Error](err); !explained && r.Context().Err() == nil {
-			log.Error("an admin request failed", "method", r.Method, "path", r.URL.Path, "error", err)
+			a.Log.Error("an admin request failed", "method", r.Method, "path", r.URL.Path, "error", err)
 			err = chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavailable, "the database failed; the gateway's log has the cause")
 		}
 		respond.Error(w, err)

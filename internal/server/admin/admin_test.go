@@ -2,7 +2,6 @@ package admin
 
 import (
 	"context"
-	"crypto/sha256"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -11,10 +10,10 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"drover/internal/access"
 	"drover/internal/billing"
 	"drover/internal/billing/ledger"
 	"drover/internal/config"
-	"drover/internal/keys"
 	"drover/internal/rawjson"
 	"drover/test/databasetest"
 )
@@ -34,11 +33,11 @@ func start(t *testing.T, records ...billing.Record) *fixture {
 	f.Ledger, err = ledger.Open(dir, db, slog.Default())
 	f.succeed(err)
 	t.Cleanup(func() { f.succeed(f.Ledger.Close(context.Background())) })
-	f.Keys, err = keys.Open(t.Context(), db, []*config.Key{{Name: "fixed", Hash: sha256.Sum256([]byte("the-fixed-key-secret"))}})
+	cfg, err := config.Parse("test.yaml", []byte("teams: [{name: retail}]\nkeys: [{name: fixed, key: the-fixed-key-secret}]"))
 	f.succeed(err)
-	cfg, err := config.Parse("test.yaml", []byte("teams: [{name: retail}]"))
+	f.Log = slog.Default()
+	f.Access, err = access.Open(t.Context(), db, cfg, f.Log)
 	f.succeed(err)
-	f.Config = func() *config.Config { return cfg }
 	f.router.Route("/admin", f.Routes)
 	for _, r := range records {
 		r.ID = ledger.NewID()

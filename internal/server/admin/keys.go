@@ -4,13 +4,10 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"net/url"
 
-	"github.com/go-chi/chi/v5"
-
+	"drover/internal/access"
 	"drover/internal/chat"
 	"drover/internal/config"
-	"drover/internal/keys"
 	"drover/internal/rawjson"
 	"drover/internal/server/respond"
 )
@@ -19,19 +16,19 @@ const maxKeyBody = 64 << 10
 
 func (a API) listKeys(w http.ResponseWriter, _ *http.Request) error {
 	reply := list[keyView]{Data: []keyView{}}
-	for _, entry := range a.Keys.List() {
-		reply.Data = append(reply.Data, keyView{Entry: entry})
+	for _, entry := range a.Access.Snapshot().SortedKeys() {
+		reply.Data = append(reply.Data, a.view(*entry, ""))
 	}
 	respond.JSON(w, http.StatusOK, reply)
 	return nil
 }
 
 func (a API) getKey(w http.ResponseWriter, r *http.Request) error {
-	entry, err := a.Keys.Get(keyName(r))
+	entry, err := a.Access.Snapshot().Key(keyName(r))
 	if err != nil {
 		return err
 	}
-	respond.JSON(w, http.StatusOK, keyView{Entry: entry})
+	respond.JSON(w, http.StatusOK, a.view(entry, ""))
 	return nil
 }
 
@@ -40,18 +37,18 @@ func (a API) createKey(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	key, err := a.parseKey(body.Raw())
+	key, err := config.ParseKey(body.Raw())
 	if err != nil {
 		return err
 	}
-	secret, err := a.Keys.Create(r.Context(), *key)
+	secret, err := a.Access.CreateKey(r.Context(), *key)
 	if err != nil {
 		return err
 	}
 	if secret == "" {
 		secret = body.Get("key").String()
 	}
-	respond.JSON(w, http.StatusCreated, keyView{keys.Entry{Key: key}, secret})
+	respond.JSON(w, http.StatusCreated, keyView{key: key, secret: secret})
 	return nil
 }
 
@@ -60,35 +57,35 @@ func (a API) updateKey(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	key, err := a.Keys.Update(r.Context(), keyName(r), func(old *config.Key) (*config.Key, error) {
-		return a.patchKey(old, patch)
+	entry, err := a.Access.UpdateKey(r.Context(), keyName(r), func(old *config.Key) (*config.Key, error) {
+		return patchKey(old, patch)
 	})
 	if err != nil {
 		return err
 	}
-	respond.JSON(w, http.StatusOK, keyView{Entry: keys.Entry{Key: key}})
+	respond.JSON(w, http.StatusOK, a.view(entry, ""))
 	return nil
 }
 
 func (a API) rotateKey(w http.ResponseWriter, r *http.Request) error {
-	key, secret, err := a.Keys.Rotate(r.Context(), keyName(r))
+	entry, secret, err := a.Access.RotateKey(r.Context(), keyName(r))
 	if err != nil {
 		return err
 	}
-	respond.JSON(w, http.StatusOK, keyView{keys.Entry{Key: key}, secret})
+	respond.JSON(w, http.StatusOK, a.view(entry, secret))
 	return nil
 }
 
 func (a API) deleteKey(w http.ResponseWriter, r *http.Request) error {
 	name := keyName(r)
-	if err := a.Keys.Delete(r.Context(), name); err != nil {
+	if err := a.Access.RevokeKey(r.Context(), name); err != nil {
 		return err
 	}
 	respond.JSON(w, http.StatusOK, map[string]any{"name": name, "deleted": true})
 	return nil
 }
 
-func (a API) patchKey(old *config.Key, patch rawjson.Value) (*config.Key, error) {
+func patchKey(old *config.Key, patch rawjson.Value) (*config.Key, error) {
 	for _, field := range []string{"key", "key_sha256"} {
 		if patch.Get(field).Exists() {
 			return nil, chat.Invalid(field, "cannot be changed; rotate the key for a new secret")
@@ -103,37 +100,34 @@ func (a API) patchKey(old *config.Key, patch rawjson.Value) (*config.Key, error)
 	}
 	var merged rawjson.Writer
 	mergePatch(&merged, entry, patch)
-	return a.parseKey(merged.Bytes())
-}
-
-func (a API) parseKey(entry []byte) (*config.Key, error) {
-	key, err := config.ParseKey(entry)
-	if err != nil {
-		return nil, err
-	}
-	if key.Team != "" && a.Config().Team(key.Team) == nil {
-		return nil, chat.Invalid("team", "is %q, which is not among the configuration's teams", key.Team)
-	}
-	return key, nil
+	return config.ParseKey(merged.Bytes())
 }
 
 // keyView is a key as replies show it: its entry, its source and perhaps its new secret.
 type keyView struct {
-	keys.Entry
-	secret string
+	key                *config.Key
+	fromFile, stranded bool
+	secret             string
+}
+
+func (a API) view(entry access.Entry, secret string) keyView {
+	return keyView{key: entry.Key, fromFile: entry.FromFile, stranded: entry.Stranded() && !a.TeamsUnknown, secret: secret}
 }
 
 func (v keyView) MarshalJSON() ([]byte, error) {
-	entry, err := entryOf(v.Key)
+	entry, err := entryOf(v.key)
 	if err != nil {
 		return nil, err
 	}
 	source := "api"
-	if v.FromFile {
+	if v.fromFile {
 		source = "config"
 	}
 	var w rawjson.Writer
 	w.Object().MembersOf(entry).Key("source").String(source)
+	if v.stranded {
+		w.Key("stranded").Bool(true)
+	}
 	if v.secret != "" {
 		w.Key("key").String(v.secret)
 	}
@@ -148,14 +142,7 @@ func entryOf(key *config.Key) (rawjson.Value, error) {
 	return rawjson.Parse(entry)
 }
 
-func keyName(r *http.Request) string {
-	name := chi.URLParam(r, "name")
-	// chi matches on the raw path when there is one, and then leaves parameters escaped.
-	if unescaped, err := url.PathUnescape(name); err == nil && r.URL.RawPath != "" {
-		return unescaped
-	}
-	return name
-}
+func keyName(r *http.Request) string { return respond.PathParam(r, "name") }
 
 func readObject(w http.ResponseWriter, r *http.Request) (object rawjson.Value, err error) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxKeyBody))

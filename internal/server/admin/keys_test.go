@@ -15,7 +15,7 @@ func (f *fixture) secretFrom(request, body string, status int) string {
 }
 
 func (f *fixture) works(secret string) bool {
-	_, ok := f.Keys.Lookup(secret)
+	_, ok := f.Access.Snapshot().Lookup(secret)
 	return ok
 }
 
@@ -47,16 +47,17 @@ func TestPatchMergesAndNullClears(t *testing.T) {
 	f := start(t)
 	secret := f.secretFrom("POST /keys", `{"name":"shop","team":"retail","models":["a","b"],"expires":"2031-01-31",
 		"limits":{"rpm":60,"tpm":900,"concurrency":2},"budget":{"usd":10,"period":"week"}}`, http.StatusCreated)
-	before, _ := f.Keys.Lookup(secret)
+	before, _ := f.Access.Snapshot().Lookup(secret)
 	f.call("PATCH /keys/shop", `{"team":null,"models":["c"],"limits":{"rpm":5,"concurrency":null},"budget":{"usd":0.25}}`, http.StatusOK)
 
-	key, ok := f.Keys.Lookup(secret)
-	if !ok || key.Team != "" || strings.Join(key.Models, ",") != "c" || !key.Expires.Equal(before.Expires) ||
+	after, ok := f.Access.Snapshot().Lookup(secret)
+	key := after.Key
+	if !ok || key.Team != "" || strings.Join(key.Models, ",") != "c" || !key.Expires.Equal(before.Key.Expires) ||
 		key.Limits.RPM != 5 || key.Limits.TPM != 900 || key.Limits.Concurrency != 0 ||
 		*key.Budget != (billing.Budget{USD: billing.Dollar / 4, Period: billing.Week}) {
 		t.Errorf("patched to %+v", key)
 	}
-	if before.Limits.RPM != 60 {
+	if before.Key.Limits.RPM != 60 {
 		t.Error("the key changed under a request that held it")
 	}
 }

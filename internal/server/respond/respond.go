@@ -1,4 +1,5 @@
-// Package respond writes JSON replies, and errors in OpenAI's shape.
+// Package respond writes JSON replies, and errors in OpenAI's shape, and holds
+// what else the clients' routes and the admin API's share.
 package respond
 
 import (
@@ -20,6 +21,9 @@ func Raw(w http.ResponseWriter, status int, body []byte) {
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // A client that has left needs no reply.
 }
+
+// OK says that all is well, where there is nothing else to say.
+func OK(w http.ResponseWriter) { Raw(w, http.StatusOK, []byte(`{"status":"ok"}`)) }
 
 // JSON sends v.
 func JSON(w http.ResponseWriter, status int, v any) {

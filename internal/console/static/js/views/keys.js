@@ -17,7 +17,7 @@ export async function keys() {
     card("", data.length === 0
       ? empty("No keys yet", outline.needs_client_key ? "No client can call the gateway until it has one." : "Until the first key exists, any program on the gateway's machine may call it.")
       : table(data, [
-        ["Name", (key) => [key.name, note(key.team && `Team ${key.team}`)]],
+        ["Name", (key) => [key.name, note(key.team && `Team ${key.team}`), key.stranded && badge("Refused: its team is missing", "bad")]],
         ["Budget", (key) => [budgetGauge(budgets.get(key.name)), note(key.user_budget && `Each end user: ${money(key.user_budget.usd)} / ${key.user_budget.period}`)]],
         ["Limits", describeLimits],
         ["Models", (key) => [key.models?.join(", ") || muted(key.models ? "None" : "All"), note(key.tools && `Tools: ${key.tools.join(", ")}`)]],

@@ -9,23 +9,23 @@ import (
 // A stream moves that deadline on as it goes.
 func (s *Server) limitWrites(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		next.ServeHTTP(&patientWriter{ResponseWriter: w, patience: s.Config().Timeouts.Client}, r)
+		next.ServeHTTP(&deadlineWriter{ResponseWriter: w, writeTimeout: s.Access.Snapshot().Config.Timeouts.Client}, r)
 	})
 }
 
-type patientWriter struct {
+type deadlineWriter struct {
 	http.ResponseWriter
-	patience time.Duration
-	begun    bool
+	writeTimeout time.Duration
+	begun        bool
 }
 
-func (w *patientWriter) Write(p []byte) (int, error) {
+func (w *deadlineWriter) Write(p []byte) (int, error) {
 	if !w.begun {
 		w.begun = true
-		_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(w.patience)) // A dead connection fails its write.
+		_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(w.writeTimeout)) // A dead connection fails its write.
 	}
 	return w.ResponseWriter.Write(p)
 }
 
 // Unwrap lets an http.ResponseController reach the connection.
-func (w *patientWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+func (w *deadlineWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }

@@ -5,16 +5,16 @@ import (
 	"sync"
 	"time"
 
-	"drover/internal/config"
-	"drover/internal/keys"
+	"drover/internal/access"
+	"drover/internal/server/admin"
 )
 
-// startUpkeep keeps what requests need from the database in memory, so they never wait for it.
-func (a *app) startUpkeep() {
+// startRefreshing keeps what requests need from the database in memory, so they never wait for it.
+func (a *app) startRefreshing(budgets admin.Budgets) {
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { a.repeat(ctx, "refreshing the keys", a.server.Keys.Refresh) })
-	running.Go(func() { a.repeat(ctx, "loading the budgets", a.budgetLoader()) })
+	running.Go(func() { a.repeat(ctx, "refreshing the keys", a.access.Refresh) })
+	running.Go(func() { a.repeat(ctx, "loading the budgets", budgetLoader(budgets)) })
 	a.closers = append(a.closers, func() error {
 		stop()
 		running.Wait()
@@ -23,17 +23,16 @@ func (a *app) startUpkeep() {
 }
 
 // budgetLoader reads each new budget's spend ahead of its first use, which may fall in an outage.
-func (a *app) budgetLoader() func(context.Context) error {
-	type version struct {
-		config *config.Config
-		keys   int64
-	}
-	var loaded version
-	return func(ctx context.Context) (err error) {
-		if current := (version{a.config.Load(), a.server.Keys.Revision()}); current != loaded {
-			if _, err = a.server.Budgets(ctx); err == nil {
-				loaded = current
-			}
+func budgetLoader(budgets admin.Budgets) func(context.Context) error {
+	var loaded *access.Snapshot
+	return func(ctx context.Context) error {
+		current := budgets.Access.Snapshot()
+		if current == loaded {
+			return nil
+		}
+		_, err := budgets.Read(ctx)
+		if err == nil {
+			loaded = current
 		}
 		return err
 	}
@@ -50,7 +49,7 @@ func (a *app) repeat(ctx context.Context, name string, task func(context.Context
 		}
 		failing = err != nil
 		select {
-		case <-time.After(keys.RefreshEvery):
+		case <-time.After(access.RefreshEvery):
 		case <-ctx.Done():
 		}
 	}

@@ -1,4 +1,4 @@
-package server
+package admin
 
 import (
 	"net/http"
@@ -19,9 +19,10 @@ type promptVersion struct {
 	Version string `json:"version"`
 }
 
-func (s *Server) outline(w http.ResponseWriter, _ *http.Request) {
-	cfg := s.Config()
-	reply := outline{Teams: []string{}, Prompts: []promptVersion{}, NeedsClientKey: !s.takesAnyKey()}
+func (a API) outline(w http.ResponseWriter, _ *http.Request) {
+	snapshot := a.Access.Snapshot()
+	cfg := snapshot.Config
+	reply := outline{Teams: []string{}, Prompts: []promptVersion{}, NeedsClientKey: !a.TakesAnyKey(snapshot)}
 	for _, team := range cfg.Teams {
 		reply.Teams = append(reply.Teams, team.Name)
 	}

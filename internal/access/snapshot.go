@@ -1,0 +1,126 @@
+package access
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"crypto/subtle"
+	"iter"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"drover/internal/chat"
+	"drover/internal/config"
+)
+
+// Snapshot is a configuration joined with the database's keys. It never changes, so a
+// request that keeps one sees its key, its team and the models as they stood together.
+type Snapshot struct {
+	Config *config.Config
+
+	stored storedKeys
+	byName map[string]*Entry
+	byHash map[hashPrefix]*Entry
+	// conflicts lists the stored keys that do not fit Config.
+	conflicts []conflict
+	// hadKeys stays set after the last key has gone.
+	hadKeys bool
+}
+
+// Entry is a key with its team, and where it comes from.
+type Entry struct {
+	Principal
+	// FromFile marks a key of the configuration, which only a reload can change.
+	FromFile bool
+}
+
+// Stranded reports that the key names a team which the configuration lacks. Such a
+// key is refused, since it would otherwise spend outside the team's budget.
+func (e Entry) Stranded() bool { return e.Key.Team != "" && e.Team == nil }
+
+// hashPrefix finds the one candidate for a secret. The whole hash decides.
+type hashPrefix [16]byte
+
+// join makes a snapshot. Where a stored key has the name or the secret of one in the file, the file's wins.
+func join(cfg *config.Config, stored storedKeys) *Snapshot {
+	size := len(cfg.Keys) + len(stored.keys)
+	s := &Snapshot{
+		Config: cfg, stored: stored, hadKeys: size > 0 || stored.revision > 0,
+		byName: make(map[string]*Entry, size), byHash: make(map[hashPrefix]*Entry, size),
+	}
+	entries := make([]Entry, 0, size) // One allocation holds them all.
+	add := func(key *config.Key, fromFile bool) *Entry {
+		entries = append(entries, Entry{Principal{Key: key, Team: cfg.Team(key.Team)}, fromFile})
+		entry := &entries[len(entries)-1]
+		s.byName[key.Name], s.byHash[hashPrefix(key.Hash[:])] = entry, entry
+		return entry
+	}
+	for _, key := range cfg.Keys {
+		add(key, true)
+	}
+	for _, row := range stored.keys {
+		if other := s.clashesWith(row.key); other != nil {
+			s.conflicts = append(s.conflicts, conflict{row.key, clash, other.Key.Name})
+			continue
+		}
+		s.checkReferences(add(row.key, false))
+	}
+	return s
+}
+
+// clashesWith returns the entry that has a key's name, else the one that has its secret, else nil.
+func (s *Snapshot) clashesWith(key *config.Key) *Entry {
+	return cmp.Or(s.byName[key.Name], s.byHash[hashPrefix(key.Hash[:])])
+}
+
+// Authenticate returns the owner of the first secret that is a key's, if that key may be used now.
+func (s *Snapshot) Authenticate(secrets ...string) (Principal, *chat.Error) {
+	for _, secret := range secrets {
+		entry, found := s.Lookup(secret)
+		switch {
+		case !found:
+			continue
+		case expired(entry.Key):
+			return Principal{}, chat.Errorf(http.StatusUnauthorized, chat.CodeInvalidKey, "the API key has expired")
+		case entry.Stranded():
+			return Principal{}, chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed,
+				"the key %q is in the team %q, which the gateway's configuration lacks; an admin must restore the team, or change the key's", entry.Key.Name, entry.Key.Team)
+		}
+		return entry.Principal, nil
+	}
+	return Principal{}, chat.Errorf(http.StatusUnauthorized, chat.CodeInvalidKey, "the API key is not valid")
+}
+
+func expired(key *config.Key) bool { return !key.Expires.IsZero() && !time.Now().Before(key.Expires) }
+
+// Lookup finds the key that has this secret, whether or not it may be used.
+func (s *Snapshot) Lookup(secret string) (Entry, bool) {
+	var buffer [128]byte // Spares an allocation for a secret of the usual size.
+	hash := sha256.Sum256(append(buffer[:0], secret...))
+	entry := s.byHash[hashPrefix(hash[:])]
+	if entry == nil || subtle.ConstantTimeCompare(entry.Key.Hash[:], hash[:]) != 1 {
+		return Entry{}, false
+	}
+	return *entry, true
+}
+
+// HadKeys reports that a key was ever stored, or configured since the start.
+func (s *Snapshot) HadKeys() bool { return s.hadKeys }
+
+// Key finds a key by name, or returns a 404.
+func (s *Snapshot) Key(name string) (Entry, error) {
+	entry := s.byName[name]
+	if entry == nil {
+		return Entry{}, chat.Errorf(http.StatusNotFound, "key_not_found", "there is no key named %q", name)
+	}
+	return *entry, nil
+}
+
+// Keys yields every key, in no order.
+func (s *Snapshot) Keys() iter.Seq[*Entry] { return maps.Values(s.byName) }
+
+// SortedKeys returns every key, by name.
+func (s *Snapshot) SortedKeys() []*Entry {
+	return slices.SortedFunc(s.Keys(), func(a, b *Entry) int { return cmp.Compare(a.Key.Name, b.Key.Name) })
+}

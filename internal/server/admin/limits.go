@@ -1,0 +1,80 @@
+package admin
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"drover/internal/access"
+	"drover/internal/config"
+	"drover/internal/dispatch"
+	"drover/internal/ratelimit"
+	"drover/internal/server/limits"
+	"drover/internal/server/respond"
+)
+
+type limitsReport struct {
+	Models []limits.State `json:"models"`
+	Keys   []limits.State `json:"keys"`
+	Teams  []limits.State `json:"teams"`
+}
+
+func (a API) listLimits(w http.ResponseWriter, r *http.Request) {
+	report, err := a.readLimits(r.Context(), a.Access.Snapshot())
+	if err != nil {
+		respond.Error(w, err)
+		return
+	}
+	respond.JSON(w, http.StatusOK, report)
+}
+
+func (a API) readLimits(ctx context.Context, snapshot *access.Snapshot) (report limitsReport, err error) {
+	var keyScopes, teamScopes []ratelimit.Scope
+	for _, entry := range snapshot.SortedKeys() {
+		keyScopes = append(keyScopes, access.KeyScope(entry.Key))
+	}
+	for _, team := range snapshot.Config.Teams {
+		teamScopes = append(teamScopes, access.TeamScope(team))
+	}
+	if report.Models, err = a.modelStates(ctx, snapshot.Config); err != nil {
+		return report, err
+	}
+	if report.Keys, err = a.states(ctx, keyScopes); err != nil {
+		return report, err
+	}
+	report.Teams, err = a.states(ctx, teamScopes)
+	return report, err
+}
+
+func (a API) states(ctx context.Context, scopes []ratelimit.Scope) ([]limits.State, error) {
+	return limits.Read(ctx, a.Dispatcher.Limiter, a.Log, scopes)
+}
+
+// modelStates lists each deployment, after its model if that has several.
+func (a API) modelStates(ctx context.Context, cfg *config.Config) ([]limits.State, error) {
+	all := []limits.State{}
+	for _, m := range cfg.Models {
+		for _, d := range m.Deployments {
+			scopes := dispatch.ModelScopes(nil, d)
+			own := len(scopes) - 1
+			for i := range d.Provider.APIKeys {
+				scopes = append(scopes, dispatch.TargetScope(d, i))
+			}
+			states, err := a.states(ctx, scopes)
+			if err != nil {
+				return nil, err
+			}
+			state := &states[own]
+			state.Provider, state.Health = d.Provider.Name, a.Dispatcher.Health(d)
+			for _, target := range states[own+1:] {
+				state.Waiting, state.PausedFor = state.Waiting+target.Waiting, max(state.PausedFor, target.PausedFor)
+			}
+			for _, state := range states[:own+1] {
+				if !slices.ContainsFunc(all, func(listed limits.State) bool { return listed.Name == state.Name }) {
+					all = append(all, state)
+				}
+			}
+		}
+	}
+	return all, nil
+}
