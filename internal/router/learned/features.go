@@ -35,7 +35,7 @@ const (
 )
 
 // This stops compiling if the n-grams no longer match the file's weights for them.
-var _ = [Buckets]struct{}([weights.Buckets]struct{}{})
+var _ [Buckets]struct{} = [weights.Buckets]struct{}{}
 
 // Prompt is what the model reads of a request.
 type Prompt struct {
