@@ -121,5 +121,5 @@ model_list:
   - {model_name: auto, litellm_params: {model: openai/gpt-4.1, api_base: %[1]s/v1, api_key: provider-key}}
   - {model_name: claude-sonnet-5, litellm_params: {model: anthropic/claude-sonnet-5, api_base: %[1]s, api_key: provider-key}}
 general_settings: {master_key: %s}
-litellm_settings: {telemetry: false}`, upstream, clientKey), "sh", "-c", "cp config config.yaml && exec litellm --config config.yaml --host "+host+" --port "+port)
+litellm_settings: {telemetry: false, http2: true}`, upstream, clientKey), "sh", "-c", "cp config config.yaml && exec litellm --config config.yaml --host "+host+" --port "+port)
 }

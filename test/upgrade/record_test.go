@@ -33,12 +33,12 @@ func TestRecord(t *testing.T) {
 
 	p := startProviders(t)
 	g := p.start(t, binary, "")
-	fillDatabase(t, g)
+	fillDatabase(g)
 	keepPacked(t, filepath.Join(g.Dir, "data", "gateway.db"))
 
 	server := testservers.Postgres(t)
 	g = p.start(t, binary, databaseAt(server.URL))
-	fillDatabase(t, g)
+	fillDatabase(g)
 	keep(t, "postgres.sql", server.Dump())
 	recordSpool(t, g, server)
 
@@ -48,7 +48,7 @@ func TestRecord(t *testing.T) {
 }
 
 // fillDatabase stores keys and four records, and shuts the gateway down.
-func fillDatabase(t *testing.T, g *harness.Gateway) {
+func fillDatabase(g *harness.Gateway) {
 	g.Admin("POST", "/admin/keys", `{"name":"shop","key":"shop-secret","team":"retail","expires":"2999-12-31","models":["auto","m","d*"],
 		"tools":["get_*"],"limits":{"rpm":600,"tpm":100000,"concurrency":4,"max_wait":"2s"},"budget":{"usd":5,"period":"total"},
 		"user_budget":{"usd":1,"period":"week"},"policy":{"context":"trim"}}`).Want(201)
