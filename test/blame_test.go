@@ -55,14 +55,22 @@ func TestNothingThatACallerWritesBenchesATarget(t *testing.T) {
 			"details":[{"fieldViolations":[{"field":"tools[0].function_declarations[0].parameters.properties[billing_address]","description":"API_KEY_INVALID PerDay"}]}]}}`)},
 		{name: "another's file", kind: "gemini", failure: harness.JSON(403,
 			`{"error":{"code":403,"status":"PERMISSION_DENIED","message":"You do not have permission to access the File abc or it may not exist."}}`)},
+		{name: "a call that the model spoils", kind: "gemini", failure: harness.JSON(200, `{"candidates":[{"finishReason":"MALFORMED_FUNCTION_CALL"}]}`)},
 		{name: "a field named like a sentence", kind: "anthropic", failure: harness.JSON(400,
 			`{"error":{"type":"invalid_request_error","message":"Your credit balance is too low to access the Anthropic API.: Extra inputs are not permitted"}}`)},
 		{name: "a beta named like a sentence", kind: "anthropic", failure: harness.JSON(400,
 			`{"error":{"type":"invalid_request_error","message":"Unexpected value(s) incorrect API key for the anthropic-beta header."}}`)},
+		{name: "a header that changes authentication", kind: "anthropic", headers: []string{"Anthropic-Dangerous-Direct-Browser-Access", "true"},
+			failure: harness.JSON(401, `{"error":{"type":"authentication_error","message":"CORS requests are not allowed for this Organization"}}`)},
 		{name: "a file named like a model", kind: "anthropic", failure: harness.JSON(404, `{"error":{"type":"not_found_error","message":"File not found: model: near"}}`)},
 		{name: "a tool's own model", kind: "anthropic", failure: harness.JSON(404, `{"error":{"type":"not_found_error","message":"model: near-adviser"}}`)},
 		{name: "a list of other models", kind: "compatible", failure: harness.JSON(400, `{"error":{"code":400,"message":"other/near is not a valid model ID"}}`)},
 		{name: "a model in another field", kind: "compatible", failure: harness.JSON(400, `{"error":{"code":"model_not_found","param":"tools[0].model","message":"no"}}`)},
+		{name: "a flagged prompt", kind: "compatible", failure: harness.JSON(403, `{"error":{"code":403,"message":"Your input was flagged","metadata":{"reasons":["x"]}}}`)},
+		{name: "a cap beyond the credit", kind: "compatible", failure: harness.JSON(402, `{"error":{"code":402,"message":"This request requires more credits, or fewer max_tokens."}}`)},
+		{name: "a prompt beyond the minute's limit", kind: "compatible", failure: harness.JSON(429,
+			`{"error":{"code":"rate_limit_exceeded","message":"Request too large for near on tokens per min (TPM)"}}`)},
+		{name: "a quotation in a stream", kind: "compatible", failure: harness.Events(`{"error":{"message":"no tool is named 'credit balance is too low'"}}`)},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			t.Parallel()

@@ -77,6 +77,9 @@ func (h *health) begin(t *target) {
 
 // observe records how an attempt ended. e is nil on success.
 func (h *health) observe(t *target, output int, e *chat.Error) {
+	if e != nil && e.Inconclusive {
+		return
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	s := t.subject()
