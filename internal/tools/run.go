@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"drover/internal/cache"
+	"drover/internal/panics"
 	"drover/internal/rawjson"
 )
 
@@ -54,8 +55,25 @@ func (r *Runner) RunAll(ctx context.Context, calls []Call) []Result {
 }
 
 // Run checks a call's arguments, and answers it from the cache or by running the tool.
-func (r *Runner) Run(ctx context.Context, call Call) (result Result) {
+func (r *Runner) Run(ctx context.Context, call Call) Result {
 	started := time.Now()
+	result := r.failOnPanic(call.Tool, func() Result { return r.answer(ctx, call) })
+	r.counts.called(call.Tool, result)
+	result.Duration = time.Since(started)
+	return result
+}
+
+// failOnPanic makes a panic the call's failure. Calls run on goroutines of their own, where it would end the process.
+func (r *Runner) failOnPanic(tool *Tool, run func() Result) (result Result) {
+	err := panics.Catch(func() error { result = run(); return nil })
+	if err != nil {
+		r.telemetry.Log.Error("a tool call failed", "tool", tool.label, "error", err)
+		return failed(tool, publicError("the gateway had an internal error"))
+	}
+	return result
+}
+
+func (r *Runner) answer(ctx context.Context, call Call) (result Result) {
 	err := r.checkArguments(call)
 	switch {
 	case err != nil:
@@ -68,8 +86,6 @@ func (r *Runner) Run(ctx context.Context, call Call) (result Result) {
 		result = r.share(ctx, call)
 		r.Looked(call.Tool.Definition.Name, result.Cached)
 	}
-	r.counts.called(call.Tool, result)
-	result.Duration = time.Since(started)
 	return result
 }
 
@@ -93,7 +109,7 @@ func (r *Runner) share(ctx context.Context, call Call) Result {
 	led := false
 	flight := r.flights.DoChan(name, func() (any, error) {
 		led = true
-		return r.throughCache(context.WithoutCancel(ctx), call, entry), nil
+		return r.failOnPanic(call.Tool, func() Result { return r.throughCache(context.WithoutCancel(ctx), call, entry) }), nil
 	})
 	select {
 	case <-ctx.Done():

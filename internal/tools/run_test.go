@@ -66,6 +66,23 @@ func TestAnyBodyBecomesTheSameTextFreshOrCached(t *testing.T) {
 	}
 }
 
+func TestAPanicFailsOnlyItsCall(t *testing.T) {
+	r, shared := startHTTP(t, "30s", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok") })
+	alone := shared
+	alone.NoCache = true
+	running := r.running
+	r.running = nil // Every run now panics.
+	for _, got := range r.RunAll(t.Context(), []Call{shared, alone}) {
+		if !got.IsError || got.Text != "The tool a failed: the gateway had an internal error" {
+			t.Errorf("got %+v", got)
+		}
+	}
+	r.running = running
+	if got := r.Run(t.Context(), shared); got.Text != "ok" || got.Cached {
+		t.Errorf("the next call got %+v", got)
+	}
+}
+
 func TestABodyIsReadInItsOwnEncoding(t *testing.T) {
 	for _, c := range []struct{ contentType, body, want string }{
 		{"application/json", "\uFEFF" + `"é"`, "é"},
