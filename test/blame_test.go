@@ -70,6 +70,10 @@ func TestNothingThatACallerWritesBenchesATarget(t *testing.T) {
 		{name: "a cap beyond the credit", kind: "compatible", failure: harness.JSON(402, `{"error":{"code":402,"message":"This request requires more credits, or fewer max_tokens."}}`)},
 		{name: "a prompt beyond the minute's limit", kind: "compatible", failure: harness.JSON(429,
 			`{"error":{"code":"rate_limit_exceeded","message":"Request too large for near on tokens per min (TPM)"}}`)},
+		{name: "such a prompt, with a time to come back", kind: "compatible", failure: func(w http.ResponseWriter, seen *harness.Seen) {
+			w.Header().Set("Retry-After", "50")
+			harness.JSON(429, `{"error":{"code":"rate_limit_exceeded","message":"Request too large for near on tokens per min (TPM)"}}`)(w, seen)
+		}},
 		{name: "a quotation in a stream", kind: "compatible", failure: harness.Events(`{"error":{"message":"no tool is named 'credit balance is too low'"}}`)},
 	} {
 		t.Run(tt.name, func(t *testing.T) {

@@ -45,7 +45,7 @@ func (a *attempts) ruleOut(t *target, e *chat.Error) *chat.Error {
 	case e.Class == chat.Transient:
 		a.failures++
 		t.tried, t.due = true, time.Now().Add(e.RetryAfter)
-		if e.RetryAfter > 0 && !a.Request.Operation.Free() {
+		if e.RetryAfter > 0 && !e.Inconclusive && !a.Request.Operation.Free() { // A pause holds every caller off.
 			a.Limiter.Pause(t.scope(), e.RetryAfter)
 		}
 	case e.Class == chat.Account:
