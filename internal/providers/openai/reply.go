@@ -14,7 +14,7 @@ const (
 	maxKeptPieces = 1 << 14
 )
 
-// decoder reads a reply, and mends the habits of compatible servers as it goes.
+// decoder reads a reply, and mends the quirks of compatible servers as it goes.
 type decoder struct {
 	ids      providers.CallIDs
 	started  bool

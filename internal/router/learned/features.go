@@ -241,7 +241,7 @@ func (r *Reader) readSchema(schema rawjson.Value, depth float32) {
 // note counts a tool's text, and keeps it while there is room.
 func (r *Reader) note(text rawjson.Text) {
 	r.Shape[toolsSize] += float32(len(text))
-	if room := contextBytes - len(r.text); room > 0 {
-		r.text = append(text[:min(len(text), room)].AppendDecoded(r.text), ' ')
+	if free := contextBytes - len(r.text); free > 0 {
+		r.text = append(text[:min(len(text), free)].AppendDecoded(r.text), ' ')
 	}
 }

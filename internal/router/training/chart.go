@@ -89,10 +89,10 @@ func (c *chart) curve(points Curve, row float64, stroke, label string) {
 
 // marks labels each quality's point, unless it would cover the last one.
 func (c *chart) marks(qualities []QualityReport) {
-	const room = 30
+	const labelWidth = 30
 	lastX := math.Inf(-1)
 	for _, q := range qualities {
-		if x, y := c.place(q.Point); x-lastX > room {
+		if x, y := c.place(q.Point); x-lastX > labelWidth {
 			fmt.Fprintf(c, `<circle cx="%.1f" cy="%.1f" r="4" fill="#0072b2"/>`+"\n", x, y)
 			c.text(x-4, y-8, `text-anchor="end" fill="#0072b2"`, fmt.Sprintf("quality %.2f", q.Quality))
 			lastX = x
