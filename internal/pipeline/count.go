@@ -36,8 +36,11 @@ func (p *Pipeline) countTokens(ctx context.Context, job *Job, query *router.Quer
 	answer, err := p.Dispatcher.Do(ctx, call)
 	if err == nil {
 		rec.deliverCount(answer.Usage.Prompt)
-	} else if e := chat.AsError(err); e.Class == chat.Final && e.Status == http.StatusBadRequest {
+		return nil
+	}
+	if e := chat.AsError(err); e.Class == chat.Final && e.Status == http.StatusBadRequest {
 		return e
 	}
+	rec.degraded("provider's count", err)
 	return nil
 }

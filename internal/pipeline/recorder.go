@@ -95,11 +95,16 @@ func (r *recorder) withBodies(s billing.Step, arguments, result string) billing.
 	return s
 }
 
-// degraded logs the failure of a store that a request can do without.
-func (r *recorder) degraded(store string, err error) {
-	if err != nil {
-		r.telemetry.Log.Debug("going on without the "+store, "id", r.ID, "error", err)
+// degraded logs the failure of something that a request can do without.
+func (r *recorder) degraded(what string, err error) {
+	if err == nil {
+		return
 	}
+	level := slog.LevelDebug
+	if _, panicked := errors.AsType[*panics.Error](err); panicked {
+		level = slog.LevelError
+	}
+	r.telemetry.Log.Log(context.Background(), level, "going on without the "+what, "id", r.ID, "error", err)
 }
 
 func (r *recorder) firstToken() {

@@ -76,6 +76,7 @@ func (s *summarizer) write(ctx context.Context, earlier string, messages []chat.
 
 	answer, err := s.dispatcher.Do(ctx, s.job.call(s.query, req, candidates, s.rec.progress(forGateway)))
 	if err != nil {
+		s.rec.degraded("summary", err)
 		s.rec.AddStep(billing.Step{Kind: billing.SummaryStep, Detail: "failed: " + chat.AsError(err).Error()}, start)
 		return ""
 	}
