@@ -126,7 +126,7 @@ paths:
     post:
       operationId: sendFeedback
       tags: [Client]
-      summary: Score one of the key's requests
+      summary: Score one of the key's runs or requests
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Feedback"}}}}
       responses:
         "200": {description: The score replaced any earlier one., content: {application/json: {schema: {$ref: "#/components/schemas/Feedback"}}}}
@@ -278,6 +278,59 @@ paths:
       parameters: [{name: id, in: path, required: true, description: Its x-request-id., schema: {type: string}}]
       responses:
         "200": {description: The record., content: {application/json: {schema: {$ref: "#/components/schemas/Record"}}}}
+        default: *error
+  /admin/sessions:
+    get:
+      operationId: listSessions
+      tags: [Admin]
+      summary: List runs, newest first
+      security: *admin
+      parameters:
+        - {name: id, in: query, schema: {type: string}}
+        - {name: key, in: query, schema: {type: string}}
+        - {name: task, in: query, schema: {type: string}}
+        - {name: from, in: query, schema: {type: string}}
+        - {name: to, in: query, schema: {type: string}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+        - {name: cursor, in: query, schema: {type: string}}
+      responses:
+        "200":
+          description: One page.
+          content: {application/json: {schema: {type: object, properties: {data: {type: array, items: {$ref: "#/components/schemas/Session"}}, next_cursor: {type: string}}}}}
+        default: *error
+  /admin/sessions/{id}:
+    get:
+      operationId: getSession
+      tags: [Admin]
+      summary: Show one run and its requests
+      security: *admin
+      parameters:
+        - {name: id, in: path, required: true, description: A session id or a run_id., schema: {type: string}}
+        - {name: key, in: query, schema: {type: string}}
+        - {name: cursor, in: query, schema: {type: string}}
+      responses:
+        "200": {description: The latest run of that name., content: {application/json: {schema: {$ref: "#/components/schemas/SessionWithRecords"}}}}
+        default: *error
+  /admin/routes:
+    get:
+      operationId: listRoutes
+      tags: [Admin]
+      summary: List the routes
+      security: *admin
+      responses:
+        "200":
+          description: As configured.
+          content: {application/json: {schema: {type: object, properties: {data: {type: array, items: {$ref: "#/components/schemas/Route"}}}}}}
+        default: *error
+  /admin/routes/{name}:
+    get:
+      operationId: reportOnRoute
+      tags: [Admin]
+      summary: Show the quality that a route has kept and the money that it has saved
+      security: *admin
+      parameters: [{name: name, in: path, required: true, schema: {type: string}}]
+      responses:
+        "200": {description: Task by task., content: {application/json: {schema: {$ref: "#/components/schemas/RouteReport"}}}}
         default: *error
   /admin/keys:
     get:
@@ -556,9 +609,10 @@ components:
 
     Feedback:
       type: object
-      required: [request_id, score]
+      required: [score]
       properties:
-        request_id: {type: string}
+        session_id: {type: string, description: A session id or a reply's x-gateway-session.}
+        request_id: {type: string, description: A reply's x-request-id or the id in its body.}
         score: {type: number, minimum: 0, maximum: 1}
 
     ToolCall:
@@ -677,6 +731,19 @@ components:
         requested: {type: string, description: The name that the client asked for.}
         tier: {type: string}
         prompt: {type: string, description: As name@version.}
+        route: {type: string}
+        task: {type: string}
+        run:
+          type: object
+          properties:
+            id: {type: string}
+            session: {type: string}
+            started: {type: string, format: date-time}
+            task: {type: string}
+            assignments: {type: array, items: {$ref: "#/components/schemas/Assignment"}}
+        retried: {type: boolean, description: The run's low score sent it to the baseline.}
+        reply_id: {type: string, description: The provider's id of the reply.}
+        tool_calls: {type: array, items: {type: string}, description: The tools that the client was asked to call.}
         code: {type: string, description: The error's code.}
         attempts: {type: integer}
         prompt_tokens: {type: integer, description: Includes cached tokens and cache writes.}
@@ -701,6 +768,57 @@ components:
         steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
         request_body: {type: string, description: Only under log.bodies.}
         reply_body: {type: string, description: Only under log.bodies.}
+
+    Assignment:
+      type: object
+      description: A run's place in one route.
+      properties:
+        route: {type: string}
+        task: {type: string}
+        candidate: {type: string}
+        probability: {type: number, description: The chance that the run had of getting this candidate.}
+
+    Session:
+      type: object
+      properties: &session
+        id: {type: string, description: The session id. A conversation has its run_id.}
+        run_id: {type: string}
+        key: {type: string}
+        task: {type: string}
+        started_at: {type: string, format: date-time}
+        last_at: {type: string, format: date-time}
+        requests: {type: integer}
+        cost_usd: {$ref: "#/components/schemas/Cost"}
+        models: {type: array, items: {type: string}}
+        tools: {type: array, items: {type: string}}
+        assignments: {type: array, items: {$ref: "#/components/schemas/Assignment"}}
+        retried: {type: boolean, description: A low score sent it to the baseline.}
+        score: {type: [number, "null"]}
+        judge_score: {type: [number, "null"]}
+
+    SessionWithRecords:
+      type: object
+      properties:
+        <<: *session
+        records: {type: array, items: {$ref: "#/components/schemas/Record"}}
+        next_cursor: {type: string, description: Leads to earlier records.}
+
+    Route:
+      type: object
+      properties: &route
+        name: {type: string}
+        strategy: {enum: [tiers, learned, adaptive]}
+        baseline: {type: string}
+        candidates: {type: array, items: {type: string}}
+        quality: {type: number}
+        control: {type: number}
+        judge: {type: string}
+
+    RouteReport:
+      type: object
+      properties:
+        <<: *route
+        tasks: {type: array}
 
     Step:
       type: object

@@ -17,8 +17,11 @@ import (
 	"drover/internal/config"
 	"drover/internal/database"
 	"drover/internal/dispatch"
+	"drover/internal/evidence"
+	"drover/internal/judge"
 	"drover/internal/pipeline"
 	"drover/internal/providers"
+	"drover/internal/runs"
 	"drover/internal/schema"
 	"drover/internal/server"
 	"drover/internal/server/admin"
@@ -104,25 +107,34 @@ func (a *app) build(ctx context.Context, cfg *config.Config) error {
 	store := live.cache
 	runner := tools.NewRunner(cfg, cache.NewTools(store), observer)
 	a.closers = append(a.closers, runner.Close)
+	learnt := evidence.New(db)
+	if err := learnt.Refresh(ctx, cfg); err != nil {
+		a.Log.Warn("adaptive routes start on their baselines, since their evidence cannot be read", "error", err)
+	}
 	a.server = &server.Server{
 		Access: a.access, Refusing: live.refusing, Ledger: records, ToolCache: cache.NewTools(store), Tools: runner, Telemetry: observer,
-		Pipeline: newPipeline(live, records, runner, observer),
+		Pipeline: newPipeline(live, records, learnt, runner, observer),
 	}
+	judges := &judge.Queue{Pipeline: a.server.Pipeline, Ledger: records, Config: a.config}
+	a.server.Pipeline.Judges = judges
 	a.server.Admin = admin.API{
-		Access: a.access, Ledger: records, Log: a.Log, Dispatcher: a.server.Pipeline.Dispatcher,
+		Access: a.access, Ledger: records, Evidence: learnt, Log: a.Log, Dispatcher: a.server.Pipeline.Dispatcher,
 		Tools: runner, ToolCache: a.server.ToolCache, Reload: a.reload, TakesAnyKey: a.server.TakesAnyKey,
 	}
 	budgets := admin.Budgets{Access: a.access, Limiter: live.limiter, Log: a.Log}
 	observer.Registry.MustRegister(budgets)
-	a.startRefreshing(budgets)
+	a.startBackground(budgets, learnt, judges)
 	return nil
 }
 
-func newPipeline(live liveState, records pipeline.Ledger, runner *tools.Runner, observer *telemetry.Telemetry) *pipeline.Pipeline {
+func (a *app) config() *config.Config { return a.access.Snapshot().Config }
+
+func newPipeline(live liveState, records pipeline.Ledger, mixes pipeline.Mixes, runner *tools.Runner, observer *telemetry.Telemetry) *pipeline.Pipeline {
 	return &pipeline.Pipeline{
 		Dispatcher: &dispatch.Dispatcher{Limiter: live.limiter, Upstream: new(providers.Client), Telemetry: observer},
 		Ledger:     records, Telemetry: observer, Tools: runner, Schemas: schema.NewChecker(),
 		ToolCache: cache.NewTools(live.cache), Turns: cache.NewTurns(live.cache), Responses: cache.NewResponses(live.cache),
+		Runs: runs.NewTracker(live.cache), Mixes: mixes,
 	}
 }
 
@@ -147,7 +159,7 @@ func (a *app) openLedger(cfg *config.Config, db *database.DB) (*ledger.Ledger, e
 func (a *app) reload() error {
 	a.reloading.Lock()
 	defer a.reloading.Unlock()
-	old := a.access.Snapshot().Config
+	old := a.config()
 	cfg, err := a.Load()
 	if err == nil {
 		err = a.access.Reload(context.Background(), cfg, func() { a.server.Tools.Update(cfg) })

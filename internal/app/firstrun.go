@@ -13,6 +13,7 @@ import (
 	"drover/internal/config"
 	"drover/internal/console"
 	"drover/internal/providers/kinds"
+	"drover/internal/router"
 )
 
 // ensureKeys makes the keys without which a first start would be unusable or open to the network.
@@ -40,6 +41,9 @@ func (a *app) ensureKeys(ctx context.Context, cfg *config.Config) (err error) {
 // announce logs what the routes will call and at what price, and then that the gateway is up.
 func (a *app) announce(cfg *config.Config, address net.Addr) {
 	for _, route := range cfg.Routes {
+		if route.Strategy == config.Adaptive {
+			a.Log.Info("route", "route", route.Name, "baseline", route.Baseline.Name, "candidates", router.SettingsOf(route).Candidates)
+		}
 		for level, tier := range route.Tiers {
 			for _, m := range slices.Concat(tier.Models, tier.WithTools) {
 				attrs := []any{"route", route.Name, "tier", config.TierNames[level], "model", m.Name}

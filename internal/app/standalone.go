@@ -9,6 +9,7 @@ import (
 	"drover/internal/billing"
 	"drover/internal/cache"
 	"drover/internal/config"
+	"drover/internal/evidence"
 	"drover/internal/pipeline"
 	"drover/internal/ratelimit"
 	"drover/internal/telemetry"
@@ -21,7 +22,7 @@ func Standalone(errorLog io.Writer) (_ *pipeline.Pipeline, release func()) {
 	observer := telemetry.New(slog.New(slog.NewTextHandler(errorLog, &slog.HandlerOptions{Level: slog.LevelError})))
 	local := cache.NewLocal(cacheBytes)
 	runner := tools.NewRunner(new(config.Config), cache.NewTools(local), observer)
-	return newPipeline(liveState{cache: local, limiter: ratelimit.New(noLedger{}.spent)}, noLedger{}, runner, observer), func() {
+	return newPipeline(liveState{cache: local, limiter: ratelimit.New(noLedger{}.spent)}, noLedger{}, evidence.New(nil), runner, observer), func() {
 		_ = runner.Close() // It has no server to stop.
 		local.Close()
 	}

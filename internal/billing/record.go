@@ -25,6 +25,16 @@ type Record struct {
 	// Prompt is the template's name and version, as name@version.
 	Prompt string `json:"prompt,omitempty"`
 
+	// Route is the route that the name stands for, and Task the kind of work.
+	Route string `json:"route,omitempty"`
+	Task  string `json:"task,omitempty"`
+	// Run is nil for a request that is part of none. Retried says that the run's low score sent it to the baseline.
+	Run     *Run `json:"run,omitempty"`
+	Retried bool `json:"retried,omitempty"`
+	// ReplyID is the provider's id of the reply, and ToolCalls names the tools that the client was asked to run.
+	ReplyID   string   `json:"reply_id,omitempty"`
+	ToolCalls []string `json:"tool_calls,omitempty"`
+
 	// Status is the HTTP status, or the one that a failed stream would have had.
 	// 499 means that the client hung up.
 	Status int `json:"status"`

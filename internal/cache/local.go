@@ -67,6 +67,17 @@ func (l *Local) Set(_ context.Context, key string, value []byte, ttl time.Durati
 	return nil
 }
 
+// Add implements Store.
+func (l *Local) Add(_ context.Context, key string, value []byte, ttl time.Duration) ([]byte, error) {
+	if ttl <= 0 {
+		return nil, errNoTTL
+	}
+	if earlier, added := l.entries.SetIfAbsent(key, localEntry{append([]byte{}, value...), ttl}); !added {
+		return earlier.value, nil
+	}
+	return nil, nil
+}
+
 // Delete implements Store.
 func (l *Local) Delete(_ context.Context, key string) (int, error) { return l.delete(key), nil }
 

@@ -71,6 +71,18 @@ func (r *Redis) Set(ctx context.Context, key string, value []byte, ttl time.Dura
 	return r.client.Set(ctx, key, value, max(ttl, time.Millisecond)).Err()
 }
 
+// Add implements Store. SET takes NX together with GET only from Redis 7.
+func (r *Redis) Add(ctx context.Context, key string, value []byte, ttl time.Duration) ([]byte, error) {
+	if ttl <= 0 {
+		return nil, errNoTTL
+	}
+	added, err := r.client.SetNX(ctx, key, value, max(ttl, time.Millisecond)).Result()
+	if added || err != nil {
+		return nil, err
+	}
+	return r.Get(ctx, key)
+}
+
 // Delete implements Store.
 func (r *Redis) Delete(ctx context.Context, key string) (int, error) {
 	removed, err := r.client.Unlink(ctx, key).Result()

@@ -18,6 +18,8 @@ type Store interface {
 	GetMany(ctx context.Context, keys []string, extend time.Duration) ([][]byte, error)
 	// Set keeps value for ttl, which must be positive.
 	Set(ctx context.Context, key string, value []byte, ttl time.Duration) error
+	// Add is Set, unless the key has a value, which it then returns.
+	Add(ctx context.Context, key string, value []byte, ttl time.Duration) (earlier []byte, err error)
 	// Delete removes a key, and counts it if it was there.
 	Delete(ctx context.Context, key string) (removed int, err error)
 	// DeletePrefix removes the keys that start with prefix, taken literally. It

@@ -1,9 +1,20 @@
 package chat
 
-import "crypto/rand"
+import (
+	"crypto/rand"
+	"strings"
+)
 
 // NewID mints an id that is short and plain enough for every API.
 func NewID(prefix string) string { return prefix + rand.Text()[:24] }
+
+// ReplyID names a reply that has no id of the provider's, so that feedback can find its request.
+func (r *Request) ReplyID(prefix string) string {
+	if r.ID == "" {
+		return NewID(prefix)
+	}
+	return prefix + strings.TrimPrefix(r.ID, "req_")
+}
 
 // plain is a table because random ids defeat the prediction of branches.
 var plain = func() (table [256]bool) {

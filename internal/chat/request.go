@@ -28,6 +28,8 @@ const (
 // Each piece keeps its Source, the client's own JSON. An upstream that speaks
 // the client's API gets those bytes; whatever has no Source is written afresh.
 type Request struct {
+	// ID is the gateway's own for the request. A reply that the gateway must name is named after it.
+	ID        string
 	API       API
 	Operation Operation
 	Source    rawjson.Value
@@ -66,6 +68,9 @@ type Request struct {
 
 	// Stateful says that the provider holds part of the conversation, so Messages is not all of it.
 	Stateful bool
+	// PreviousReply is the id of the stored reply that it goes on from. MayBeStored says that a later request may so name this one's.
+	PreviousReply string
+	MayBeStored   bool
 	// NoCallIDs says that the client neither sees nor returns call ids, as with legacy functions.
 	NoCallIDs bool
 

@@ -80,6 +80,8 @@ type Timeouts struct {
 	Connect, Idle, Drain time.Duration
 	// Client is how long a client may take to send its body, or to read one write.
 	Client time.Duration
+	// Run is the idle time after which a run has ended.
+	Run time.Duration
 }
 
 // Log says how much is logged.
@@ -128,19 +130,27 @@ type Deployment struct {
 // TierNames lists a route's tiers, from the cheapest up.
 var TierNames = [...]string{"simple", "moderate", "complex"}
 
-// Route chooses among models by how hard a request is.
+// Route chooses among models: by how hard a request is, or by how earlier runs have gone.
 type Route struct {
 	Name          string
+	Strategy      Strategy
 	Threshold     float64
 	ToolWeight    float64
 	EscalateAfter int
-	// Weights is nil under the tiers strategy. Quality is the share of the strong model's accuracy that it keeps.
+	// Weights is set under the learned strategy. Quality is the share of the baseline's score to keep.
 	Weights *weights.File
 	Quality float64
 	// Baseline is the model that savings are counted against. It is never nil.
 	Baseline *Model
 	// Tiers follows TierNames. A tier that was left out is empty.
-	Tiers  [len(TierNames)]Tier
+	Tiers [len(TierNames)]Tier
+	// Candidates may stand in for the baseline under the adaptive strategy, in at most MaxShare of the runs.
+	Candidates []Target
+	MaxShare   float64
+	// Control is the least share of runs that goes to the baseline by chance.
+	Control float64
+	// Judge is nil if only feedback scores the runs.
+	Judge  *Judge
 	Policy PolicyLayer
 }
 

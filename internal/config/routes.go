@@ -1,9 +1,6 @@
 package config
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // alias sends the names that match a glob to a target.
 type alias struct {
@@ -21,24 +18,22 @@ func (c *Config) readRoute(n *node) *Route {
 		EscalateAfter: n.get("escalate_after_messages").count(10),
 		Policy:        readPolicy(n.get("policy")),
 	}
-	r.readStrategy(n)
 	claim(c.names, n.get("name"), Target{Name: r.Name, Route: r})
-	tiers := n.get("tiers").required("at least complex: {models: [NAME]}")
-	for i, name := range TierNames {
-		tier := tiers.get(name)
-		r.Tiers[i] = Tier{each(tier.get("models"), c.readModelName), each(tier.get("with_tools"), c.readModelName)}
-		if models := slices.Concat(r.Tiers[i].Models, r.Tiers[i].WithTools); len(models) > 0 {
-			r.Baseline = models[0]
-		}
-	}
-	if r.Baseline == nil {
-		tiers.advise("write complex: {models: [NAME]}", "has no models")
-	}
-	if baseline := n.get("baseline"); baseline.given() {
-		r.Baseline = c.readModelName(baseline)
-	}
+	c.readStrategy(r, n)
 	return r
 }
+
+func (c *Config) readRoutes(list *node) {
+	c.Routes = each(list, c.readRoute)
+	for i, n := range list.items() {
+		if c.Routes[i].Strategy == Adaptive {
+			c.readCandidates(c.Routes[i], n)
+		}
+	}
+}
+
+// Route returns the route of that name or alias, or nil.
+func (c *Config) Route(name string) *Route { return c.names[name].Route }
 
 // readAliases finds every target before it enters any alias, so that one alias
 // never leads to another.

@@ -36,6 +36,7 @@ func (c *Config) readSettings(s settings) {
 	c.Timeouts.Idle = s.get("timeouts.idle", "10m").timeout(0)
 	c.Timeouts.Drain = s.get("timeouts.drain", "60s").duration(0)
 	c.Timeouts.Client = s.get("timeouts.client", "60s").timeout(0)
+	c.Timeouts.Run = s.get("timeouts.run", "30m").timeout(0)
 
 	level := choice(s.get("log.level", "info"), "info", "debug", "info", "warn", "error")
 	_ = c.Log.Level.UnmarshalText([]byte(level)) // Each choice is a level's name.

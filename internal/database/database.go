@@ -17,7 +17,7 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-//go:embed migrations/*.sql
+//go:embed migrations
 var migrations embed.FS
 
 const maxConnections = 8
@@ -123,22 +123,34 @@ func lockDir(dir string) (*flock.Flock, error) {
 	return lock, nil
 }
 
+// migrate applies two series. A gateway refuses a database that has more of the first than it knows. The
+// second only adds what an older gateway can ignore, so that one still starts during an upgrade, or after it.
 func migrate(ctx context.Context, pool *sql.DB, dialect goose.Dialect) error {
-	files, err := fs.Sub(migrations, "migrations")
+	open := func(dir string, options ...goose.ProviderOption) (*goose.Provider, error) {
+		files, err := fs.Sub(migrations, dir)
+		if err != nil {
+			return nil, err
+		}
+		return goose.NewProvider(dialect, pool, files, options...)
+	}
+	base, err := open("migrations")
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(dialect, pool, files)
-	if err != nil {
-		return err
-	}
-	current, latest, err := provider.GetVersions(ctx)
+	current, latest, err := base.GetVersions(ctx)
 	if err != nil {
 		return err
 	}
 	if current > latest {
 		return fmt.Errorf("a newer gateway wrote it: its schema is version %d, and this one knows %d", current, latest)
 	}
-	_, err = provider.Up(ctx)
+	if _, err := base.Up(ctx); err != nil {
+		return err
+	}
+	additive, err := open("migrations/additive", goose.WithTableName("goose_additive_version"))
+	if err != nil {
+		return err
+	}
+	_, err = additive.Up(ctx)
 	return err
 }

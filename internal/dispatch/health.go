@@ -91,7 +91,7 @@ func (h *health) observe(t *target, output int, e *chat.Error) {
 	case e == nil:
 		delete(h.conditions, t.credential())
 		c = condition{output: (7*c.expectedOutput() + output) / 8}
-	case e.Class == chat.Account, e.Class == chat.Retired && t.Tier != "":
+	case e.Class == chat.Account, e.Class == chat.Retired && t.Routed:
 		c.benchedUntil, c.cause = time.Now().Add(setAsideFor), e.Error()
 	case e.Class == chat.Transient && (e.Status != http.StatusTooManyRequests || e.RetryAfter == 0):
 		c.failures++

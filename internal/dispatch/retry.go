@@ -40,7 +40,6 @@ func (a *attempts) ruleOut(t *target, e *chat.Error) *chat.Error {
 	if a.quirks.learn(t, a.Request, e) {
 		return nil
 	}
-	inRoute := t.Tier != ""
 	switch {
 	case e.Class == chat.Transient:
 		a.failures++
@@ -52,11 +51,11 @@ func (a *attempts) ruleOut(t *target, e *chat.Error) *chat.Error {
 		for _, other := range a.targets {
 			other.ruledOut = other.ruledOut || other == t || revokesKey(e) && other.credential() == t.credential()
 		}
-	case e.Class == chat.Unsupported, e.Class == chat.Retired && inRoute:
+	case e.Class == chat.Unsupported, e.Class == chat.Retired && t.Routed:
 		for _, other := range a.targets {
 			other.ruledOut = other.ruledOut || other.Deployment == t.Deployment
 		}
-	case e.Code == chat.CodeContextLength && inRoute:
+	case e.Code == chat.CodeContextLength && t.Routed:
 		for _, other := range a.targets {
 			window := other.Traits.InputLimit() // An unknown one may be larger.
 			other.tooSmall = other.tooSmall || other.Deployment == t.Deployment || window > 0 && window <= t.Traits.InputLimit()

@@ -21,14 +21,18 @@ type Job struct {
 	Config  *config.Config
 	Caller  access.Principal
 	User    string
-	Session string
-	Tags    []string
+	// Session and Task are as the client named them, or empty.
+	Session, Task string
+	Tags          []string
 
 	Request *chat.Request
 	Options Options
 	// NoCache bypasses the tool and response caches.
 	NoCache bool
 	Client  Client
+
+	// dryRun is set for a job that is only explained, and so starts no run.
+	dryRun bool
 }
 
 // call asks for a model call on the job's account.
@@ -56,6 +60,15 @@ type Client interface {
 	Called()
 }
 
+// NoClient is the Client of a job that nobody waits for, and that is not streamed.
+type NoClient struct{ chat.Sink }
+
+// Calling implements Client.
+func (NoClient) Calling(Report) {}
+
+// Called implements Client.
+func (NoClient) Called() {}
+
 // ErrClientGone is what a Client returns once it cannot be written to.
 var ErrClientGone = errors.New("the client has gone")
 
@@ -69,8 +82,10 @@ const (
 // Report is what a reply's headers say.
 type Report struct {
 	Model, Provider, Tier string
-	Attempts              int
-	Adjusted              chat.Adjustments
+	// Session names the run, if the request is part of one.
+	Session  string
+	Attempts int
+	Adjusted chat.Adjustments
 	// Cache is empty if no cache applied to the request.
 	Cache  string
 	Limits ratelimit.Remaining
@@ -82,7 +97,9 @@ type Result struct {
 	// Err is nil on success.
 	Err *chat.Error
 	// Rest is what the client has not been sent: the end of a stream, or a whole reply as one chunk.
-	Rest   []chat.Chunk
+	Rest []chat.Chunk
+	// Reply is the model's last, or nil.
+	Reply  *chat.Reply
 	Ending chat.Ending
 	Cost   billing.Cost
 	// CapLowered says that a budget lowered the output cap.

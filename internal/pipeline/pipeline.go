@@ -12,6 +12,7 @@ import (
 	"drover/internal/dispatch"
 	"drover/internal/panics"
 	"drover/internal/router"
+	"drover/internal/runs"
 	"drover/internal/schema"
 	"drover/internal/telemetry"
 	"drover/internal/tools"
@@ -28,6 +29,11 @@ type Pipeline struct {
 	ToolCache *cache.Tools
 	Turns     *cache.Turns
 	Responses *cache.Responses
+
+	Runs  *runs.Tracker
+	Mixes Mixes
+	// Judges is nil where no run is judged.
+	Judges Judges
 }
 
 // Ledger keeps the records.
@@ -71,6 +77,7 @@ func (p *Pipeline) generate(ctx context.Context, job *Job, query *router.Query, 
 	box := p.newToolbox(job, query.Request, own, rec)
 	turns := p.recall(ctx, job, query, box.mayHide(), rec)
 	query.Previous = turns.previous()
+	run := p.joinRun(ctx, job, query, query.Target.Route != nil || box.mayHide(), rec)
 	plan, err := route(query, rec)
 	if err != nil {
 		return err
@@ -87,6 +94,7 @@ func (p *Pipeline) generate(ctx context.Context, job *Job, query *router.Query, 
 		loop := toolLoop{query: query, box: box, rec: rec, model: p.newCheckedModel(job, query, plan, rec)}
 		final, err = loop.run(ctx, req, plan.Candidates)
 		if err != nil {
+			run.offerToJudge(ctx, p.Judges, nil)
 			return err
 		}
 		responses.keep(ctx, final)
@@ -94,12 +102,15 @@ func (p *Pipeline) generate(ctx context.Context, job *Job, query *router.Query, 
 	// What the next turn needs is stored before the client can send it.
 	box.cache.expect(ctx, final.Reply.Calls())
 	turns.remember(ctx, final)
+	run.replied(ctx, final)
+	run.offerToJudge(ctx, p.Judges, final)
 	rec.deliver(final)
 	return nil
 }
 
 // callOnce is the way of an operation that has no conversation.
 func (p *Pipeline) callOnce(ctx context.Context, job *Job, query *router.Query, rec *recorder) error {
+	p.joinRun(ctx, job, query, false, rec)
 	plan, err := route(query, rec)
 	if err != nil {
 		return err
@@ -128,6 +139,7 @@ func route(query *router.Query, rec *recorder) (router.Plan, error) {
 
 // Explain says where a job would go. It calls no model.
 func (p *Pipeline) Explain(ctx context.Context, job *Job) (router.Explanation, error) {
+	job.dryRun = true
 	rec := p.newRecorder(job)
 	query, own, err := p.expand(ctx, job, rec)
 	if err != nil {
@@ -135,6 +147,7 @@ func (p *Pipeline) Explain(ctx context.Context, job *Job) (router.Explanation, e
 	}
 	box := p.newToolbox(job, query.Request, own, rec)
 	query.Previous = p.recall(ctx, job, query, box.mayHide(), rec).previous()
+	p.joinRun(ctx, job, query, query.Target.Route != nil, rec)
 	plan, err := router.Choose(query)
 	if err != nil {
 		return router.Explanation{}, err

@@ -71,6 +71,11 @@ type clientSink struct{ rec *recorder }
 
 func (s clientSink) Send(c *chat.Chunk) error {
 	s.rec.firstToken()
+	for i := 0; s.rec.ReplyID == "" && i < len(c.Events); i++ { // A stream of several rounds has the id of its first.
+		if c.Events[i].Kind == chat.StartEvent {
+			s.rec.ReplyID = c.Events[i].ID
+		}
+	}
 	return s.rec.job.Client.Send(c)
 }
 

@@ -15,14 +15,16 @@ import (
 	"drover/internal/config"
 	"drover/internal/panics"
 	"drover/internal/router"
+	"drover/internal/runs"
 	"drover/internal/telemetry"
 )
 
 // Bounds on what a record quotes.
 const (
-	maxName     = 256
-	maxBody     = 1 << 20
-	maxStepBody = 8 << 10
+	maxName      = 256
+	maxBody      = 1 << 20
+	maxStepBody  = 8 << 10
+	maxCallNames = 32
 )
 
 // recorder gathers what the ledger and the client will be told of one job.
@@ -41,7 +43,6 @@ type recorder struct {
 	unbilled chat.Usage
 	// ranTool says that a tool has run, and may have had effects.
 	ranTool bool
-	reply   *chat.Reply
 }
 
 func (p *Pipeline) newRecorder(job *Job) *recorder {
@@ -51,7 +52,7 @@ func (p *Pipeline) newRecorder(job *Job) *recorder {
 		api = chat.API(req.Operation.String())
 	}
 	return &recorder{job: job, ledger: p.Ledger, telemetry: p.Telemetry, Bill: billing.NewBill(billing.Record{
-		ID: job.ID, Time: job.Arrived, Key: key.Name, Team: key.Team, User: job.User, Tags: job.Tags,
+		ID: job.ID, Time: job.Arrived, Key: key.Name, Team: key.Team, User: job.User, Tags: job.Tags, Task: job.Task,
 		API: api, Stream: req.Stream, Requested: billing.Clip(req.Model, maxName),
 	})}
 }
@@ -60,7 +61,17 @@ func (r *recorder) routed(query *router.Query, plan router.Plan) {
 	r.aimAt(plan.Candidates[0])
 	r.baseline = plan.Baseline
 	if query.Target.Route != nil {
+		r.Route = query.Target.Name
 		r.AddStep(billing.Step{Kind: billing.RouteStep, Model: r.result.Model, Detail: plan.Reason}, r.Time)
+	}
+}
+
+// joined puts the request in a run. Its task is that of the run's place in its route, if it has one.
+func (r *recorder) joined(run *runs.Run, route string) {
+	r.Run, r.result.Session = new(run.Run), run.Session
+	r.Task = cmp.Or(r.Task, run.Task)
+	if a, ok := run.AssignmentIn(route); ok {
+		r.Task = a.Task
 	}
 }
 
@@ -116,10 +127,23 @@ func (r *recorder) firstToken() {
 // deliver hands over what the client still lacks of the last answer.
 func (r *recorder) deliver(final *outcome) {
 	r.firstToken()
-	r.reply, r.result.Ending.Finish, r.result.Rest = &final.Reply, final.Reply.Finish, final.rest()
+	r.result.Reply, r.result.Ending.Finish, r.result.Rest = &final.Reply, final.Reply.Finish, final.rest()
+	r.ReplyID = billing.Clip(cmp.Or(r.ReplyID, final.Reply.ID), maxName)
+	if r.Run != nil {
+		r.ToolCalls = callNames(final.visible())
+	}
 	if r.job.Request.Logprobs && final.rebuilt() {
 		r.note("logprobs", "dropped")
 	}
+}
+
+func callNames(parts []chat.Part) (names []string) {
+	for i := range parts {
+		if parts[i].Kind == chat.CallPart && len(names) < maxCallNames {
+			names = append(names, billing.Clip(parts[i].Name, maxName))
+		}
+	}
+	return names
 }
 
 func (r *recorder) deliverCount(tokens int) {
@@ -137,6 +161,9 @@ func (r *recorder) finish(ctx context.Context, err error) *Result {
 	}
 	if r.job.Options.Trace {
 		result.Trace, _ = json.Marshal(r.Steps) // Steps hold nothing that could fail.
+	}
+	if r.Run != nil && r.Attempts == 0 && result.Err != nil {
+		r.Run.Assignments = nil // A run that no model has seen says nothing of its candidate.
 	}
 	r.setBodies()
 	if err := r.ledger.Append(&r.Record); err != nil && result.Err == nil {
@@ -170,8 +197,8 @@ func (r *recorder) setBodies() {
 		return
 	}
 	r.RequestBody = billing.Clip(string(r.job.Request.Source.Raw()), maxBody)
-	if r.reply != nil {
-		r.ReplyBody = billing.Clip(r.reply.String(), maxBody)
+	if r.result.Reply != nil {
+		r.ReplyBody = billing.Clip(r.result.Reply.String(), maxBody)
 	}
 }
 

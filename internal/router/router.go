@@ -27,6 +27,8 @@ type Query struct {
 	Budgeted bool
 	Policy   config.Policy
 	Previous Previous
+	// Assigned holds the run's place in the route, and in each route that this leads to.
+	Assigned []Assigned
 	Now      time.Time
 }
 
@@ -50,8 +52,9 @@ func NewQuery(cfg *config.Config, who access.Principal, req *chat.Request, now t
 // Candidate is a place that can serve the request.
 type Candidate struct {
 	*config.Deployment
-	// Tier is empty outside a route.
-	Tier string
+	// Routed says that a route chose it, and Tier from where, if that route has tiers.
+	Routed bool
+	Tier   string
 }
 
 // Plan is the router's answer.
@@ -69,10 +72,12 @@ func Choose(q *Query) (Plan, error) {
 	if !q.Key.Allows(q.Request.Model) && !q.Key.Allows(q.Target.Name) {
 		return Plan{}, chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed, "the key %q may not use the model %q", q.Key.Name, q.Request.Model)
 	}
-	s := selection{Query: q, needs: needsOf(q)}
+	s := newSelection(q)
 	var plan Plan
 	if route := q.Target.Route; route != nil {
-		plan = s.climb(route)
+		s.refusal = chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed, "the key %q may use no model that %q has for this request", s.Key.Name, route.Name)
+		plan = s.addRoute(route)
+		plan.Baseline = route.Baseline.Deployments[0]
 	} else {
 		s.addModel(q.Target.Model, "")
 	}
@@ -104,6 +109,12 @@ type selection struct {
 	refusal *chat.Error
 }
 
+func newSelection(q *Query) selection {
+	s := selection{Query: q, needs: needsOf(q)}
+	s.anyModel = q.Target.Route != nil && s.listsOnlyTheRoute(q.Target.Route)
+	return s
+}
+
 type tieredModel struct {
 	*config.Model
 	tier string
@@ -123,9 +134,9 @@ func (s *selection) addModel(m *config.Model, tier string) {
 				s.refusal = err
 			}
 		case s.Target.Route != nil && !s.needs.fits(&d.Traits):
-			s.tight = append(s.tight, Candidate{d, tier})
+			s.tight = append(s.tight, Candidate{Deployment: d, Routed: s.Target.Route != nil, Tier: tier})
 		default:
-			s.fitting = append(s.fitting, Candidate{d, tier})
+			s.fitting = append(s.fitting, Candidate{Deployment: d, Routed: s.Target.Route != nil, Tier: tier})
 		}
 	}
 }
@@ -134,11 +145,6 @@ func (s *selection) addModel(m *config.Model, tier string) {
 // serve only when none of those can.
 func (s *selection) climb(route *config.Route) Plan {
 	level, plan := s.score(route)
-	plan.Baseline = route.Baseline.Deployments[0]
-	s.anyModel = !slices.ContainsFunc(route.Tiers[:], func(t config.Tier) bool {
-		return slices.ContainsFunc(t.Models, s.allows) || slices.ContainsFunc(t.WithTools, s.allows)
-	})
-	s.refusal = chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed, "the key %q may use no model that %q has for this request", s.Key.Name, route.Name)
 	level, first, why := s.stick(route, level)
 	if why != "" {
 		plan.Reason += "; " + why

@@ -52,7 +52,7 @@ func (q *Query) MoveUp(candidates []Candidate, last Candidate, faults int) int {
 	level := func(c Candidate) int {
 		return slices.Index(config.TierNames[:], c.Tier)
 	}
-	return slices.IndexFunc(candidates, func(c Candidate) bool { return level(c) > level(last) && c.Model != last.Model })
+	return slices.IndexFunc(candidates, func(c Candidate) bool { return last.Tier != "" && level(c) > level(last) && c.Model != last.Model })
 }
 
 // previousIn finds the last model in the route, at the level or as near above it as it stands.

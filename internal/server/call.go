@@ -12,6 +12,7 @@ import (
 	"drover/internal/panics"
 	"drover/internal/pipeline"
 	"drover/internal/rawjson"
+	"drover/internal/runs"
 	"drover/internal/server/dialect"
 	"drover/internal/server/respond"
 )
@@ -63,9 +64,10 @@ func readJob(job *pipeline.Job, r *http.Request, d *dialect.Dialect, buffer *bod
 		job.Request.Model, job.Request.Source = body.Get("model").String(), body
 		return err
 	}
-	job.Request = req
+	req.ID, job.Request = job.ID, req
 	req.Query, req.Header = forwardedQuery(r), forwardedHeaders(r.Header)
-	job.Session = cmp.Or(r.Header.Get("X-Session-Id"), r.Header.Get("X-Claude-Code-Session-Id"), r.Header.Get("Session-Id"))
+	job.Session = runs.SessionName(cmp.Or(r.Header.Get("X-Session-Id"), r.Header.Get("X-Claude-Code-Session-Id"), r.Header.Get("Session-Id")))
+	job.Task = runs.TaskName(r.Header.Get("X-Gateway-Task"))
 	if job.User, err = endUser(r, req.User); err != nil {
 		return err
 	}

@@ -12,14 +12,14 @@ import (
 )
 
 // exposedHeaders is what a browser's script may read.
-const exposedHeaders = "x-request-id, x-gateway-model, x-gateway-provider, x-gateway-attempts, x-gateway-tier, " +
+const exposedHeaders = "x-request-id, x-gateway-model, x-gateway-provider, x-gateway-attempts, x-gateway-tier, x-gateway-session, " +
 	"x-gateway-adjusted, x-gateway-cache, x-gateway-cost-usd, retry-after, retry-after-ms, x-should-retry, " +
 	"x-ratelimit-limit-requests, x-ratelimit-remaining-requests, x-ratelimit-reset-requests, " +
 	"x-ratelimit-limit-tokens, x-ratelimit-remaining-tokens, x-ratelimit-reset-tokens"
 
 // setReport says in headers how a request was served.
 func setReport(header http.Header, r *pipeline.Report) {
-	values := make([]string, 0, 14) // One allocation serves all the headers.
+	values := make([]string, 0, 15) // One allocation serves all the headers.
 	set := func(name, value string) {
 		if value != "" {
 			values = append(values, value)
@@ -37,6 +37,7 @@ func setReport(header http.Header, r *pipeline.Report) {
 	set("X-Gateway-Provider", r.Provider)
 	set("X-Gateway-Attempts", strconv.Itoa(r.Attempts))
 	set("X-Gateway-Tier", r.Tier)
+	set("X-Gateway-Session", r.Session)
 	set("X-Gateway-Adjusted", r.Adjusted.String())
 	set("X-Gateway-Cache", r.Cache)
 	setBucket(r.Limits.Requests, "X-Ratelimit-Limit-Requests", "X-Ratelimit-Remaining-Requests", "X-Ratelimit-Reset-Requests")

@@ -7,7 +7,7 @@ import (
 )
 
 type metrics struct {
-	requests, attempts, tokens, cost, tiers, retries, invalid, refusals, cacheHits, cacheMisses *prometheus.CounterVec
+	requests, attempts, tokens, cost, tiers, retries, invalid, refusals, cacheHits, cacheMisses, judged *prometheus.CounterVec
 
 	latency, firstToken, waits *prometheus.HistogramVec
 	overhead                   prometheus.Observer
@@ -43,6 +43,7 @@ func newMetrics(registry *prometheus.Registry) metrics {
 		refusals:    counter("gateway_refusals_total", "Requests turned away by a limit, a budget or a bad key.", "scope", "cause"),
 		cacheHits:   counter("gateway_cache_hits_total", "Cache look-ups that found an entry.", "cache"),
 		cacheMisses: counter("gateway_cache_misses_total", "Cache look-ups that found none.", "cache"),
+		judged:      counter("gateway_judged_runs_total", "Sampled runs by what came of judging them: scored, failed, unreadable or dropped.", "route", "result"),
 		baseline:    counter("gateway_baseline_cost_usd_total", "What the same answers would have cost on the baseline.").WithLabelValues(),
 
 		latency:    histogram("gateway_request_duration_seconds", "From a request's arrival to its end.", long, "model"),

@@ -97,6 +97,9 @@ func (t *Telemetry) Waited(d *config.Deployment, wait time.Duration) {
 // Refused notes a request that a limit, a budget or a bad key turned away.
 func (t *Telemetry) Refused(scope, cause string) { t.refusals.WithLabelValues(scope, cause).Inc() }
 
+// Judged notes what came of a run in the sample of a route's judge.
+func (t *Telemetry) Judged(route, result string) { t.judged.WithLabelValues(route, result).Inc() }
+
 // Looked notes a look-up in one of the caches.
 func (t *Telemetry) Looked(cache string, hit bool) {
 	if hit {

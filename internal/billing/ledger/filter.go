@@ -23,7 +23,7 @@ type conditions struct {
 // add requires a term, in which ? stands for value.
 func (c *conditions) add(term string, value any) {
 	c.args = append(c.args, value)
-	c.terms = append(c.terms, strings.Replace(term, "?", "$"+strconv.Itoa(len(c.args)), 1))
+	c.terms = append(c.terms, strings.ReplaceAll(term, "?", "$"+strconv.Itoa(len(c.args))))
 }
 
 // addLabel requires a label of a row of requests, by the one exact search for a substring that both databases have.

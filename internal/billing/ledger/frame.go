@@ -17,7 +17,7 @@ import (
 //	         then the id, the labels and the record's JSON
 //
 // The body repeats what the database needs beside the JSON, which is so never
-// parsed. UTF-8 has no byte 0xFF, so a client's text cannot pose as a mark.
+// decoded whole. UTF-8 has no byte 0xFF, so a client's text cannot pose as a mark.
 const (
 	frameMark  = "\xffDL\x01"
 	headerSize = len(frameMark) + 8

@@ -17,6 +17,9 @@ func firstID(t time.Time) string {
 	return formatID(max(int64(t.Sub(time.Unix(0, 0))), 0), 0)
 }
 
+// firstRunID is the lowest id of a run that starts at t. A run has the digits of its first request.
+func firstRunID(t time.Time) string { return "run_" + firstID(t)[len("req_"):] }
+
 func formatID(nanos int64, random uint64) string {
 	var raw [16]byte
 	binary.BigEndian.PutUint64(raw[:], uint64(nanos))

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"encoding/json"
 	"time"
 
 	"drover/internal/billing"
@@ -20,18 +21,23 @@ func (w *recordWriter) record(r *billing.Record) {
 	w.Key("key").String(r.Key)
 	w.optional("team", r.Team)
 	w.optional("user", r.User)
-	if len(r.Tags) > 0 {
-		w.Key("tags").Array()
-		for _, tag := range r.Tags {
-			w.String(tag)
-		}
-		w.EndArray()
-	}
+	w.list("tags", r.Tags)
 	w.Key("api").String(string(r.API)).Key("stream").Bool(r.Stream)
 	w.Key("requested").String(r.Requested).Key("model").String(r.Model)
 	w.optional("provider", r.Provider)
 	w.optional("tier", r.Tier)
 	w.optional("prompt", r.Prompt)
+	w.optional("route", r.Route)
+	w.optional("task", r.Task)
+	if r.Run != nil {
+		run, _ := json.Marshal(r.Run) // A run holds nothing that could fail.
+		w.Key("run").Raw(run)
+	}
+	if r.Retried {
+		w.Key("retried").Bool(true)
+	}
+	w.optional("reply_id", r.ReplyID)
+	w.list("tool_calls", r.ToolCalls)
 	w.Key("status").Int(r.Status)
 	w.optional("code", r.Code)
 	w.Key("attempts").Int(r.Attempts)
@@ -98,6 +104,17 @@ func (w *recordWriter) optional(name, value string) {
 	if value != "" {
 		w.Key(name).String(value)
 	}
+}
+
+func (w *recordWriter) list(name string, values []string) {
+	if len(values) == 0 {
+		return
+	}
+	w.Key(name).Array()
+	for _, value := range values {
+		w.String(value)
+	}
+	w.EndArray()
 }
 
 func (w *recordWriter) cost(name string, c billing.Cost) { w.Key(name).Raw(c.Append(w.scratch[:0])) }

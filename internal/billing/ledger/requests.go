@@ -21,6 +21,8 @@ type Search struct {
 	// Status is an HTTP status to match, or zero. Failed matches any from 400 up.
 	Status int
 	Failed bool
+	// Run is a run's own id, or empty.
+	Run string
 	// Cursor is the previous page's Next.
 	Cursor string
 	// Limit is the most records to return, and at least 1.
@@ -83,6 +85,9 @@ func (s Search) conditions() (where conditions) {
 	}
 	if !s.To.IsZero() {
 		where.add("id < ?", firstID(s.To))
+	}
+	if s.Run != "" {
+		where.add("run_id = ?", cleanLabel(s.Run))
 	}
 	if s.Status != 0 {
 		where.add("status = ?", s.Status)

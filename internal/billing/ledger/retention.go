@@ -11,7 +11,7 @@ const pruneBatch = 5000
 // Retain sets how long each request's record is kept. Zero is for good. Totals always stay.
 func (l *Ledger) Retain(d time.Duration) { l.retention.Store(int64(d)) }
 
-// prune deletes one batch of the oldest records that are past their retention.
+// prune deletes one batch of the oldest records and runs that are past their retention.
 func (l *Ledger) prune(ctx context.Context) error {
 	retention := time.Duration(l.retention.Load())
 	if retention == 0 {
@@ -19,7 +19,12 @@ func (l *Ledger) prune(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, moveTimeout)
 	defer cancel()
-	_, err := l.db.ExecContext(ctx, "DELETE FROM requests WHERE id IN (SELECT id FROM requests WHERE id < $1 ORDER BY id LIMIT $2)",
-		firstID(time.Now().Add(-retention)), pruneBatch)
+	cutoff := time.Now().Add(-retention)
+	_, err := l.db.ExecContext(ctx, "DELETE FROM requests WHERE id IN (SELECT id FROM requests WHERE id < $1 ORDER BY id LIMIT $2)", firstID(cutoff), pruneBatch)
+	if err != nil {
+		return err
+	}
+	_, err = l.db.ExecContext(ctx, "DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE id < $1 AND last_at < $2 AND pending = 0 ORDER BY id LIMIT $3)",
+		firstRunID(cutoff), cutoff.UnixMilli(), pruneBatch)
 	return err
 }

@@ -6,13 +6,15 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"drover/internal/rawjson"
 )
 
-var requestColumns = []string{"id", "status", "labels", "record"}
+var requestColumns = []string{"id", "status", "labels", "record", "run_id", "reply_id"}
 
 var errSomeStored = errors.New("some of the records are stored already")
 
-// store adds the entries that are new, and their totals, in one transaction.
+// store adds the entries that are new, and their totals and their runs, in one transaction.
 func (l *Ledger) store(ctx context.Context, entries []entry) error {
 	if len(entries) == 0 {
 		return nil
@@ -21,8 +23,11 @@ func (l *Ledger) store(ctx context.Context, entries []entry) error {
 	defer cancel()
 	attempt := func(rows int) error {
 		return l.db.Transact(ctx, func(tx *sql.Tx) error {
-			fresh, err := insertRequests(ctx, tx, entries, rows)
+			fresh, runs, err := insertRequests(ctx, tx, entries, rows)
 			if err != nil {
+				return err
+			}
+			if err := l.addRuns(ctx, tx, runs); err != nil {
 				return err
 			}
 			return l.addTotals(ctx, tx, fresh)
@@ -37,27 +42,32 @@ func (l *Ledger) store(ctx context.Context, entries []entry) error {
 }
 
 // insertRequests inserts entries so many rows at a time, and sums those that were new.
-func insertRequests(ctx context.Context, tx *sql.Tx, entries []entry, rows int) (sums[series], error) {
-	fresh := sums[series]{}
+func insertRequests(ctx context.Context, tx *sql.Tx, entries []entry, rows int) (sums[series], runSums, error) {
+	fresh, runs := sums[series]{}, runSums{}
 	requests := inserter{tx: tx, table: "requests", columns: requestColumns, onConflict: "DO NOTHING"}
 	var args []any
+	var indexes []indexed
+	var doc rawjson.Document
 	for chunk := range slices.Chunk(entries, rows) {
-		args = args[:0]
+		args, indexes = args[:0], indexes[:0]
 		for i := range chunk {
+			index := indexOf(&chunk[i], &doc)
+			indexes = append(indexes, index)
 			// PostgreSQL would refuse a stray byte, and hold up every record behind it.
-			args = append(args, chunk[i].id, chunk[i].status, chunk[i].labels, strings.ToValidUTF8(chunk[i].json, "\uFFFD"))
+			args = append(args, chunk[i].id, chunk[i].status, chunk[i].labels, strings.ToValidUTF8(chunk[i].json, "\uFFFD"), index.runID, index.replyID)
 		}
 		added, err := requests.insert(ctx, args)
 		switch {
 		case err != nil:
-			return nil, err
+			return nil, nil, err
 		case added == len(chunk):
 			for i := range chunk {
 				fresh.add(seriesOf(&chunk[i]), &chunk[i].counts)
+				runs.add(indexes[i].run)
 			}
 		case added > 0:
-			return nil, errSomeStored
+			return nil, nil, errSomeStored
 		}
 	}
-	return fresh, nil
+	return fresh, runs, nil
 }

@@ -15,6 +15,7 @@ import (
 	"drover/internal/cache"
 	"drover/internal/chat"
 	"drover/internal/dispatch"
+	"drover/internal/evidence"
 	"drover/internal/server/respond"
 	"drover/internal/tools"
 )
@@ -24,8 +25,9 @@ const databaseTimeout = 30 * time.Second
 
 // API holds what the routes need.
 type API struct {
-	Access *access.Store
-	Ledger *ledger.Ledger
+	Access   *access.Store
+	Ledger   *ledger.Ledger
+	Evidence *evidence.Store
 	// Log gets the causes that a 503 keeps to itself.
 	Log *slog.Logger
 	// TeamsUnknown is for a command that was not given the gateway's file, and so cannot call a key stranded.
@@ -46,6 +48,10 @@ func (a API) Routes(r chi.Router) {
 	r.Get("/usage", a.handle(a.usage))
 	r.Get("/requests", a.handle(a.listRequests))
 	r.Get("/requests/{id}", a.handle(a.getRequest))
+	r.Get("/sessions", a.handle(a.listSessions))
+	r.Get("/sessions/*", a.handle(a.getSession))
+	r.Get("/routes", a.listRoutes)
+	r.Get("/routes/*", a.handle(a.getRoute))
 	r.Get("/keys", a.handle(a.listKeys))
 	r.Post("/keys", a.handle(a.createKey))
 	r.Get("/keys/{name}", a.handle(a.getKey))

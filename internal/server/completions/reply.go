@@ -46,7 +46,7 @@ func (r *renderer) identify(c *chat.Chunk) {
 
 func (r *renderer) head(raw rawjson.Value) {
 	if r.id == "" {
-		r.id = chat.NewID("chatcmpl-")
+		r.id = r.req.ReplyID("chatcmpl-")
 	}
 	if r.created == 0 {
 		r.created = cmp.Or(int64(raw.Get("created").Float()), time.Now().Unix())

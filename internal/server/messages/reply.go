@@ -52,7 +52,7 @@ func renderReply(w *rawjson.Writer, req *chat.Request, events []chat.Event, fini
 			reply.Add(&events[i])
 		}
 	}
-	writeHead(w, reply.ID, cmp.Or(reply.Model, req.Model))
+	writeHead(w, cmp.Or(reply.ID, req.ReplyID("msg_")), cmp.Or(reply.Model, req.Model))
 	w.Key("content").Array()
 	for i := range reply.Parts {
 		writeBlock(w, &reply.Parts[i])
@@ -65,9 +65,6 @@ func renderReply(w *rawjson.Writer, req *chat.Request, events []chat.Event, fini
 }
 
 func writeHead(w *rawjson.Writer, id, model string) {
-	if id == "" {
-		id = chat.NewID("msg_")
-	}
 	w.Key("id").String(id).Literal(`"type":"message","role":"assistant"`).Key("model").String(model)
 }
 

@@ -94,7 +94,7 @@ func (s *stream) start(id, model string) {
 		return
 	}
 	s.started = true
-	writeHead(s.event("message_start").Key("message").Object(), id, cmp.Or(model, s.req.Model))
+	writeHead(s.event("message_start").Key("message").Object(), cmp.Or(id, s.req.ReplyID("msg_")), cmp.Or(model, s.req.Model))
 	s.w.Literal(`"content":[],"stop_reason":null,"stop_sequence":null,"usage":{"input_tokens":0,"output_tokens":0}`).EndObject()
 	s.send()
 }

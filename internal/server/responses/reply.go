@@ -60,7 +60,7 @@ func (r *renderer) identify(c *chat.Chunk) {
 		}
 	}
 	if r.id == "" {
-		r.id = item.NewID("resp")
+		r.id = item.ResponseID(r.req)
 	}
 	if r.created == 0 {
 		r.created = time.Now().Unix()

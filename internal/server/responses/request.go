@@ -46,6 +46,8 @@ func decode(body rawjson.Value) (*chat.Request, *chat.Error) {
 			req.Native[i].Essential, req.Stateful = true, true
 		}
 	}
+	req.PreviousReply = body.Get("previous_response_id").String()
+	req.MayBeStored = !body.Get("store").IsSet() || body.Get("store").Bool()
 	for _, wanted := range body.Get("include").Items() {
 		req.Logprobs = req.Logprobs || wanted.Is("message.output_text.logprobs")
 	}

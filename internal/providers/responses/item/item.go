@@ -28,6 +28,9 @@ const madeUp = "_gw_"
 // NewID makes up an id for an item or a response that the gateway renders.
 func NewID(prefix string) string { return chat.NewID(prefix + madeUp) }
 
+// ResponseID names a response that the gateway has put together.
+func ResponseID(req *chat.Request) string { return req.ReplyID("resp" + madeUp) }
+
 // IsMadeUp reports whether an item's id came from NewID.
 func IsMadeUp(item rawjson.Value) bool { return bytes.Contains(item.Get("id").Text(), []byte(madeUp)) }
 

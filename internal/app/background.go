@@ -6,15 +6,21 @@ import (
 	"time"
 
 	"drover/internal/access"
+	"drover/internal/evidence"
+	"drover/internal/judge"
 	"drover/internal/server/admin"
 )
 
-// startRefreshing keeps what requests need from the database in memory, so they never wait for it.
-func (a *app) startRefreshing(budgets admin.Budgets) {
+// startBackground keeps what requests need from the database in memory, so they never wait for it, and has runs judged.
+func (a *app) startBackground(budgets admin.Budgets, learnt *evidence.Store, judges *judge.Queue) {
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { a.repeat(ctx, "refreshing the keys", a.access.Refresh) })
-	running.Go(func() { a.repeat(ctx, "loading the budgets", budgetLoader(budgets)) })
+	running.Go(func() { a.repeat(ctx, "refreshing the keys", access.RefreshEvery, a.access.Refresh) })
+	running.Go(func() { a.repeat(ctx, "loading the budgets", access.RefreshEvery, budgetLoader(budgets)) })
+	running.Go(func() {
+		a.repeat(ctx, "learning from runs", evidence.RefreshEvery, func(ctx context.Context) error { return learnt.Refresh(ctx, a.config()) })
+	})
+	running.Go(func() { judges.Serve(ctx) })
 	a.closers = append(a.closers, func() error {
 		stop()
 		running.Wait()
@@ -39,7 +45,7 @@ func budgetLoader(budgets admin.Budgets) func(context.Context) error {
 }
 
 // repeat runs a task until ctx ends, and logs when it starts and stops failing.
-func (a *app) repeat(ctx context.Context, name string, task func(context.Context) error) {
+func (a *app) repeat(ctx context.Context, name string, every time.Duration, task func(context.Context) error) {
 	for failing := false; ctx.Err() == nil; {
 		err := task(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
@@ -49,7 +55,7 @@ func (a *app) repeat(ctx context.Context, name string, task func(context.Context
 		}
 		failing = err != nil
 		select {
-		case <-time.After(access.RefreshEvery):
+		case <-time.After(every):
 		case <-ctx.Done():
 		}
 	}

@@ -1,0 +1,140 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"drover/internal/billing"
+	"drover/internal/chat"
+	"drover/internal/database"
+)
+
+// Run is the sum of a run's requests.
+type Run struct {
+	// Session is the client's name for it, and for a conversation the same as ID. Several runs may have one.
+	Session string    `json:"id"`
+	ID      string    `json:"run_id"`
+	Key     string    `json:"key"`
+	Task    string    `json:"task"`
+	Started time.Time `json:"started_at"`
+	Last    time.Time `json:"last_at"`
+
+	Requests int64        `json:"requests"`
+	Cost     billing.Cost `json:"cost_usd"`
+	Models   []string     `json:"models"`
+	Tools    []string     `json:"tools"`
+
+	Assignments []billing.Assignment `json:"assignments"`
+	// Retried says that a low score sent it to the baseline.
+	Retried    bool     `json:"retried"`
+	Score      *float64 `json:"score"`
+	JudgeScore *float64 `json:"judge_score"`
+}
+
+// RunSearch asks for a page of runs. An empty field matches all.
+type RunSearch struct {
+	// Name is a session id or a run's own.
+	Name, Key, Task string
+	From, To        time.Time
+	// Cursor is the previous page's Next.
+	Cursor string
+	// Limit is the most runs to return, and at least 1.
+	Limit int
+}
+
+// RunPage holds runs, newest first.
+type RunPage struct {
+	Runs []Run `json:"data"`
+	// Next is empty on the last page.
+	Next string `json:"next_cursor,omitempty"`
+}
+
+// RunColumns are the ones that ScanRun reads.
+const RunColumns = "id, session, key_name, task, started, last_at, requests, cost, unpriced, retried, used, assignments, score, judge_score"
+
+// Runs returns the page that s asks for.
+func (l *Ledger) Runs(ctx context.Context, s RunSearch) (RunPage, error) {
+	where := s.conditions()
+	page := RunPage{Runs: []Run{}}
+	query := "SELECT " + RunColumns + " FROM runs" + where.clause() + " ORDER BY id DESC LIMIT " + strconv.Itoa(s.Limit+1)
+	err := database.Each(ctx, l.db, query, where.args, func(rows *sql.Rows) error {
+		if len(page.Runs) == s.Limit {
+			page.Next = page.Runs[s.Limit-1].ID
+			return nil
+		}
+		run, err := ScanRun(rows)
+		page.Runs = append(page.Runs, run)
+		return err
+	})
+	return page, err
+}
+
+// Run returns the newest run with a session id or its own, under a key if one is given. If there is none, that is a 404.
+func (l *Ledger) Run(ctx context.Context, key, name string) (Run, error) {
+	page, err := l.Runs(ctx, RunSearch{Name: name, Key: key, Limit: 1})
+	if err != nil {
+		return Run{}, err
+	}
+	if len(page.Runs) == 0 || name == "" {
+		return Run{}, chat.Errorf(http.StatusNotFound, "session_not_found", "the ledger has no session %.100q", name)
+	}
+	return page.Runs[0], nil
+}
+
+func (s RunSearch) conditions() (where conditions) {
+	for term, value := range map[string]string{
+		"(id = ? OR session = ? AND session <> id)": s.Name, "key_name = ?": s.Key, "task = ?": s.Task, "id < ?": s.Cursor,
+	} {
+		if value != "" {
+			where.add(term, cleanLabel(value))
+		}
+	}
+	if !s.From.IsZero() {
+		where.add("id >= ?", firstRunID(s.From))
+	}
+	if !s.To.IsZero() {
+		where.add("id < ?", firstRunID(s.To))
+	}
+	return where
+}
+
+// ScanRun reads a row that starts with RunColumns, and its other columns into more.
+func ScanRun(rows *sql.Rows, more ...any) (Run, error) {
+	var (
+		r                                = Run{Models: []string{}, Tools: []string{}, Assignments: []billing.Assignment{}}
+		started, last, unpriced, retried int64
+		used, assignments                string
+		score, judgeScore                sql.NullInt64
+	)
+	targets := []any{&r.ID, &r.Session, &r.Key, &r.Task, &started, &last, &r.Requests, (*int64)(&r.Cost.Amount), &unpriced, &retried, &used, &assignments, &score, &judgeScore}
+	if err := rows.Scan(append(targets, more...)...); err != nil {
+		return r, err
+	}
+	r.Started, r.Last = time.UnixMilli(started).UTC(), time.UnixMilli(last).UTC()
+	r.Cost.Known, r.Retried, r.Score, r.JudgeScore = unpriced == 0, retried > 0, fraction(score), fraction(judgeScore)
+	for line := range strings.Lines(used) {
+		kind, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "=")
+		names := &r.Models
+		if Dimension(kind) == usedTool {
+			names = &r.Tools
+		}
+		if !slices.Contains(*names, name) {
+			*names = append(*names, name)
+		}
+	}
+	_ = json.Unmarshal([]byte(assignments), &r.Assignments) // It is empty for a run outside routes.
+	return r, nil
+}
+
+func fraction(score sql.NullInt64) *float64 {
+	if !score.Valid {
+		return nil
+	}
+	return new(float64(score.Int64) / fullScore)
+}
