@@ -228,6 +228,8 @@ paths:
       - {name: team, in: query, schema: {type: string}}
       - {name: user, in: query, schema: {type: string}}
       - {name: tag, in: query, schema: {type: string}}
+      - {name: route, in: query, schema: {type: string}}
+      - {name: task, in: query, schema: {type: string}}
       - {name: prompt, in: query, description: As name@version., schema: {type: string}}
     get:
       operationId: reportUsage
@@ -238,7 +240,7 @@ paths:
         - name: by
           in: query
           explode: false
-          schema: {type: array, default: [model], items: {enum: [model, provider, tier, key, team, user, tag, prompt, day, hour]}}
+          schema: {type: array, default: [model], items: {enum: [model, provider, tier, key, team, user, tag, prompt, route, task, day, hour]}}
         - {name: format, in: query, schema: {enum: [json, csv], default: json}}
       responses:
         "200":

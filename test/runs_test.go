@@ -19,8 +19,8 @@ models:
   - {name: strong, provider: up, price: {input: 10, output: 20}}
   - {name: grader, provider: up, price: {input: 100, output: 0}}
 `
-	tieredRoute = "routes: [{name: auto, tiers: {simple: {models: [cheap]}, complex: {models: [strong]}}%s}]\n"
-	twoKeys     = "keys: [{name: shop, key: any-key}, {name: other, key: other-key}]\n"
+	tieredRoute  = "routes: [{name: auto, tiers: {simple: {models: [cheap]}, complex: {models: [strong]}}%s}]\n"
+	shopAndOther = "keys: [{name: shop, key: any-key}, {name: other, key: other-key}]\n"
 
 	sessionHeader = "X-Session-Id"
 	servedBy      = "header:x-gateway-model"
@@ -42,7 +42,7 @@ func awaitAdmin(t *testing.T, g *harness.Gateway, route, path, want string) (rep
 
 func TestALowScoreSendsTheRunToTheBaselineOnAnyReplica(t *testing.T) {
 	t.Parallel()
-	config := cheapAndStrong + twoKeys + fmt.Sprintf(tieredRoute, "") + fmt.Sprintf("database: {url: %q}", testservers.Postgres(t).URL)
+	config := cheapAndStrong + shopAndOther + fmt.Sprintf(tieredRoute, "") + fmt.Sprintf("database: {url: %q}", testservers.Postgres(t).URL)
 	fleet, _ := replicas(t, redisAt(testservers.Redis(t).PatientURL), config, saysHello)
 	const session = "night/7 %"
 	ask, asOther := question("auto", "go", ""), []string{"Authorization", "Bearer other-key"}
@@ -61,6 +61,9 @@ func TestALowScoreSendsTheRunToTheBaselineOnAnyReplica(t *testing.T) {
 		"records.#.model", `["cheap","cheap","strong"]`)
 	awaitAdmin(t, fleet[0], "/admin/sessions", "data.#.key", `["other","shop"]`).Want(200, "data.0.task", "other", "data.0.score", "")
 	awaitAdmin(t, fleet[0], "/admin/routes/auto", "tasks.#(task==triage).runs", "1")
+
+	fleet[0].Chat(question("cheap", "go", "")).Want(200)
+	awaitAdmin(t, fleet[1], "/admin/usage?by=route,task", "data.#.[route,task,requests,cost_usd]", `[["","",1,0.00002],["auto","other",1,0.00002],["auto","triage",3,0.00024]]`)
 }
 
 func TestConversationsThatOpenAlikeAreSeparateRuns(t *testing.T) {
@@ -77,6 +80,8 @@ func TestConversationsThatOpenAlikeAreSeparateRuns(t *testing.T) {
 		t.Errorf("the runs were %v, want two", sessions)
 	}
 	awaitAdmin(t, g, "/admin/sessions", "data.#.requests", "[2,2]")
+	g.Admin("GET", "/admin/usage?by=route", "").Want(200, "data.#.[route,requests]", `[["auto",4]]`)
+	g.Admin("GET", "/admin/requests?route=auto&task=anonymous", "").Want(200, "data.#", "4")
 }
 
 func TestAConversationIsOneRunInEveryDialect(t *testing.T) {

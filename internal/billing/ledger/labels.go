@@ -20,17 +20,19 @@ const (
 	Prompt   Dimension = "prompt"
 	User     Dimension = "user"
 	Tag      Dimension = "tag"
+	Route    Dimension = "route"
+	Task     Dimension = "task"
 	Day      Dimension = "day"
 	Hour     Dimension = "hour"
 )
 
 // Labels lists the dimensions that a Filter can match.
-var Labels = [...]Dimension{Model, Key, Team, Provider, Tier, Prompt, User, Tag}
+var Labels = [...]Dimension{Model, Key, Team, Provider, Tier, Prompt, User, Tag, Route, Task}
 
 // labelColumns names the column of each label in the totals.
-var labelColumns = [len(Labels)]string{"model", "key_name", "team", "provider", "tier", "prompt", "end_user", "tag"}
+var labelColumns = [len(Labels)]string{"model", "key_name", "team", "provider", "tier", "prompt", "end_user", "tag", "route", "task"}
 
-// The place of the tag in Labels.
+// The place of the tag in Labels. Those after it are only in the table route_totals.
 const tagLabel = 7
 
 // maxLabel keeps a row's labels within what PostgreSQL can index.
@@ -46,7 +48,7 @@ func appendLabels(dst []byte, r *billing.Record) []byte {
 	for _, tag := range r.Tags {
 		dst = appendLabel(dst, Tag, tag)
 	}
-	return dst
+	return appendLabel(appendLabel(dst, Route, r.Route), Task, r.Task)
 }
 
 func appendLabel(dst []byte, name Dimension, value string) []byte {

@@ -88,7 +88,11 @@ func reportQuery(by []Dimension, f Filter) (string, []any) {
 	}
 	from, to := f.From.Truncate(time.Hour).Unix(), f.To.Add(time.Hour-1).Truncate(time.Hour).Unix()
 	hourly := uses(Hour) || from%daySeconds != 0 || to%daySeconds != 0
-	source := rollups[slices.IndexFunc(rollups[:], func(r rollup) bool {
+	rows, levels, having := allTotals.name, allTotals.rollups, ""
+	if uses(Route) || uses(Task) {
+		rows, levels, having = totalsByRoute, routeTotals.rollups, " HAVING SUM(requests) > 0"
+	}
+	source := levels[slices.IndexFunc(levels, func(r rollup) bool {
 		return (r.seconds == hourSeconds || !hourly) && !slices.ContainsFunc(r.omits, uses)
 	})]
 
@@ -111,12 +115,12 @@ func reportQuery(by []Dimension, f Filter) (string, []any) {
 	var groupBy string
 	for _, d := range by {
 		columns = append(columns, d.column())
-		groupBy = " GROUP BY " + strings.Join(columns, ", ")
+		groupBy = " GROUP BY " + strings.Join(columns, ", ") + having
 	}
 	for _, column := range countColumns {
 		columns = append(columns, "COALESCE(SUM("+column+"), 0)")
 	}
-	return "SELECT " + strings.Join(columns, ", ") + " FROM totals" + where.clause() + groupBy, where.args
+	return "SELECT " + strings.Join(columns, ", ") + " FROM " + rows + where.clause() + groupBy, where.args
 }
 
 // column is the SQL for d's value in the totals.

@@ -33,6 +33,44 @@ var rollups = [...]rollup{
 	{6, hourSeconds, nil},
 }
 
+// table is one of the two that hold totals.
+type table struct {
+	name    string
+	rollups []rollup
+	// labels counts those of Labels that it has.
+	labels int
+
+	columns       []string
+	addOnConflict string
+}
+
+// Every request is in allTotals. One with a route or a task is also in routeTotals.
+var (
+	allTotals   = newTable("totals", tagLabel+1, rollups[:])
+	routeTotals = newTable("route_totals", len(Labels), []rollup{rollups[0], rollups[1], rollups[len(rollups)-1]})
+)
+
+func newTable(name string, labels int, rollups []rollup) *table {
+	key := slices.Concat([]string{"rollup_id", "start"}, labelColumns[:labels], []string{"repeated"})
+	var updates []string
+	for _, column := range countColumns {
+		updates = append(updates, fmt.Sprintf("%[2]s = %[1]s.%[2]s + excluded.%[2]s", name, column))
+	}
+	return &table{
+		name: name, rollups: rollups, labels: labels, columns: slices.Concat(key, countColumns[:]),
+		addOnConflict: "(" + strings.Join(key, ", ") + ") DO UPDATE SET " + strings.Join(updates, ", "),
+	}
+}
+
+// totalsByRoute is all requests with their routes and tasks. Those that have neither are the difference of the two tables.
+var totalsByRoute = func() string {
+	key := "rollup_id, start, repeated, " + strings.Join(labelColumns[:allTotals.labels], ", ")
+	counts := strings.Join(countColumns[:], ", ")
+	return fmt.Sprintf(`(SELECT %[1]s, route, task, %[2]s FROM route_totals
+		UNION ALL SELECT %[1]s, '', '', %[2]s FROM totals
+		UNION ALL SELECT %[1]s, '', '', -%[3]s FROM route_totals) AS totals`, key, counts, strings.Join(countColumns[:], ", -"))
+}()
+
 func (r rollup) has(d Dimension) bool { return !slices.Contains(r.omits, d) }
 
 // series holds the requests of one hour that have the same labels.
@@ -58,11 +96,15 @@ func (a cell) compare(b cell) int {
 }
 
 // rollUp spreads a batch over the cells of every roll-up.
-func rollUp(batch sums[series]) sums[cell] {
+func (t *table) rollUp(batch sums[series]) sums[cell] {
 	cells := sums[cell]{}
 	for s, sum := range batch {
 		labels, tags := parseLabels(s.labels)
-		for _, r := range rollups {
+		if t == routeTotals && labels[tagLabel+1]+labels[tagLabel+2] == "" {
+			continue
+		}
+		clear(labels[t.labels:])
+		for _, r := range t.rollups {
 			c := cell{rollup: r.id, start: s.hour - s.hour%r.seconds, labels: labels}
 			for _, d := range r.omits {
 				c.labels[slices.Index(Labels[:], d)] = ""
@@ -80,29 +122,23 @@ func rollUp(batch sums[series]) sums[cell] {
 	return cells
 }
 
-var (
-	cellColumns   = slices.Concat([]string{"rollup_id", "start"}, labelColumns[:], []string{"repeated"})
-	totalsColumns = slices.Concat(cellColumns, countColumns[:])
-)
-
-var addOnConflict = func() string {
-	var updates []string
-	for _, column := range countColumns {
-		updates = append(updates, fmt.Sprintf("%[1]s = totals.%[1]s + excluded.%[1]s", column))
-	}
-	return "(" + strings.Join(cellColumns, ", ") + ") DO UPDATE SET " + strings.Join(updates, ", ")
-}()
-
 func (l *Ledger) addTotals(ctx context.Context, tx *sql.Tx, batch sums[series]) error {
-	cells := rollUp(batch)
-	upsert := inserter{tx: tx, table: "totals", columns: totalsColumns, onConflict: addOnConflict}
+	if err := l.addTo(ctx, tx, allTotals, batch); err != nil {
+		return err
+	}
+	return l.addTo(ctx, tx, routeTotals, batch)
+}
+
+func (l *Ledger) addTo(ctx context.Context, tx *sql.Tx, t *table, batch sums[series]) error {
+	cells := t.rollUp(batch)
+	upsert := inserter{tx: tx, table: t.name, columns: t.columns, onConflict: t.addOnConflict}
 	var args []any
 	// Writers that lock rows in one order cannot deadlock.
-	for chunk := range slices.Chunk(slices.SortedFunc(maps.Keys(cells), cell.compare), l.rowsPerInsert(totalsColumns)) {
+	for chunk := range slices.Chunk(slices.SortedFunc(maps.Keys(cells), cell.compare), l.rowsPerInsert(t.columns)) {
 		args = args[:0]
 		for _, c := range chunk {
 			args = append(args, c.rollup, c.start)
-			for _, label := range c.labels {
+			for _, label := range c.labels[:t.labels] {
 				args = append(args, label)
 			}
 			args = append(args, c.repeated)
