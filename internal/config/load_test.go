@@ -36,7 +36,7 @@ func TestDefaults(t *testing.T) {
 	c := parse(t, openAI+"routes: [{name: auto, tiers: {simple: {models: [gpt-4o-mini]}, moderate: {models: [gpt-4o, o3]}}}]")
 	equal(t, "places", []string{c.Listen, c.DataDir, c.MetricsListen}, []string{"127.0.0.1:8080", "./data", ""})
 	equal(t, "retry", c.Retry, Retry{5, time.Second, time.Minute})
-	equal(t, "timeouts", c.Timeouts, Timeouts{10 * time.Second, 10 * time.Minute, time.Minute, time.Minute})
+	equal(t, "timeouts", c.Timeouts, Timeouts{10 * time.Second, 10 * time.Minute, time.Minute, time.Minute, 30 * time.Minute})
 	equal(t, "log", c.Log, Log{Level: slog.LevelInfo})
 	r := c.Routes[0]
 	equal(t, "route", []any{r.Threshold, r.ToolWeight, r.EscalateAfter, r.Baseline.Name}, []any{100.0, 50.0, 10, "gpt-4o"})

@@ -68,10 +68,10 @@ func TestScoresSentTogetherCountOnceInEveryRollup(t *testing.T) {
 	check(l.Append(r))
 	var senders sync.WaitGroup
 	for i := range 4 {
-		senders.Go(func() { check(l.Score(t.Context(), "shop", r.ID, float64(i)/4)) })
+		senders.Go(func() { must(l.Score(t.Context(), "shop", r.ID, float64(i)/4)) })
 	}
 	senders.Wait()
-	check(l.Score(t.Context(), "shop", r.ID, 0.3))
+	must(l.Score(t.Context(), "shop", r.ID, 0.3))
 	for _, by := range [][]Dimension{{Day}, {Hour}, {Tag}, {User}, {User, Model}, {User, Hour}} {
 		if g := must(l.Report(t.Context(), by, Filter{}))[0]; g.Requests != 1 || g.Scored != 1 || g.MeanScore != 0.3 {
 			t.Errorf("by %v: %+v", by, g)
