@@ -820,7 +820,55 @@ components:
       type: object
       properties:
         <<: *route
-        tasks: {type: array}
+        tasks: {type: array, description: The busiest first., items: {$ref: "#/components/schemas/TaskReport"}}
+
+    TaskReport:
+      type: object
+      required: [task, runs, scored, quality_kept, saving, status, scoring, judge_agreement, reason, models, history]
+      properties:
+        task: {type: string}
+        runs: {type: integer}
+        scored: {type: integer, description: Runs with feedback or a judge's score.}
+        quality_kept: {$ref: "#/components/schemas/Interval"}
+        saving: {$ref: "#/components/schemas/Interval"}
+        status: {type: string, description: "Why a figure is null, and how the scores were got."}
+        scoring: {enum: [none, feedback, checked_judge, unchecked_judge]}
+        judge_agreement: {type: [number, "null"], description: How often the judge and the feedback were on the same side of 0.5.}
+        reason: {type: string, description: Why new runs are shared out as they are.}
+        models: {type: array, description: The baseline first. Shares are of new runs., items: {$ref: "#/components/schemas/ModelReport"}}
+        history:
+          type: array
+          description: Up to 32 periods, the oldest and longest first.
+          items:
+            type: object
+            required: [from, runs, models]
+            properties:
+              from: {type: string, format: date-time}
+              runs: {type: integer}
+              models: {type: array, description: In the same order. Shares are of the period's runs., items: {$ref: "#/components/schemas/ModelReport"}}
+
+    Interval:
+      type: [object, "null"]
+      description: A fraction over all the task's runs, against the control, with its 95% interval.
+      required: [estimate, low, high]
+      properties:
+        estimate: {type: number}
+        low: {type: number}
+        high: {type: number}
+
+    ModelReport:
+      type: object
+      required: [model, share, runs, scored, score, cost_per_run_usd, retried, stand_ins, unpriced]
+      properties:
+        model: {type: string, description: A model or a route.}
+        share: {type: number}
+        runs: {type: integer}
+        scored: {type: integer}
+        score: {type: [number, "null"]}
+        cost_per_run_usd: {type: [number, "null"], description: The mean of the priced runs.}
+        retried: {type: integer, description: Runs that a low score sent on to the baseline.}
+        stand_ins: {type: integer, description: "Runs that it could not serve, and the baseline did."}
+        unpriced: {type: integer}
 
     Step:
       type: object

@@ -24,7 +24,7 @@ type counted struct {
 	Route string `json:"route"`
 	// Created tells whether the task's evidence has since been dropped and begun anew.
 	Created int64        `json:"created"`
-	Period  int64        `json:"period"`
+	Ordinal int64        `json:"ordinal"`
 	Run     adaptive.Run `json:"run"`
 }
 
@@ -124,10 +124,10 @@ func (b *batch) count(ctx context.Context, r changedRun) ([]byte, error) {
 		}}
 		at := slices.IndexFunc(before, func(old counted) bool { return old.Route == c.Route && old.Created == c.Created })
 		if at < 0 {
-			c.Period = task.Add(c.Run)
+			c.Ordinal = task.Add(c.Run)
 		} else {
-			c.Period = before[at].Period
-			task.Replace(c.Period, before[at].Run, c.Run)
+			c.Ordinal = before[at].Ordinal
+			task.Replace(c.Ordinal, before[at].Run, c.Run)
 		}
 		now = append(now, c)
 	}

@@ -105,7 +105,7 @@ func (s *Store) load(ctx context.Context, cfg *config.Config) error {
 			// What cannot be read is as good as nothing: the task stays on the baseline.
 			e, _ := decode(data)
 			settings := router.SettingsOf(route)
-			next.tasks[id] = &Task{Route: id.route, Name: id.task, Mix: adaptive.Decide(e, settings), Summary: e.Report(settings).Summary, route: route}
+			next.tasks[id] = &Task{Route: id.route, Name: id.task, Mix: adaptive.Decide(e, settings), Summary: e.Summary(settings), route: route}
 		}
 		return nil
 	})

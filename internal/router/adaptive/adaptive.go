@@ -1,5 +1,7 @@
 // Package adaptive learns from outcomes which mix of candidates keeps a route's quality at the least
 // cost, and measures what was kept and saved. It does no I/O, so a replay and the server run the same code.
+//
+// Evidence counts runs by period and choice. Decide turns it into a Mix, and Report into figures.
 package adaptive
 
 import "time"
@@ -16,6 +18,28 @@ type Settings struct {
 	Fixed bool
 }
 
+// choices lists the baseline, and then the candidates. Slices of shares, scores and costs are in this order.
+func (s Settings) choices() []string { return append([]string{s.Baseline}, s.Candidates...) }
+
+// limit is the largest share of runs that the candidates may have together.
+func (s Settings) limit() float64 {
+	if s.Fixed {
+		return 1 - s.Control
+	}
+	return min(1-s.Control, s.MaxShare)
+}
+
+func (s Settings) terms() Terms {
+	return Terms{Baseline: s.Baseline, Quality: s.Quality, Controlled: s.limit() < 1}
+}
+
+// Terms are the settings under which a run started. A reload may change them.
+type Terms struct {
+	Baseline   string  `json:"baseline,omitempty"`
+	Quality    float64 `json:"quality,omitempty"`
+	Controlled bool    `json:"controlled,omitempty"`
+}
+
 // Run is one run as it stands. Its cost grows and its scores come late, and may be replaced.
 type Run struct {
 	Assignment
@@ -29,47 +53,3 @@ type Run struct {
 	// Retried says that a low score sent it on to the baseline.
 	Retried bool `json:"retried,omitempty"`
 }
-
-// Evidence is what is known of one task. It is stored as JSON. Its zero value knows nothing.
-type Evidence struct {
-	Runs int64 `json:"runs"`
-}
-
-// Add counts a new run, and returns the period in which it was counted.
-func (e *Evidence) Add(Run) (period int64) { e.Runs++; return 0 }
-
-// Replace counts a run as it is now, in place of what Add or Replace was last given.
-func (e *Evidence) Replace(period int64, before, now Run) {}
-
-// Mix is the share of new runs that each choice gets.
-type Mix struct {
-	// Reason says why, for the owner.
-	Reason   string
-	settings Settings
-}
-
-// Decide makes the mix that the evidence, which may be nil, calls for.
-func Decide(_ *Evidence, s Settings) *Mix { return &Mix{settings: s} }
-
-// Assign gives a run to a choice, by a random number from 0 up to 1. The baseline takes the share of a candidate that is not usable.
-func (m *Mix) Assign(random float64, usable func(candidate string) bool) Assignment {
-	if s := m.settings; s.Fixed && random >= s.Control {
-		return Assignment{s.Candidates[0], 1 - s.Control}
-	} else if s.Fixed {
-		return Assignment{s.Baseline, s.Control}
-	}
-	return Assignment{m.settings.Baseline, 1}
-}
-
-// Summary is a task's figures as of now.
-type Summary struct {
-	Runs int64 `json:"runs"`
-}
-
-// Report is a task's figures, and how they came about over time.
-type Report struct {
-	Summary
-}
-
-// Report measures the task against its control.
-func (e *Evidence) Report(Settings) Report { return Report{Summary{e.Runs}} }
