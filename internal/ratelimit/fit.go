@@ -51,10 +51,11 @@ func (c *Claim) fits(levels []level) (billing.Money, bool) {
 // obstacle returns the longest-lasting reason why s cannot take c.
 func (c *Claim) obstacle(s *Scope, at *level) (o obstacle) {
 	if s.Budget != nil && at.free(s.Budget) < c.Reduced {
+		if s.Budget.USD-at.spent < max(c.Least, 1) {
+			return obstacle{cause: BudgetSpent}
+		}
 		if at.reserved > 0 {
 			o = obstacle{Reservations, unknownWait}
-		} else if at.free(s.Budget) < max(c.Least, 1) {
-			return obstacle{cause: BudgetSpent}
 		}
 	}
 	if s.Concurrency > 0 && at.inFlight >= s.Concurrency {

@@ -26,7 +26,7 @@ type Limiter struct {
 func New(spent SpentFunc) *Limiter { return newLimiter(newLocalStore(), spent) }
 
 func newLimiter(s store, spent SpentFunc) *Limiter {
-	return &Limiter{store: s, spent: spent, queues: queues{byScope: map[scopeID]*queue{}}}
+	return &Limiter{store: s, spent: spent, queues: queues{byScope: map[scopeID]*queue{}, byKey: map[string]int{}}}
 }
 
 // Admit takes the first claim that fits now, or else waits for whichever comes

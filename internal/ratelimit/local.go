@@ -29,11 +29,11 @@ type localStore struct {
 
 // counters is one scope's state.
 type counters struct {
-	requests, tokens  bucket
-	inFlight          int
-	admitted          minuteCount
-	pausedUntil, used time.Time
-	tally             tally
+	requests, tokens         bucket
+	inFlight, reservedTokens int
+	admitted                 minuteCount
+	pausedUntil, used        time.Time
+	tally                    tally
 	// reserved is kept without a budget too, in case one is added while calls run.
 	reserved billing.Money
 }
@@ -59,6 +59,7 @@ func (ls *localStore) admit(_ context.Context, claim *Claim) (verdict, error) {
 			c.admitted.add(now)
 		}
 		c.inFlight++
+		c.reservedTokens += s.share(claim.Tokens)
 		c.reserved += granted
 	}
 	v.granted, v.lease = granted, &localLease{ls, claim.Scopes, claim.Tokens, granted, now}
@@ -75,6 +76,7 @@ func (ls *localStore) adopt(scopes []Scope, tokens int, granted billing.Money, m
 		c := ls.use(now, s)
 		c.tokens.resize(now, s.TPM)
 		c.tokens.take(now, s.share(tokens))
+		c.reservedTokens += s.share(tokens)
 		c.inFlight++
 		c.reserved += granted
 	}
@@ -109,6 +111,7 @@ func (l *localLease) settle(tokens int, cost billing.Money) {
 		c.tokens.take(now, tokens-s.share(l.tokens))
 		c.tally.charge(l.made, cost)
 		c.inFlight--
+		c.reservedTokens -= s.share(l.tokens)
 		c.reserved -= l.granted
 		c.used = now
 	}
@@ -149,13 +152,14 @@ func (ls *localStore) measure(now time.Time, scopes []Scope, levels []level) {
 		c.tokens.resize(now, s.TPM)
 		c.tally.follow(now, s)
 		levels[i] = level{
-			requests:   c.requests.held(now),
-			tokens:     c.tokens.held(now),
-			inFlight:   c.inFlight,
-			lastMinute: c.admitted.at(now),
-			spent:      c.tally.spent,
-			reserved:   c.reserved,
-			unseeded:   s.Budget != nil && !c.tally.seeded,
+			requests:       c.requests.held(now),
+			tokens:         c.tokens.held(now),
+			reservedTokens: float64(c.reservedTokens),
+			inFlight:       c.inFlight,
+			lastMinute:     c.admitted.at(now),
+			spent:          c.tally.spent,
+			reserved:       c.reserved,
+			unseeded:       s.Budget != nil && !c.tally.seeded,
 		}
 		if c.pausedUntil.After(now) {
 			levels[i].pausedFor = c.pausedUntil.Sub(now)

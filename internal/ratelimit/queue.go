@@ -2,187 +2,125 @@ package ratelimit
 
 import (
 	"cmp"
+	"iter"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 )
 
-const (
-	// maxQueue is the length at which one scope's queue turns newcomers away.
-	maxQueue = 4096
-	// maxQueued is the same for all queues together.
-	maxQueued = 65536
-)
-
-// queues holds a queue for each scope that is keeping a claim waiting. A claim
-// stands in that one queue alone, so it holds up nobody on its other scopes.
-type queues struct {
-	mu      sync.Mutex
-	byScope map[scopeID]*queue
-	// queued lets admissions and settles skip the lock while nobody waits.
-	queued  atomic.Int64
-	settles atomic.Uint64
-}
-
-// queue is never empty, and is ordered by ticket.
+// queue holds the claims that one scope keeps waiting. Keys take turns in it,
+// and each key's claims keep their order. It is never empty.
 type queue struct {
-	id     scopeID
-	places []*place
+	id scopeID
+	// lanes has one for each key, starting with the one whose turn it is.
+	lanes  []*lane
+	length int
 	// What the head last learned, for those behind it, who do not ask the store.
 	cause       Cause
 	pausedUntil time.Time
 }
 
-// follow puts p behind an earlier waiter on one of its scopes, and reports whether there is one.
-func (qs *queues) follow(p *place) bool {
-	if qs.queued.Load() == 0 {
-		return false
-	}
-	qs.mu.Lock()
-	defer qs.mu.Unlock()
-	var narrowest *Scope
-	var pausedUntil time.Time
-	for i := range p.claim.Scopes {
-		s := &p.claim.Scopes[i]
-		q := qs.byScope[s.id()]
-		if q == nil || q.places[0].waiter.ticket >= p.waiter.ticket {
-			continue
-		}
-		if narrowest == nil || s.Kind > narrowest.Kind {
-			narrowest, p.cause = s, q.cause
-		}
-		if q.pausedUntil.After(pausedUntil) {
-			pausedUntil = q.pausedUntil
+// lane is one key's part of a queue. It is never empty, and is ordered by ticket.
+type lane struct {
+	key string
+	// since is the ticket from which it has waited for its turn.
+	since  uint64
+	places []*place
+}
+
+func (q *queue) head() *waiter { return q.lanes[0].places[0].waiter }
+
+// laneOf returns the index of a key's lane and its places. A key without one is past the end.
+func (q *queue) laneOf(key string) (int, []*place) {
+	for i, l := range q.lanes {
+		if l.key == key {
+			return i, l.places
 		}
 	}
-	if narrowest == nil {
-		return false
-	}
-	p.heldBy, p.due = narrowest, p.deadline()
-	qs.join(p, pausedUntil)
-	return true
+	return len(q.lanes), nil
 }
 
-// lead queues a claim that the store has just turned down. settles is the count from before it asked.
-func (qs *queues) lead(p *place, settles uint64) {
-	now := time.Now()
-	at, wait, pausedFor := p.findBlocker()
-	p.due = now.Add(min(wait, recheck))
-	if p.due.After(p.deadline()) {
-		p.due = p.deadline()
+// holdsUp reports whether a claim must wait for this queue. One that stands in another
+// yields only to older claims, or the heads of two queues could each wait for the other.
+func (q *queue) holdsUp(p *place) bool {
+	if q == p.queue {
+		return q.head() != p.waiter
 	}
-	qs.mu.Lock()
-	defer qs.mu.Unlock()
-	before := p.queue
-	qs.join(p, now.Add(pausedFor))
-	if p.out {
-		return
+	if max(q.head().ticket, q.lanes[0].since) < p.waiter.ticket {
+		return true
 	}
-	p.queue.cause = p.cause
-	if at.pausedFor > 0 {
-		p.queue.pause(now.Add(at.pausedFor))
-	}
-	// A settle between the store's answer and the join found nobody to wake.
-	if p.queue != before && qs.settles.Load() != settles {
-		p.waiter.signal()
-	}
+	_, own := q.laneOf(p.waiter.key)
+	return countBefore(own, p) > 0
 }
 
-// findBlocker chooses the scope to queue on: the narrowest that is in the way,
-// where the claim holds up the fewest. It returns that scope's level and wait,
-// and the longest pause on any scope.
-func (p *place) findBlocker() (at *level, wait, pausedFor time.Duration) {
-	for i := range p.claim.Scopes {
-		s := &p.claim.Scopes[i]
-		pausedFor = max(pausedFor, p.levels[i].pausedFor)
-		o := p.claim.obstacle(s, &p.levels[i])
-		if o.cause == BudgetSpent || o.cause != "" && (at == nil || s.Kind > p.heldBy.Kind) {
-			p.heldBy, p.cause, at, wait = s, o.cause, &p.levels[i], o.wait
+func (q *queue) add(p *place) {
+	i, own := q.laneOf(p.waiter.key)
+	if own == nil {
+		for i > 0 && q.lanes[i-1].since >= p.waiter.ticket { // It keeps the place that it had in another queue.
+			i--
 		}
-		if o.cause == BudgetSpent {
-			break
+		q.lanes = slices.Insert(q.lanes, i, &lane{key: p.waiter.key, since: p.waiter.ticket})
+	}
+	q.lanes[i].places = slices.Insert(own, countBefore(own, p), p)
+	q.length++
+}
+
+// remove takes a claim out. If it was served, its key goes to the back.
+func (q *queue) remove(p *place) {
+	i, own := q.laneOf(p.waiter.key)
+	l, at := q.lanes[i], slices.Index(own, p)
+	l.places = slices.Delete(own, at, at+1)
+	q.length--
+	if len(l.places) == 0 {
+		q.lanes = slices.Delete(q.lanes, i, i+1)
+	} else if p.served {
+		l.since = p.waiter.limiter.tickets.Load()
+		q.lanes = append(slices.Delete(q.lanes, i, i+1), l)
+	}
+}
+
+// countBefore counts the places of those who came before p's waiter.
+func countBefore(places []*place, p *place) int {
+	n, _ := slices.BinarySearchFunc(places, p.waiter.ticket, func(other *place, ticket uint64) int {
+		return cmp.Compare(other.waiter.ticket, ticket)
+	})
+	return n
+}
+
+// ahead yields, in turn, the places that will be served before p. It also says
+// which are a second claim of one waiter, who will take only one.
+func (q *queue) ahead(p *place) iter.Seq2[*place, bool] {
+	return func(yield func(*place, bool) bool) {
+		ownLane, own := q.laneOf(p.waiter.key)
+		ownRound := countBefore(own, p)
+		lanes := slices.Clone(q.lanes)
+		for round := 0; round < ownRound; round++ {
+			lanes = slices.DeleteFunc(lanes, func(l *lane) bool { return len(l.places) <= round })
+			for _, l := range lanes {
+				if !yield(l.places[round], l.repeats(round)) {
+					return
+				}
+			}
 		}
-	}
-	return at, wait, pausedFor
-}
-
-// join moves p to the queue of the scope that holds it, or puts it out if it cannot wait.
-func (qs *queues) join(p *place, pausedUntil time.Time) {
-	id, deadline := p.heldBy.id(), p.deadline()
-	q := qs.byScope[id]
-	switch {
-	case p.cause == BudgetSpent, !time.Now().Before(deadline), pausedUntil.After(deadline):
-		qs.remove(p)
-		p.out = true
-	case p.queue == nil && (qs.queued.Load() >= maxQueued || q != nil && len(q.places) >= maxQueue):
-		p.cause, p.out = QueueFull, true
-	case q == nil || q != p.queue:
-		qs.remove(p)
-		qs.insert(p, id)
-	}
-}
-
-func (qs *queues) insert(p *place, id scopeID) {
-	if p.waiter.wake == nil {
-		p.waiter.wake = make(chan struct{}, 1)
-	}
-	p.queue = qs.byScope[id]
-	if p.queue == nil {
-		p.queue = &queue{id: id}
-		qs.byScope[id] = p.queue
-	}
-	p.queue.places = slices.Insert(p.queue.places, p.queue.ahead(p), p)
-	qs.queued.Add(1)
-}
-
-// remove takes p out of its queue, and wakes whoever that makes the head.
-func (qs *queues) remove(p *place) {
-	q := p.queue
-	if q == nil {
-		return
-	}
-	p.queue = nil
-	qs.queued.Add(-1)
-	i := slices.Index(q.places, p)
-	q.places = slices.Delete(q.places, i, i+1)
-	if len(q.places) == 0 {
-		delete(qs.byScope, q.id)
-	} else if head := q.places[0].waiter; i == 0 && head != p.waiter {
-		head.signal()
-	}
-}
-
-func (qs *queues) leave(p *place) {
-	if p.queue == nil {
-		return
-	}
-	qs.mu.Lock()
-	defer qs.mu.Unlock()
-	qs.remove(p)
-}
-
-// freed wakes the heads that a settle may have made room for.
-func (qs *queues) freed(scopes []Scope) {
-	qs.settles.Add(1)
-	if qs.queued.Load() == 0 {
-		return
-	}
-	qs.mu.Lock()
-	defer qs.mu.Unlock()
-	for i := range scopes {
-		if q := qs.byScope[scopes[i].id()]; q != nil {
-			q.places[0].waiter.signal()
+		for _, l := range q.lanes[:ownLane] {
+			if ownRound < len(l.places) && !yield(l.places[ownRound], l.repeats(ownRound)) {
+				return
+			}
 		}
 	}
 }
 
-func (qs *queues) pause(id scopeID, until time.Time) {
-	qs.mu.Lock()
-	defer qs.mu.Unlock()
-	if q := qs.byScope[id]; q != nil {
-		q.pause(until)
+func (l *lane) repeats(i int) bool { return i > 0 && l.places[i].waiter == l.places[i-1].waiter }
+
+// waiters counts the calls in the queue.
+func (q *queue) waiters() (n int) {
+	for _, l := range q.lanes {
+		for i := range l.places {
+			if !l.repeats(i) {
+				n++
+			}
+		}
 	}
+	return n
 }
 
 // pause wakes those whom the pause outlasts, so that they give up at once.
@@ -191,33 +129,11 @@ func (q *queue) pause(until time.Time) {
 		return
 	}
 	q.pausedUntil = until
-	for _, p := range q.places {
-		if until.After(p.deadline()) {
-			p.waiter.signal()
-		}
-	}
-}
-
-// ahead counts the places of those who came before p's waiter.
-func (q *queue) ahead(p *place) int {
-	n, _ := slices.BinarySearchFunc(q.places, p.waiter.ticket, func(other *place, ticket uint64) int {
-		return cmp.Compare(other.waiter.ticket, ticket)
-	})
-	return n
-}
-
-// repeats reports whether place i is a second claim of one waiter, who will take only one.
-func (q *queue) repeats(i int) bool { return i > 0 && q.places[i].waiter == q.places[i-1].waiter }
-
-func (qs *queues) waiting(id scopeID) (n int) {
-	qs.mu.Lock()
-	defer qs.mu.Unlock()
-	if q := qs.byScope[id]; q != nil {
-		for i := range q.places {
-			if !q.repeats(i) {
-				n++
+	for _, l := range q.lanes {
+		for _, p := range l.places {
+			if until.After(p.deadline()) {
+				p.waiter.signal()
 			}
 		}
 	}
-	return n
 }

@@ -113,11 +113,11 @@ func (qs *queues) behind(p *place, s *Scope, at level) (o obstacle) {
 		return o
 	}
 	now := time.Now()
-	for i, other := range q.places[:q.ahead(p)] {
+	for other, repeated := range q.ahead(p) {
 		turn, timeLeft := other.claim.obstacle(s, &at), other.deadline().Sub(now)
 		o = o.orLonger(turn.cause, min(turn.wait, timeLeft))
 		// One who will give up first takes nothing.
-		if turn.wait <= timeLeft && !q.repeats(i) {
+		if turn.wait <= timeLeft && !repeated {
 			at.requests--
 			at.tokens -= float64(s.share(other.claim.Tokens))
 			at.inFlight++

@@ -20,7 +20,7 @@ const (
 	keyPrefix = redisconn.Prefix + "limits:v1:"
 	// longestName bounds a key, since clients can invent end users and models.
 	longestName = 128
-	levelFields = 8
+	levelFields = 9
 )
 
 //go:embed lua
@@ -109,7 +109,7 @@ func parseVerdict(reply *redis.Cmd, scopes int) (v verdict, fits bool, err error
 		v.levels[i] = level{
 			requests: float(f[0]), tokens: float(f[1]), inFlight: int(integer(f[2])), lastMinute: int(integer(f[3])),
 			pausedFor: time.Duration(integer(f[4])) * time.Millisecond,
-			spent:     billing.Money(integer(f[5])), reserved: billing.Money(integer(f[6])), unseeded: f[7] == "1",
+			spent:     billing.Money(integer(f[5])), reserved: billing.Money(integer(f[6])), unseeded: f[7] == "1", reservedTokens: float(f[8]),
 		}
 	}
 	return v, fits, err

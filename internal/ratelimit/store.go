@@ -39,7 +39,9 @@ type lease interface {
 // level is how one scope stands at one moment.
 type level struct {
 	// What the buckets hold. A debt is negative.
-	requests, tokens     float64
+	requests, tokens float64
+	// reservedTokens is what the calls in flight have taken, and may give back.
+	reservedTokens       float64
 	inFlight, lastMinute int
 	pausedFor            time.Duration
 	spent, reserved      billing.Money

@@ -198,7 +198,7 @@ func TestSlotsAndMoneyAreConservedInAnyOrder(t *testing.T) {
 					var r *Refusal
 					if err == nil {
 						open, reserved = append(open, hold), reserved+hold.Granted
-					} else if !errors.As(err, &r) || (r.Cause == BudgetSpent) != (len(open) == 0) || len(open) == 0 && 1000-spent >= full/4 {
+					} else if !errors.As(err, &r) || (r.Cause == BudgetSpent) != (1000-spent < full/4) || len(open) == 0 && r.Cause != BudgetSpent {
 						rt.Fatalf("with %d open and %d spent: %v", len(open), spent, err)
 					}
 				},

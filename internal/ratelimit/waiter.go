@@ -13,8 +13,10 @@ const recheck = 100 * time.Millisecond
 type waiter struct {
 	limiter *Limiter
 	ticket  uint64
-	start   time.Time
-	places  []place
+	// key names the caller, who takes turns with the others.
+	key    string
+	start  time.Time
+	places []place
 	// wake is made on joining the first queue.
 	wake chan struct{}
 
@@ -36,12 +38,17 @@ type place struct {
 	// heldBy and cause say what last stood in the claim's way.
 	heldBy *Scope
 	cause  Cause
-	// out marks a claim that is no longer waited for.
-	out bool
+	// out marks a claim that is no longer waited for, and served the one that was admitted.
+	out, served bool
 }
 
 func newWaiter(l *Limiter, claims []Claim) *waiter {
 	w := &waiter{limiter: l, ticket: l.tickets.Add(1), start: time.Now()}
+	for i := range claims[0].Scopes {
+		if s := &claims[0].Scopes[i]; s.Kind == Key {
+			w.key = s.Name
+		}
+	}
 	w.places = w.firstPlaces[:0]
 	for i := range claims {
 		w.places = append(w.places, place{waiter: w, claim: &claims[i]})
@@ -84,26 +91,37 @@ func (w *waiter) try(ctx context.Context) (*Hold, error) {
 }
 
 // giveUpIfHopeless is the one look that a claim takes at the store before its
-// turn, so that it does not queue only to learn of a spent budget or a long pause.
+// turn, so that it does not queue only to be refused.
 func (p *place) giveUpIfHopeless(ctx context.Context) error {
 	l := p.waiter.limiter
 	levels, err := l.read(ctx, p.claim.Scopes)
 	if err != nil {
 		return err
 	}
-	for i := range levels {
-		s, at := &p.claim.Scopes[i], &levels[i]
-		if p.claim.obstacle(s, at).cause == BudgetSpent || at.pausedFor > time.Until(p.deadline()) {
-			p.levels, p.out = levels, true
-			l.queues.leave(p)
-			break
-		}
+	if p.hopeless(levels) {
+		p.levels, p.out = levels, true
+		l.queues.leave(p)
 	}
 	return nil
 }
 
+// hopeless reports whether the claim could not fit in time even if every running call ended now, having used nothing.
+func (p *place) hopeless(levels []level) bool {
+	timeLeft := time.Until(p.deadline())
+	for i, at := range levels {
+		at.tokens += at.reservedTokens
+		at.inFlight, at.reserved = 0, 0
+		o := p.claim.obstacle(&p.claim.Scopes[i], &at)
+		if o.cause == BudgetSpent || o.wait > timeLeft {
+			return true
+		}
+	}
+	return false
+}
+
 func (w *waiter) admitted(index int, v verdict) *Hold {
 	p, h := &w.places[index], &w.hold
+	p.served = true
 	h.Index, h.Granted, h.Left = index, v.granted, remaining(p.claim.Scopes, v.levels, 1, p.claim.Tokens)
 	h.queues, h.scopes, h.lease = &w.limiter.queues, p.claim.Scopes, v.lease
 	if p.queue != nil {

@@ -22,16 +22,19 @@ local function follow(s)
     'spent', s.spent, 'seeded', s.seeded and '1' or '0')
 end
 
----@type {requests: string, tokens: string, inFlight: integer, reserved: string, lastMinute: number, unseeded: boolean}[]
+---@type {requests: string, tokens: string, inFlight: integer, reserved: string, reservedTokens: string, lastMinute: number, unseeded: boolean}[]
 local levels = {}
 for i, s in ipairs(scopes) do
   for _, id in ipairs(redis.call('ZRANGEBYSCORE', s.leases, '-inf', whole(now))) do release(s, id) end
   resize(s.requests, s.asked.rpm)
   resize(s.tokens, s.asked.tpm)
   follow(s)
+  local inFlight = redis.call('ZCARD', s.leases)
+  -- An older gateway frees an expired lease without its tokens.
+  if inFlight == 0 then s.reservedTokens = 0 end
   levels[i] = {
     requests = string.format('%.17g', s.requests.held), tokens = string.format('%.17g', s.tokens.held),
-    inFlight = redis.call('ZCARD', s.leases), reserved = whole(s.reserved), lastMinute = 0,
+    inFlight = inFlight, reserved = whole(s.reserved), reservedTokens = whole(s.reservedTokens), lastMinute = 0,
     unseeded = s.asked.period ~= '' and not s.seeded,
   }
 end
@@ -53,7 +56,7 @@ local function answer(granted)
   for i, s in ipairs(scopes) do
     local at = levels[i]
     for _, value in ipairs({ at.requests, at.tokens, whole(at.inFlight), whole(at.lastMinute),
-      whole(math.max(0, s.paused - now)), s.spent, at.reserved, at.unseeded and '1' or '0' }) do
+      whole(math.max(0, s.paused - now)), s.spent, at.reserved, at.unseeded and '1' or '0', at.reservedTokens }) do
       reply[#reply + 1] = value
     end
   end

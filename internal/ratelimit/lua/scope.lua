@@ -25,6 +25,7 @@ local IDLE_LIFE, ACCOUNT_LIFE, LONGEST_REFILL = 10 * MINUTE, 7 * 1440 * MINUTE, 
 ---@field tokens Bucket
 ---@field paused number When the pause ends.
 ---@field reserved number
+---@field reservedTokens number
 ---@field period string|false The tally's period, if there is a tally.
 ---@field start number|nil When that period began.
 ---@field born number|nil When the tally began to count.
@@ -61,17 +62,21 @@ local function hold(s, granted)
   redis.call('ZADD', s.leases, whole(now + lease), call)
   redis.call('PEXPIRE', s.leases, whole(ACCOUNT_LIFE))
   s.reserved = s.reserved + redis.call('HSETNX', s.hash, 'call:' .. call, granted) * granted
+  if s.asked.share > 0 then
+    s.reservedTokens = s.reservedTokens + redis.call('HSETNX', s.hash, 'share:' .. call, s.asked.share) * s.asked.share
+  end
 end
 
 ---@param s Scope
 ---@param id string
 ---@return boolean held Whether the call had a lease.
 local function release(s, id)
-  local granted = redis.call('HGET', s.hash, 'call:' .. id)
+  local granted, share = unpack(redis.call('HMGET', s.hash, 'call:' .. id, 'share:' .. id))
   redis.call('ZREM', s.leases, id)
   if not granted then return false end
-  redis.call('HDEL', s.hash, 'call:' .. id)
+  redis.call('HDEL', s.hash, 'call:' .. id, 'share:' .. id)
   s.reserved = s.reserved - granted
+  s.reservedTokens = math.max(0, s.reservedTokens - (share or 0))
   return true
 end
 
@@ -80,7 +85,8 @@ end
 local function open(i)
   local hash, arg = KEYS[2 * i], 5 + 8 * (i - 1)
   local f = redis.call('HMGET', hash,
-    'at', 'rpm', 'requests', 'tpm', 'tokens', 'paused', 'reserved', 'period', 'start', 'born', 'spent', 'seeded')
+    'at', 'rpm', 'requests', 'tpm', 'tokens', 'paused', 'reserved', 'period', 'start', 'born', 'spent', 'seeded',
+    'reserved_tokens')
   local elapsed = math.max(0, now - (f[1] or now))
   return {
     hash = hash, leases = KEYS[2 * i + 1],
@@ -90,7 +96,7 @@ local function open(i)
       usd = ARGV[arg + 6], period = ARGV[arg + 7], start = tonumber(ARGV[arg + 8]),
     },
     requests = refilled(f[2], f[3], elapsed), tokens = refilled(f[4], f[5], elapsed),
-    paused = tonumber(f[6]) or 0, reserved = tonumber(f[7]) or 0,
+    paused = tonumber(f[6]) or 0, reserved = tonumber(f[7]) or 0, reservedTokens = tonumber(f[13]) or 0,
     period = f[8], start = tonumber(f[9]), born = tonumber(f[10]), spent = f[11] or '0', seeded = f[12] == '1',
   }
 end
@@ -103,7 +109,8 @@ for i = 1, (#KEYS - 1) / 2 do scopes[i] = open(i) end
 local function save()
   for _, s in ipairs(scopes) do
     redis.call('HSET', s.hash, 'at', whole(now), 'rpm', s.requests.size, 'requests', s.requests.held,
-      'tpm', s.tokens.size, 'tokens', s.tokens.held, 'paused', whole(s.paused), 'reserved', whole(s.reserved))
+      'tpm', s.tokens.size, 'tokens', s.tokens.held, 'paused', whole(s.paused), 'reserved', whole(s.reserved),
+      'reserved_tokens', s.reservedTokens)
     local life = math.max(lease, s.paused - now, untilFull(s.requests), untilFull(s.tokens))
     redis.call('PEXPIRE', s.hash, whole(life + (s.period and ACCOUNT_LIFE or IDLE_LIFE)))
   end
