@@ -29,7 +29,7 @@ type Store struct {
 
 // Open joins a configuration with the stored keys. A stranded key is logged, and does not stop it.
 func Open(ctx context.Context, db *database.DB, cfg *config.Config, log *slog.Logger) (*Store, error) {
-	stored, err := storedKeys{}.refreshed(ctx, db)
+	stored, err := storedKeys{}.refreshed(ctx, db.Urgent)
 	if err != nil {
 		return nil, fmt.Errorf("load the stored keys: %w", err)
 	}
@@ -51,7 +51,7 @@ func (s *Store) Snapshot() *Snapshot { return s.current.Load() }
 // in the error, so that it cannot hold up another's revocation.
 func (s *Store) Refresh(ctx context.Context) error {
 	seen := s.Snapshot()
-	stored, err := seen.stored.refreshed(ctx, s.db)
+	stored, err := seen.stored.refreshed(ctx, s.db.Urgent)
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (s *Store) Reload(ctx context.Context, cfg *config.Config, prepare func()) 
 	s.changing.Lock()
 	defer s.changing.Unlock()
 	current := s.Snapshot()
-	stored, err := current.stored.refreshed(ctx, s.db)
+	stored, err := current.stored.refreshed(ctx, s.db.Urgent)
 	if err != nil {
 		// An outage must not hold up a new certificate or provider, which can strand no key.
 		i := slices.IndexFunc(current.Config.Teams, func(t *config.Team) bool { return cfg.Team(t.Name) == nil })

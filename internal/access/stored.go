@@ -28,7 +28,7 @@ type storedKey struct {
 }
 
 // refreshed returns the keys as the database has them now.
-func (s storedKeys) refreshed(ctx context.Context, db *database.DB) (storedKeys, error) {
+func (s storedKeys) refreshed(ctx context.Context, db *sql.DB) (storedKeys, error) {
 	ctx, cancel := context.WithTimeout(ctx, database.Timeout)
 	defer cancel()
 	var revision int64

@@ -57,6 +57,17 @@ type Record struct {
 	ReplyBody   string `json:"reply_body,omitempty"`
 }
 
+// CodeUnbillable is the error of a request whose record cannot be written.
+const CodeUnbillable = "ledger_unavailable"
+
+// Fail makes r the record of a failure, which has saved nothing, however cheap its model was.
+func (r *Record) Fail(status int, code string) {
+	r.Status, r.Code, r.Baseline, r.Savings = status, code, Known(0), Savings{}
+	if r.Cost.Known {
+		r.Savings.Routing = -r.Cost.Amount
+	}
+}
+
 // Savings splits Baseline minus Cost by its cause. Each may be negative.
 type Savings struct {
 	Routing       Money `json:"routing_usd"`

@@ -5,6 +5,7 @@ package database
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"embed"
 	"errors"
 	"fmt"
@@ -15,12 +16,17 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
+	"golang.org/x/sync/semaphore"
 )
 
 //go:embed migrations
 var migrations embed.FS
 
-const maxConnections = 8
+// A replica opens at most eight connections.
+const (
+	maxConnections    = 5
+	urgentConnections = 3
+)
 
 // Timeout bounds a short piece of work, so that nobody hangs on a database that has frozen.
 const Timeout = 5 * time.Second
@@ -28,9 +34,12 @@ const Timeout = 5 * time.Second
 // DB is the database, with the lock on its data directory if Open made it.
 type DB struct {
 	*sql.DB
+	// Urgent is for the short reads that admission and authentication need. Nothing else can take its connections.
+	Urgent *sql.DB
 	// Shared says that other replicas may use it too, across a network.
-	Shared bool
-	lock   *flock.Flock
+	Shared  bool
+	lock    *flock.Flock
+	reports *semaphore.Weighted
 }
 
 // Open creates and locks dataDir, and brings the database up to date:
@@ -51,9 +60,9 @@ func Open(ctx context.Context, dataDir, url string) (*DB, error) {
 // Join is Open without the lock, for a command that works beside a gateway and
 // leaves its spool alone. Unless create is set, SQLite's file must be there.
 func Join(ctx context.Context, dataDir, url string, create bool) (db *DB, err error) {
-	db = &DB{Shared: url != ""}
+	db = &DB{Shared: url != "", reports: semaphore.NewWeighted(maxReports)}
 	if db.Shared {
-		db.DB, err = openPostgres(ctx, url)
+		db.DB, db.Urgent, err = openPostgres(ctx, url)
 		return db, err
 	}
 	path := filepath.Join(dataDir, "gateway.db")
@@ -63,16 +72,25 @@ func Join(ctx context.Context, dataDir, url string, create bool) (db *DB, err er
 	if err := os.MkdirAll(dataDir, 0o700); err != nil {
 		return nil, fmt.Errorf("create data_dir: %w", err)
 	}
-	db.DB, err = openSQLite(ctx, path)
+	db.DB, db.Urgent, err = openSQLite(ctx, path)
 	return db, err
+}
+
+// newPool opens connections as they are needed, and keeps them.
+func newPool(connector driver.Connector, size int) *sql.DB {
+	pool := sql.OpenDB(connector)
+	pool.SetMaxOpenConns(size)
+	pool.SetMaxIdleConns(size)
+	return pool
 }
 
 // Close closes the database and frees the data directory.
 func (db *DB) Close() error {
+	err := errors.Join(db.Urgent.Close(), db.DB.Close())
 	if db.lock == nil {
-		return db.DB.Close()
+		return err
 	}
-	return errors.Join(db.DB.Close(), db.lock.Unlock())
+	return errors.Join(err, db.lock.Unlock())
 }
 
 // Transact runs do in a transaction, which it commits unless do fails.

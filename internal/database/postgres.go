@@ -15,25 +15,24 @@ import (
 // migrationLock names the advisory lock under which replicas take turns to migrate.
 const migrationLock = 0x64726f766572
 
-func openPostgres(ctx context.Context, url string) (*sql.DB, error) {
+func openPostgres(ctx context.Context, url string) (pool, urgent *sql.DB, err error) {
 	config, err := parseURL(url)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = Timeout
 	}
-	pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+	connector := stdlib.GetConnector(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		// A replica that vanishes in a transaction must not keep the others from its rows.
 		_, err := conn.Exec(ctx, "SET idle_in_transaction_session_timeout = '10s'")
 		return err
 	}))
-	pool.SetMaxOpenConns(maxConnections)
-	pool.SetMaxIdleConns(maxConnections)
+	pool = newPool(connector, maxConnections)
 	if err := migrateInTurn(ctx, pool); err != nil {
-		return nil, errors.Join(fmt.Errorf("open the database %q at database.url: %w", config.Database, err), pool.Close())
+		return nil, nil, errors.Join(fmt.Errorf("open the database %q at database.url: %w", config.Database, err), pool.Close())
 	}
-	return pool, nil
+	return pool, newPool(connector, urgentConnections), nil
 }
 
 func parseURL(url string) (*pgx.ConnConfig, error) {

@@ -9,7 +9,7 @@ import (
 	"os"
 
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // Registers the driver.
+	"modernc.org/sqlite"
 )
 
 // sqliteOptions syncs every commit, since the ledger deletes its spool after one.
@@ -18,27 +18,27 @@ import (
 const sqliteOptions = "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=synchronous(FULL)" +
 	"&_pragma=journal_size_limit(67108864)&_pragma=temp_store(MEMORY)"
 
-func openSQLite(ctx context.Context, path string) (*sql.DB, error) {
+func openSQLite(ctx context.Context, path string) (pool, urgent *sql.DB, err error) {
 	// SQLite would let everyone read a file that it created. Its journal takes this file's mode.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := file.Close(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	pool, err := sql.Open("sqlite", "file:"+url.PathEscape(path)+"?"+sqliteOptions)
+	connector, err := sqlite.NewConnector("file:" + url.PathEscape(path) + "?" + sqliteOptions)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	pool.SetMaxOpenConns(maxConnections)
+	pool = newPool(connector, maxConnections)
 	// Both settings stay with the file. Large pages make the ledger's appends cheaper.
 	_, err = pool.ExecContext(ctx, "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")
 	if err == nil {
 		err = migrate(ctx, pool, goose.DialectSQLite3)
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), pool.Close())
+		return nil, nil, errors.Join(fmt.Errorf("open %s: %w", path, err), pool.Close())
 	}
-	return pool, nil
+	return pool, newPool(connector, urgentConnections), nil
 }

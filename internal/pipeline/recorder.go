@@ -168,6 +168,7 @@ func (r *recorder) finish(ctx context.Context, err error) *Result {
 	r.setBodies()
 	if err := r.ledger.Append(&r.Record); err != nil && result.Err == nil {
 		result.Err = r.unbillable(err)
+		result.Err.NoRetry = r.ranTool
 	}
 	result.Cost, result.Ending.Usage, result.Ending.Cost = r.Cost, cmp.Or(r.Usage, r.unbilled), r.Cost.String()
 	r.telemetry.Finished(ctx, telemetry.Outcome{Record: &r.Record, Served: r.served, Overhead: time.Duration(r.Latency) - r.Waiting})
@@ -180,8 +181,8 @@ func (r *recorder) setStatus(e *chat.Error) {
 		return
 	}
 	r.Status, r.Code = e.Status, billing.Clip(e.Code, maxName)
-	if r.Status != billing.StatusHungUp { // A failure has saved nothing, however cheap its model was.
-		r.Baseline, r.Savings = billing.Known(0), billing.Savings{}
+	if r.Status != billing.StatusHungUp {
+		r.Fail(r.Status, r.Code)
 	}
 	failure := *e
 	failure.NoRetry = failure.NoRetry || r.ranTool // An SDK's own retry would run it again.
@@ -204,7 +205,7 @@ func (r *recorder) setBodies() {
 
 func (r *recorder) unbillable(cause error) *chat.Error {
 	r.telemetry.Log.Error("the ledger cannot be written", "id", r.ID, "error", cause)
-	e := chat.Errorf(http.StatusServiceUnavailable, "ledger_unavailable",
+	e := chat.Errorf(http.StatusServiceUnavailable, billing.CodeUnbillable,
 		"the gateway cannot write its ledger, and serves nothing unbilled; its disk may be full")
 	e.RetryAfter = 5 * time.Second
 	return e

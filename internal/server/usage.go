@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"net/http"
-	"time"
 
 	"drover/internal/billing"
 	"drover/internal/ratelimit"
@@ -53,15 +52,9 @@ func (s *Server) usage(r *http.Request, who caller) (any, error) {
 
 // spend reads an account's spend in the current period of each length.
 func (s *Server) spend(ctx context.Context, account billing.Account) map[billing.Period]billing.Money {
-	spend := map[billing.Period]billing.Money{}
-	for _, period := range []billing.Period{billing.Day, billing.Week, billing.Month, billing.Total} {
-		since, _ := period.Span(time.Now())
-		spent, err := s.Ledger.Spent(ctx, account, since)
-		if err != nil {
-			s.Telemetry.Log.Warn("a key's spend cannot be read", "error", err)
-			return nil
-		}
-		spend[period] = spent
+	spend, err := s.Ledger.SpentByPeriod(ctx, account)
+	if err != nil {
+		s.Telemetry.Log.Warn("a key's spend cannot be read", "error", err)
 	}
 	return spend
 }

@@ -61,7 +61,7 @@ func loadMonth(b *testing.B, l *Ledger, start time.Time) {
 			r.User, r.Key, r.Team = fmt.Sprint("user-", user), fmt.Sprint("key-", user%50), fmt.Sprint("team-", user%5)
 			r.Model, r.Provider, r.Tier = fmt.Sprint("model-", model), fmt.Sprint("provider-", model%4), fmt.Sprint("tier-", model%3)
 			r.Tags = []string{fmt.Sprint("tag-", random.IntN(4))}
-			e := entry{time: start.Unix() + int64(day*daySeconds+random.IntN(daySeconds)), labels: string(appendLabels(nil, r))}
+			e := entry{time: start.Unix() + int64(day*daySeconds+random.IntN(daySeconds)), labels: string(appendLabels(nil, r, r.Tags))}
 			batch.add(seriesOf(&e), new(countsOf(r)))
 		}
 		check(l.db.Transact(b.Context(), func(tx *sql.Tx) error { return l.addTotals(b.Context(), tx, batch) }))

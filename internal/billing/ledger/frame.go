@@ -38,11 +38,11 @@ type encoder struct {
 	labels, frame []byte
 }
 
-// encode returns r's frame, which is valid until the next call.
-func (e *encoder) encode(r *billing.Record) []byte {
+// encode returns the frame of a record that is summed under these tags. It is valid until the next call.
+func (e *encoder) encode(r *billing.Record, tags []string) []byte {
 	e.json.Reset()
 	e.json.record(r)
-	e.labels = appendLabels(e.labels[:0], r)
+	e.labels = appendLabels(e.labels[:0], r, tags)
 
 	f := append(append(e.frame[:0], frameMark...), make([]byte, 8)...)
 	f = binary.AppendVarint(f, r.Time.Unix())

@@ -17,8 +17,8 @@ func FuzzDamageToOneFrameLosesNoOther(f *testing.F) {
 		var e encoder
 		first, torn, last := sample(), sample(), sample()
 		first.User, last.User = user, user
-		frame := slices.Clone(e.encode(torn))
-		spool := slices.Concat(slices.Clone(e.encode(first)), frame[:int(cut)%len(frame)], junk, e.encode(last))
+		frame := slices.Clone(e.encode(torn, torn.Tags))
+		spool := slices.Concat(slices.Clone(e.encode(first, first.Tags)), frame[:int(cut)%len(frame)], junk, e.encode(last, last.Tags))
 		entries, _ := decodeFrames(nil, spool)
 		entries = slices.DeleteFunc(entries, func(e entry) bool { return e.id == torn.ID }) // The junk may complete it.
 		if len(entries) != 2 || entries[0].id != first.ID || entries[1].id != last.ID {

@@ -40,12 +40,12 @@ const maxLabel = 256
 
 // appendLabels writes a line of name=value for each label that r has, after an
 // empty first line. So any label can be found by searching for its labelLine.
-func appendLabels(dst []byte, r *billing.Record) []byte {
+func appendLabels(dst []byte, r *billing.Record, tags []string) []byte {
 	dst = append(dst, '\n')
 	for i, value := range [tagLabel]string{r.Model, r.Key, r.Team, r.Provider, r.Tier, r.Prompt, r.User} {
 		dst = appendLabel(dst, Labels[i], value)
 	}
-	for _, tag := range r.Tags {
+	for _, tag := range tags {
 		dst = appendLabel(dst, Tag, tag)
 	}
 	return appendLabel(appendLabel(dst, Route, r.Route), Task, r.Task)

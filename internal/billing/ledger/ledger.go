@@ -36,12 +36,14 @@ type Ledger struct {
 	log       *slog.Logger
 	spool     *spool
 	encoders  sync.Pool
+	unmoved   unmoved
+	tags      tagCounts
 	retention atomic.Int64
 	failing   atomic.Bool
 
-	moving  *semaphore.Weighted
-	stop    context.CancelFunc
-	running sync.WaitGroup
+	moving, showing *semaphore.Weighted
+	stop            context.CancelFunc
+	running         sync.WaitGroup
 }
 
 // Open starts a ledger with its spool in dataDir. What an earlier run left
@@ -52,14 +54,14 @@ func Open(dataDir string, db *database.DB, log *slog.Logger) (*Ledger, error) {
 		return nil, fmt.Errorf("open the ledger's spool: %w", err)
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	l := &Ledger{db: db, log: log, spool: spool, moving: semaphore.NewWeighted(1), stop: stop}
+	l := &Ledger{db: db, log: log, spool: spool, moving: semaphore.NewWeighted(1), showing: semaphore.NewWeighted(1), stop: stop}
 	l.encoders.New = func() any { return new(encoder) }
 	l.running.Go(func() { l.run(ctx) })
 	return l, nil
 }
 
-// Append hands r to the operating system, and keeps no reference to it. After
-// an error the record waits in memory for the disk, so a crash would lose it.
+// Append hands r to the operating system, and keeps no reference to it. After an error the client
+// must not get its reply: r says so too, and waits in memory for the disk, where a crash would lose it.
 // While the ledger is not Ready, it drops the record of a failure that used no tokens.
 func (l *Ledger) Append(r *billing.Record) error {
 	// Refusals come without end, and would take the room of the records that hold money.
@@ -68,7 +70,14 @@ func (l *Ledger) Append(r *billing.Record) error {
 	}
 	e := l.encoders.Get().(*encoder)
 	defer l.encoders.Put(e)
-	return l.spool.append(e.encode(r))
+	defer l.unmoved.add(r)
+	tags := l.tags.reported(r)
+	return l.spool.append(e.encode(r, tags), func() []byte {
+		if r.Status < http.StatusBadRequest {
+			r.Fail(http.StatusServiceUnavailable, billing.CodeUnbillable)
+		}
+		return e.encode(r, tags)
+	})
 }
 
 // Ready says why records cannot be written, or is nil. It takes no lock, and
@@ -85,6 +94,7 @@ func (l *Ledger) Flush(ctx context.Context) error {
 	}
 	defer l.moving.Release(1)
 
+	flushed := l.unmoved.beginFlush()
 	held := l.spool.retry()
 	// Older files go first, or an outage would seal a small file on every try.
 	if err := l.moveSealed(ctx); err != nil {
@@ -96,7 +106,11 @@ func (l *Ledger) Flush(ctx context.Context) error {
 	}
 	// The database may have room where the spool has none.
 	entries, _ := decodeFrames(nil, held)
-	return l.store(ctx, entries)
+	if err := l.store(ctx, entries); err != nil {
+		return err
+	}
+	flushed()
+	return nil
 }
 
 // Close moves what it can before ctx ends. The next Open moves the rest.

@@ -61,7 +61,7 @@ func refusal() *billing.Record {
 	return &billing.Record{ID: NewID(), Time: noon, Key: "shop", Status: 503}
 }
 
-func frame() []byte { return new(encoder).encode(sample()) }
+func frame() []byte { return new(encoder).encode(sample(), sample().Tags) }
 
 // wantStored checks that both the records and the totals hold n samples.
 func wantStored(t *testing.T, l *Ledger, n int) {
@@ -77,6 +77,8 @@ func wantStored(t *testing.T, l *Ledger, n int) {
 func fill(v reflect.Value, n *int64) {
 	*n += 1000
 	switch v.Kind() {
+	case reflect.Float64:
+		v.SetFloat(0.25)
 	case reflect.String:
 		v.SetString("a \"text\"\n" + time.Duration(*n).String())
 	case reflect.Bool:
@@ -112,7 +114,7 @@ func TestRecordJSONEqualsEncodingJSON(t *testing.T) {
 
 func TestEncodingDoesNotAllocate(t *testing.T) {
 	e, r := new(encoder), sample()
-	if n := testing.AllocsPerRun(10, func() { e.encode(r) }); n > 0 {
+	if n := testing.AllocsPerRun(10, func() { e.encode(r, r.Tags) }); n > 0 {
 		t.Errorf("%v allocations", n)
 	}
 }

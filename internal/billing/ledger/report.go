@@ -47,7 +47,7 @@ func Reader(db *database.DB) *Ledger { return &Ledger{db: db} }
 func (l *Ledger) Report(ctx context.Context, by []Dimension, f Filter) ([]Group, error) {
 	query, args := reportQuery(by, f)
 	var groups []Group
-	err := database.Each(ctx, l.db, query, args, func(rows *sql.Rows) error {
+	err := l.db.Report(ctx, query, args, func(rows *sql.Rows) error {
 		if len(groups) == maxGroups {
 			return chat.Invalid("by", "makes more than %d groups; use a filter or a shorter time", maxGroups)
 		}
@@ -65,8 +65,10 @@ func (l *Ledger) Report(ctx context.Context, by []Dimension, f Filter) ([]Group,
 func (l *Ledger) Spent(ctx context.Context, account billing.Account, since time.Time) (billing.Money, error) {
 	ctx, cancel := context.WithTimeout(ctx, database.Timeout)
 	defer cancel()
-	if err := l.Flush(ctx); err != nil {
-		return 0, err
+	if l.unmoved.has(account) {
+		if err := l.Flush(ctx); err != nil {
+			return 0, err
+		}
 	}
 	labels := map[Dimension]string{Key: account.Key}
 	if account.User != "" {
@@ -74,11 +76,37 @@ func (l *Ledger) Spent(ctx context.Context, account billing.Account, since time.
 	} else if account.Key == "" {
 		labels = map[Dimension]string{Team: account.Team}
 	}
-	total, err := l.Report(ctx, nil, Filter{From: since, Labels: labels})
-	if err != nil {
-		return 0, err
+	var total Group
+	query, args := reportQuery(nil, Filter{From: since, Labels: labels})
+	err := database.Each(ctx, l.db.Urgent, query, args, func(rows *sql.Rows) (err error) {
+		total, err = scanGroup(rows, nil)
+		return err
+	})
+	return total.Cost.Amount, err
+}
+
+// SpentByPeriod is Spent for the current period of each length. Clients can ask for
+// it at will, so they take turns, and leave the other connections to admission.
+func (l *Ledger) SpentByPeriod(ctx context.Context, account billing.Account) (map[billing.Period]billing.Money, error) {
+	ctx, cancel := context.WithTimeout(ctx, database.Timeout)
+	defer cancel()
+	if err := l.showing.Acquire(ctx, 1); err != nil {
+		return nil, err
 	}
-	return total[0].Cost.Amount, nil
+	defer l.showing.Release(1)
+	if err := l.Flush(ctx); err != nil {
+		return nil, err
+	}
+	spend := map[billing.Period]billing.Money{}
+	for _, period := range []billing.Period{billing.Day, billing.Week, billing.Month, billing.Total} {
+		since, _ := period.Span(time.Now())
+		spent, err := l.Spent(ctx, account, since)
+		if err != nil {
+			return nil, err
+		}
+		spend[period] = spent
+	}
+	return spend, nil
 }
 
 func reportQuery(by []Dimension, f Filter) (string, []any) {

@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
-
-	"drover/internal/database"
 )
 
 // maxPageBytes ends a page early, since records may hold whole bodies.
@@ -52,7 +50,7 @@ func (l *Ledger) Requests(ctx context.Context, s Search) (Page, error) {
 	page := Page{Records: []json.RawMessage{}}
 	var last string
 	var size int
-	err := database.Each(ctx, l.db, query, where.args, func(rows *sql.Rows) error {
+	err := l.db.Report(ctx, query, where.args, func(rows *sql.Rows) error {
 		if len(page.Records) == s.Limit || size > maxPageBytes {
 			page.Next = last
 			return nil

@@ -60,10 +60,9 @@ const RunColumns = "id, session, key_name, task, started, last_at, requests, cos
 
 // Runs returns the page that s asks for.
 func (l *Ledger) Runs(ctx context.Context, s RunSearch) (RunPage, error) {
-	where := s.conditions()
 	page := RunPage{Runs: []Run{}}
-	query := "SELECT " + RunColumns + " FROM runs" + where.clause() + " ORDER BY id DESC LIMIT " + strconv.Itoa(s.Limit+1)
-	err := database.Each(ctx, l.db, query, where.args, func(rows *sql.Rows) error {
+	query, args := s.query(s.Limit + 1)
+	err := l.db.Report(ctx, query, args, func(rows *sql.Rows) error {
 		if len(page.Runs) == s.Limit {
 			page.Next = page.Runs[s.Limit-1].ID
 			return nil
@@ -77,17 +76,20 @@ func (l *Ledger) Runs(ctx context.Context, s RunSearch) (RunPage, error) {
 
 // Run returns the newest run with a session id or its own, under a key if one is given. If there is none, that is a 404.
 func (l *Ledger) Run(ctx context.Context, key, name string) (Run, error) {
-	page, err := l.Runs(ctx, RunSearch{Name: name, Key: key, Limit: 1})
-	if err != nil {
-		return Run{}, err
+	var run Run
+	query, args := RunSearch{Name: name, Key: key}.query(1)
+	err := database.Each(ctx, l.db, query, args, func(rows *sql.Rows) (err error) {
+		run, err = ScanRun(rows)
+		return err
+	})
+	if err == nil && (run.ID == "" || name == "") {
+		err = chat.Errorf(http.StatusNotFound, "session_not_found", "the ledger has no session %.100q", name)
 	}
-	if len(page.Runs) == 0 || name == "" {
-		return Run{}, chat.Errorf(http.StatusNotFound, "session_not_found", "the ledger has no session %.100q", name)
-	}
-	return page.Runs[0], nil
+	return run, err
 }
 
-func (s RunSearch) conditions() (where conditions) {
+func (s RunSearch) query(limit int) (string, []any) {
+	var where conditions
 	for term, value := range map[string]string{
 		"(id = ? OR session = ? AND session <> id)": s.Name, "key_name = ?": s.Key, "task = ?": s.Task, "id < ?": s.Cursor,
 	} {
@@ -101,7 +103,7 @@ func (s RunSearch) conditions() (where conditions) {
 	if !s.To.IsZero() {
 		where.add("id < ?", firstRunID(s.To))
 	}
-	return where
+	return "SELECT " + RunColumns + " FROM runs" + where.clause() + " ORDER BY id DESC LIMIT " + strconv.Itoa(limit), where.args
 }
 
 // ScanRun reads a row that starts with RunColumns, and its other columns into more.

@@ -81,9 +81,9 @@ func (s *spool) ready() error {
 	return nil
 }
 
-// append writes a frame, or else holds it for retry. It ignores the spool's
+// append writes a frame, or else holds for retry the one that instead gives. It ignores the spool's
 // limit, since the request has been served by now.
-func (s *spool) append(frame []byte) error {
+func (s *spool) append(frame []byte, instead func() []byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
@@ -92,7 +92,7 @@ func (s *spool) append(frame []byte) error {
 	if s.held == nil && s.write(frame) {
 		return nil
 	}
-	fault := *s.fault.Load()
+	frame, fault := instead(), *s.fault.Load()
 	if len(s.held)+len(frame) > maxHeld {
 		return fmt.Errorf("the record is lost: %w", fault)
 	}

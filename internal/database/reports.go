@@ -1,0 +1,36 @@
+package database
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"net/http"
+	"time"
+
+	"drover/internal/chat"
+)
+
+const (
+	// maxReports leaves connections for the ledger's writes, feedback and changes to keys.
+	maxReports = 2
+	// reportTimeout bounds a report, with its wait for a turn.
+	reportTimeout = 20 * time.Second
+)
+
+var errSlowReport = chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavailable,
+	"the database did not answer within %s; ask for a shorter time, or for fewer things at once", reportTimeout)
+
+// Report is Each for a query that may read much. Few of those run at once, and none for long.
+func (db *DB) Report(ctx context.Context, query string, args []any, scan func(*sql.Rows) error) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, reportTimeout, errSlowReport)
+	defer cancel()
+	err := db.reports.Acquire(ctx, 1)
+	if err == nil {
+		defer db.reports.Release(1)
+		err = Each(ctx, db, query, args, scan)
+	}
+	if err != nil && errors.Is(context.Cause(ctx), errSlowReport) {
+		return errSlowReport
+	}
+	return err
+}
