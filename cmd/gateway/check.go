@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"drover/internal/config"
+	"drover/internal/router"
 	"drover/internal/traces"
 )
 
@@ -75,6 +76,9 @@ func printSummary(out io.Writer, cfg *config.Config, fromFile bool) {
 			fmt.Fprintf(out, "The provider %q has no api_key, or an empty one.\n", p.Name)
 		}
 	}
+	for _, route := range cfg.Routes {
+		printLines(out, describeRoute(route))
+	}
 	var unpriced []string
 	for _, m := range cfg.Models {
 		for _, d := range m.Deployments {
@@ -88,3 +92,28 @@ func printSummary(out io.Writer, cfg *config.Config, fromFile bool) {
 		printLines(out, "  "+strings.Join(unpriced, "\n  "))
 	}
 }
+
+// describeRoute says what is known of a route's quality, so that nobody takes a setting for a measurement.
+func describeRoute(r *config.Route) string {
+	text := fmt.Sprintf("The %s route %q ", r.Strategy, r.Name)
+	switch {
+	case r.Strategy == config.Adaptive:
+		text += fmt.Sprintf("aims to keep %s of the quality of %s with %s. At least %s of its runs are the control, and without scores all stay on the baseline.",
+			percent(r.Quality), r.Baseline.Name, strings.Join(router.SettingsOf(r).Candidates, ", "), percent(max(r.Control, 1-r.MaxShare)))
+	case r.Measured():
+		text += fmt.Sprintf("sends %s of its runs to %s as a control. Its quality is unmeasured until runs have scores.", percent(r.Control), r.Baseline.Name)
+	default:
+		text += "has no control, so its quality is unmeasured; set control: 0.1, and score its runs."
+	}
+	if r.Judge == nil {
+		return text
+	}
+	budget := "no budget"
+	if b := r.Judge.Budget; b != nil {
+		budget = fmt.Sprintf("a budget of $%s (%s)", b.USD, b.Period)
+	}
+	return text + fmt.Sprintf("\n  Its judge, %s, scores %s of the runs, with %s. It is unchecked until some of those have feedback too.",
+		r.Judge.Model.Name, percent(r.Judge.Sample), budget)
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.4g%%", 100*share) }
