@@ -10,7 +10,7 @@ providers:
 routes:
   - name: auto
     strategy: learned
-    quality: 0.95              # the share of the strong model's accuracy to keep
+    quality: 0.95              # the share of accuracy to keep, on traffic like the training rows
     # weights: router.weights  # from `gateway router train`; relative to this file
     tiers:
       simple: {models: [gpt-6-luna]}

@@ -13,7 +13,7 @@ func isGlob(name string) bool { return strings.ContainsAny(name, "*?") }
 func (c *Config) readRoute(n *node) *Route {
 	r := &Route{
 		Name:          n.get("name").name(),
-		Threshold:     n.get("threshold").number(100),
+		Threshold:     n.get("threshold").number(DefaultThreshold),
 		ToolWeight:    n.get("tool_weight").number(DefaultToolWeight),
 		EscalateAfter: n.get("escalate_after_messages").count(10),
 		Policy:        readPolicy(n.get("policy")),

@@ -8,8 +8,14 @@ import (
 	"drover/internal/router/weights"
 )
 
-// DefaultToolWeight is what a tool adds to the tiers score.
-const DefaultToolWeight = 50
+const (
+	// DefaultToolWeight is what a tool adds to the tiers score.
+	DefaultToolWeight = 50
+	// DefaultThreshold is the tiers score at which a request is no longer simple.
+	DefaultThreshold = 100
+	// DefaultQuality is the share of the baseline's quality that a route keeps.
+	DefaultQuality = 0.95
+)
 
 // Strategy says how a route chooses.
 type Strategy string
@@ -56,7 +62,7 @@ func (r *Route) Models() (models []*Model) {
 
 func (c *Config) readStrategy(r *Route, n *node) {
 	r.Strategy = choice(n.get("strategy"), Tiers, Tiers, Learned, Adaptive)
-	r.Quality = n.get("quality").share(0.95, "0.95")
+	r.Quality = n.get("quality").share(DefaultQuality, "0.95")
 	r.MaxShare = n.get("max_share").number(1)
 	r.Judge = c.readJudge(n.get("judge"))
 	if r.MaxShare > 1 {

@@ -9,19 +9,22 @@ import (
 	"drover/internal/router/learned"
 )
 
-// PromptOf returns what the learned strategy reads. A tool loop changes none of it.
-func PromptOf(req *chat.Request) learned.Prompt {
-	p := learned.Prompt{Question: lastQuestion(req), Tools: req.Tools}
+// PromptOf returns what the learned strategy reads. A tool loop changes none of it. An agent sends the same
+// tools with every question, and they would outweigh it, so only weights that were trained with them get them.
+func PromptOf(req *chat.Request, withTools bool) learned.Prompt {
+	p := learned.Prompt{Question: lastQuestion(req)}
+	if withTools {
+		p.Tools = req.Tools
+	}
 	if chat.LeadingSystem(req.Messages) > 0 {
 		p.System = req.Messages[0].Parts
 	}
 	return p
 }
 
-// DefaultTiersScore is the score of a tiers route with the default settings.
-func DefaultTiersScore(req *chat.Request) float64 {
-	_, plan := scoreTiers(&config.Route{ToolWeight: config.DefaultToolWeight}, req)
-	return plan.Score
+// DefaultTiersScore is the tiers score, at the default settings, of a request's question with so many tools.
+func DefaultTiersScore(req *chat.Request, tools int) float64 {
+	return tiersScore(questionWords(req), tools, config.DefaultToolWeight)
 }
 
 // score rates the request by the route's strategy.
@@ -35,9 +38,10 @@ func (s *selection) score(route *config.Route) (level int, plan Plan) {
 // scoreLearned rates a request by what the strong model is expected to gain on it.
 func (s *selection) scoreLearned(route *config.Route) (level int, plan Plan) {
 	m := learned.Model{File: route.Weights}
-	rating := m.Rate(PromptOf(s.Request))
+	prompt := PromptOf(s.Request, m.ReadsTools())
+	rating := m.Rate(prompt)
 	if rating.Unlike() {
-		score, cause := tiersScore(rating.Words, len(s.Request.Tools), route.ToolWeight), "the text is unlike the training data"
+		score, cause := tiersScore(rating.Words, len(prompt.Tools), route.ToolWeight), "the text is unlike the training data"
 		if !rating.Foreign {
 			cause = "the prompt is shorter than nearly all in the training data"
 		}

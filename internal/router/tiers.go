@@ -19,12 +19,7 @@ const (
 
 // scoreTiers rates a request by its length and its tools.
 func scoreTiers(route *config.Route, req *chat.Request) (level int, plan Plan) {
-	words, tools := 0, len(req.Tools)
-	for _, part := range lastQuestion(req) {
-		if part.Kind == chat.TextPart {
-			words += countWords(part.Text.Bytes())
-		}
-	}
+	words, tools := questionWords(req), len(req.Tools)
 	plan.Score = tiersScore(words, tools, route.ToolWeight)
 	plan.Reason = "score " + number(plan.Score) + " (" + amount(words, "word") + ", " + amount(tools, "tool") + ") is "
 	switch spoken := countSpoken(req.Messages); {
@@ -43,6 +38,15 @@ func scoreTiers(route *config.Route, req *chat.Request) (level int, plan Plan) {
 	}
 	plan.Reason += ": " + config.TierNames[level]
 	return level, plan
+}
+
+func questionWords(req *chat.Request) (words int) {
+	for _, part := range lastQuestion(req) {
+		if part.Kind == chat.TextPart {
+			words += countWords(part.Text.Bytes())
+		}
+	}
+	return words
 }
 
 // tiersScore divides last, so that 1.3 × 100 is exactly 130.

@@ -98,7 +98,7 @@ var prompts = []string{
 	"Please greet the customer with the number 977 and thank them for their kind order.",
 }
 
-// readWeights returns how a route on the stored weights rates each of the prompts.
+// readWeights returns how a route on the stored weights rates the prompts, and two requests with a tool.
 func readWeights(t *testing.T, binary string) string {
 	t.Helper()
 	g := harness.New(t, nil, "--config", "gateway.yaml")
@@ -109,11 +109,12 @@ models: [{name: weak, provider: demo}, {name: strong, provider: demo}]
 routes: [{name: auto, strategy: learned, quality: 0.9, weights: router.weights, tiers: {simple: {models: [weak]}, complex: {models: [strong]}}}]`)
 	unpack(t, "router.weights.gz", filepath.Join(g.Dir, "router.weights"))
 	g.Run()
-	rate := func(prompt, model string) string {
-		return g.Post("/v1/route", fmt.Sprintf(`{"model":"auto","messages":[{"role":"user","content":%q}]}`, prompt)).
+	const tool = `,"tools":[{"type":"function","function":{"name":"look_up","description":"Find an order by its number."}}]`
+	rate := func(prompt, tools, model string) string {
+		return g.Post("/v1/route", fmt.Sprintf(`{"model":"auto","messages":[{"role":"user","content":%q}]%s}`, prompt, tools)).
 			Want(200, "model", model).Get("{model,score}").Raw
 	}
-	return "[" + rate(prompts[0], "strong") + "," + rate(prompts[1], "weak") + "]"
+	return fmt.Sprintf("[%s,%s,%s,%s]", rate(prompts[0], "", "strong"), rate(prompts[1], "", "weak"), rate(prompts[0], tool, "strong"), rate("Hi", tool, "strong"))
 }
 
 func TestTheReleasesWeightsGiveTheSameScores(t *testing.T) {
@@ -122,7 +123,7 @@ func TestTheReleasesWeightsGiveTheSameScores(t *testing.T) {
 	for i, want := range gjson.ParseBytes(stored(t, "router.answers.json")).Array() {
 		// Processors that fuse a multiply and an add differ in the last digits.
 		if math.Abs(got[i].Get("score").Num-want.Get("score").Num) > 1e-6 {
-			t.Errorf("%q is rated %s, and the release gave %s", prompts[i], got[i], want)
+			t.Errorf("request %d is rated %s, and the release gave %s", i, got[i], want)
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"drover/internal/chat"
-	"drover/internal/rawjson"
 	"drover/internal/router/weights"
 )
 
@@ -12,8 +11,6 @@ import (
 const (
 	headBytes, tailBytes = 704, 320
 	contextBytes         = 320
-	mostTools            = 8
-	mostSchemaMembers    = 96
 )
 
 // The kinds of hashed n-gram. Each has its own buckets, so a kind that training never saw weighs nothing.
@@ -29,8 +26,7 @@ const (
 
 const (
 	kindBits = 16
-	// Buckets is the number of n-gram weights. The question's three kinds have a second lot for requests
-	// with tools, since what makes a call hard is not what makes an answer hard.
+	// Buckets is the number of n-gram weights. The question's three kinds have a second lot for prompts with Tools.
 	Buckets = (Kinds + 3) << kindBits
 )
 
@@ -40,7 +36,8 @@ var _ [Buckets]struct{} = [weights.Buckets]struct{}{}
 // Prompt is what the model reads of a request.
 type Prompt struct {
 	System, Question []chat.Part
-	Tools            []chat.Tool
+	// Tools is for weights that read them, and otherwise empty.
+	Tools []chat.Tool
 }
 
 // Features is a prompt as numbers. A change in its meaning needs a new file version.
@@ -197,51 +194,4 @@ func (r *Reader) addWords(kind int) (tokens int) {
 		tokens++
 	}
 	return tokens
-}
-
-// readTools reads the first tools, and takes the others to be of the same size.
-func (r *Reader) readTools(tools []chat.Tool) {
-	r.text, r.members = r.text[:0], 0
-	read := 0
-	for ; read < min(len(tools), mostTools) && r.members < mostSchemaMembers; read++ {
-		t := &tools[read]
-		r.Shape[toolsSize] += float32(len(t.Name))
-		r.note(t.Description)
-		r.readSchema(t.Parameters, 0)
-	}
-	r.Shape[toolCount] = float32(len(tools))
-	r.Shape[toolsSize] *= ratio(len(tools), read)
-	r.addWords(toolGrams)
-}
-
-// readSchema walks members and not bytes, so that indentation changes nothing.
-func (r *Reader) readSchema(schema rawjson.Value, depth float32) {
-	r.Shape[schemaDepth] = max(r.Shape[schemaDepth], depth)
-	for key, value := range schema.Members() {
-		if r.members++; r.members > mostSchemaMembers {
-			return
-		}
-		r.Shape[toolsSize] += float32(len(key) + len(`"":"",`))
-		switch kind := value.Kind(); {
-		case kind == rawjson.Object:
-			r.Shape[schemaObjects]++
-			r.readSchema(value, depth+1)
-		case kind == rawjson.Array:
-			r.Shape[schemaLists]++
-		case value.Is("array"):
-			r.Shape[arrayParameters]++
-		case value.Is("number"):
-			r.Shape[numberParameters]++
-		case kind == rawjson.String:
-			r.note(value.Text())
-		}
-	}
-}
-
-// note counts a tool's text, and keeps it while there is room.
-func (r *Reader) note(text rawjson.Text) {
-	r.Shape[toolsSize] += float32(len(text))
-	if free := contextBytes - len(r.text); free > 0 {
-		r.text = append(text[:min(len(text), free)].AppendDecoded(r.text), ' ')
-	}
 }

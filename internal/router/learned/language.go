@@ -1,6 +1,8 @@
 package learned
 
 import (
+	"cmp"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -28,7 +30,19 @@ var strangeness = [...]int{weights.Unknown: 3, weights.Rare: 2, weights.Ordinary
 
 // Strangeness is the mean evidence that words are of another language, or 0 if there is little in all.
 func (m Model) Strangeness(prose []Word) float64 {
-	sum := 0
+	sum := m.evidence(prose)
+	// One odd name, said twice, is no more a language than said once.
+	if sum < enoughStrangeness || !m.Version3 && m.evidence(distinct(prose)) < enoughStrangeness {
+		return 0
+	}
+	return float64(sum) / float64(len(prose))
+}
+
+func distinct(prose []Word) []Word {
+	return slices.Compact(slices.SortedFunc(slices.Values(prose), func(a, b Word) int { return cmp.Compare(a.Bucket, b.Bucket) }))
+}
+
+func (m Model) evidence(prose []Word) (sum int) {
 	for _, w := range prose {
 		familiarity := min(m.Lexicon[w.Bucket], weights.Common)
 		switch {
@@ -40,10 +54,7 @@ func (m Model) Strangeness(prose []Word) float64 {
 			sum += strangeness[familiarity]
 		}
 	}
-	if sum < enoughStrangeness {
-		return 0
-	}
-	return float64(sum) / float64(len(prose))
+	return sum
 }
 
 // findProse counts the question's words, and lists those that show its language.

@@ -32,7 +32,7 @@ func outcomesOf(m *learned.Model, examples []*example, ratings []learned.Rating)
 	for i, e := range examples {
 		outcomes[i] = outcome{e, ratings[i], m}
 		if ratings[i].Unlike() {
-			outcomes[i].Rating = m.FromTiers(ratings[i], e.tiers)
+			outcomes[i].Rating = m.FromTiers(ratings[i], e.fallback)
 		}
 	}
 	return outcomes
@@ -40,7 +40,7 @@ func outcomesOf(m *learned.Model, examples []*example, ratings []learned.Rating)
 
 // fitScale ties the tiers score to the learned one, rank by rank.
 func fitScale(m *learned.Model, examples []*example, ratings []learned.Rating) {
-	tiers := sorted(column(examples, func(e *example) float64 { return e.tiers }))
+	tiers := sorted(column(examples, func(e *example) float64 { return e.fallback }))
 	gains := sorted(column(ratings, func(r learned.Rating) float64 { return r.Gain }))
 	for i := range weights.Quantiles {
 		share := float64(i) / (weights.Quantiles - 1)

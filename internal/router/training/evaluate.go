@@ -3,6 +3,7 @@ package training
 import (
 	"slices"
 
+	"drover/internal/config"
 	"drover/internal/router/learned"
 )
 
@@ -52,6 +53,14 @@ type SetReport struct {
 	APGR *APGR `json:"apgr"`
 	// Counted says that the set is large enough, and its gap too, to be in the mean.
 	Counted bool `json:"counted"`
+	// Defaults is what each strategy gives as it comes. It is nil where the strong model never scores.
+	Defaults *Defaults `json:"at_defaults"`
+}
+
+// Defaults holds what a route of two tiers gives with each strategy's default settings.
+type Defaults struct {
+	Learned Point `json:"learned"`
+	Tiers   Point `json:"tiers"`
 }
 
 // QualityReport is what a route's quality setting gives, and what the others save for the same accuracy.
@@ -64,7 +73,7 @@ type QualityReport struct {
 
 // Evaluate rates rows with a model. weakPrice is the weak model's price as a share of the strong one's.
 func Evaluate(m *learned.Model, rows []Row, weakPrice float64) (*Report, error) {
-	examples, err := examplesOf(rows)
+	examples, err := examplesOf(rows, m.ReadsTools())
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +94,7 @@ func byGain(o outcome) float64  { return o.Gain }
 func byTiers(o outcome) float64 { return o.tiers }
 
 func report(method string, outcomes []outcome, weakPrice float64) *Report {
-	r := &Report{Method: method, WeakPrice: weakPrice, Pooled: reportSet("pooled", outcomes)}
+	r := &Report{Method: method, WeakPrice: weakPrice, Pooled: reportSet("pooled", outcomes, weakPrice)}
 	for _, o := range outcomes {
 		if o.Unlike() {
 			r.FellBack++
@@ -97,22 +106,29 @@ func report(method string, outcomes []outcome, weakPrice float64) *Report {
 	r.Curves.Learned = Curve(column(sweep(outcomes, outcome.worth), prices.point)).thinned()
 	r.Curves.Tiers, r.Curves.Random = tiers.thinned(), Curve{prices.point(tally{}), prices.point(prices.all)}
 	for _, quality := range reportedQualities {
-		var sent tally
-		for _, o := range outcomes {
-			if o.Gain >= o.judged.Bar(quality, o.Rating) {
-				sent.add(o)
-			}
-		}
-		p := prices.point(sent)
+		p := prices.point(sentBy(outcomes, clearsBar(quality)))
 		r.Qualities = append(r.Qualities, QualityReport{quality, p, tiers.savingAt(p.Kept), r.Curves.Random.savingAt(p.Kept)})
 	}
 	return r
 }
 
+func clearsBar(quality float64) func(outcome) bool {
+	return func(o outcome) bool { return o.Gain >= o.judged.Bar(quality, o.Rating) }
+}
+
+func sentBy(outcomes []outcome, goesStrong func(outcome) bool) (sent tally) {
+	for _, o := range outcomes {
+		if goesStrong(o) {
+			sent.add(o)
+		}
+	}
+	return sent
+}
+
 func (r *Report) addSets(outcomes []outcome) {
 	var ours, tiers []float64
 	for _, name := range setsOf(examplesIn(outcomes)) {
-		set := reportSet(name, slices.DeleteFunc(slices.Clone(outcomes), func(o outcome) bool { return o.set != name }))
+		set := reportSet(name, slices.DeleteFunc(slices.Clone(outcomes), func(o outcome) bool { return o.set != name }), r.WeakPrice)
 		r.Sets = append(r.Sets, set)
 		if set.Counted {
 			ours, tiers = append(ours, set.APGR.Learned), append(tiers, set.APGR.Tiers)
@@ -123,13 +139,20 @@ func (r *Report) addSets(outcomes []outcome) {
 	}
 }
 
-func reportSet(name string, outcomes []outcome) SetReport {
+func reportSet(name string, outcomes []outcome, weakPrice float64) SetReport {
 	s := SetReport{Name: name, Rows: len(outcomes)}
 	s.Weak, s.Strong = accuracies(examplesIn(outcomes))
 	if s.Strong-s.Weak > noGap {
 		s.APGR = &APGR{apgr(outcomes, byGain), apgr(outcomes, byTiers)}
 	}
 	s.Counted = s.Rows >= leastSetRows && s.Strong-s.Weak >= leastSetGap
+	if s.Strong > 0 {
+		prices := newPricer(outcomes, weakPrice)
+		s.Defaults = &Defaults{
+			Learned: prices.point(sentBy(outcomes, clearsBar(config.DefaultQuality))),
+			Tiers:   prices.point(sentBy(outcomes, func(o outcome) bool { return o.tiers >= config.DefaultThreshold })),
+		}
+	}
 	return s
 }
 

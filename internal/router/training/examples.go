@@ -16,16 +16,18 @@ type example struct {
 	learned.Features
 	set          string
 	weak, strong float64
-	// tiers is the tiers strategy's score, and tokens the size of the whole request.
-	tiers, tokens float64
-	fingerprint   uint32
+	// tiers is the tiers strategy's score, and fallback that of the part which the learned router reads.
+	tiers, fallback float64
+	// tokens is the size of the whole request.
+	tokens      float64
+	fingerprint uint32
 	// question is shared by the rows that ask the same thing, however they wrap it.
 	question int
 }
 
 func (e *example) gain() float64 { return e.strong - e.weak }
 
-func examplesOf(rows []Row) ([]*example, error) {
+func examplesOf(rows []Row, withTools bool) ([]*example, error) {
 	reader := new(learned.Reader)
 	examples, texts := make([]*example, len(rows)), make([]string, len(rows))
 	for i, row := range rows {
@@ -33,11 +35,12 @@ func examplesOf(rows []Row) ([]*example, error) {
 		if err != nil {
 			return nil, fmt.Errorf("row %d: %w", i+1, err)
 		}
-		prompt := router.PromptOf(req)
+		prompt := router.PromptOf(req, withTools)
 		texts[i] = textOf(prompt.Question)
 		e := &example{
 			Features: *reader.Read(prompt), set: row.Set, weak: row.Weak, strong: row.Strong,
-			tiers: router.DefaultTiersScore(req), tokens: float64(req.EstimatePrompt()), fingerprint: crc32.ChecksumIEEE([]byte(texts[i])),
+			tiers: router.DefaultTiersScore(req, len(req.Tools)), fallback: router.DefaultTiersScore(req, len(prompt.Tools)),
+			tokens: float64(req.EstimatePrompt()), fingerprint: crc32.ChecksumIEEE([]byte(texts[i])),
 		}
 		for kind := range e.Grams {
 			e.Grams[kind] = slices.Clone(e.Grams[kind])

@@ -3,6 +3,7 @@ package training
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"text/tabwriter"
 
@@ -30,6 +31,12 @@ func (r *Report) Print(out io.Writer) error {
 	if r.WithinSets != nil {
 		fmt.Fprintf(w, "mean within sets\t\t\t\t%s\n", r.WithinSets.cells())
 	}
+	fmt.Fprint(w, "\nAt the defaults\tlearned keeps\tsaves\ttiers keeps\tsaves\n")
+	for _, s := range append(slices.Clone(r.Sets), r.Pooled) {
+		if d := s.Defaults; d != nil {
+			fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\n", s.label(), percent(d.Learned.Kept), percent(d.Learned.Saving), percent(d.Tiers.Kept), percent(d.Tiers.Saving))
+		}
+	}
 	fmt.Fprint(w, "\nQuality\tStrong calls\tAccuracy kept\tSaving learned\ttiers\trandom\n")
 	for _, q := range r.Qualities {
 		fmt.Fprintf(w, "%.2f\t%s\t%s\t%s\t%s\t%s\n", q.Quality,
@@ -39,9 +46,14 @@ func (r *Report) Print(out io.Writer) error {
 	return w.Flush()
 }
 
+// label escapes the set's name, which is the user's text and must not drive the terminal.
+func (s SetReport) label() string {
+	quoted := strconv.Quote(s.Name)
+	return quoted[1 : len(quoted)-1]
+}
+
 func (s SetReport) print(w io.Writer) {
-	name := strconv.Quote(s.Name) // A name is the user's text, and must not drive the terminal.
-	fmt.Fprintf(w, "%s\t%d\t%s\t%s\t%s", name[1:len(name)-1], s.Rows, percent(s.Weak), percent(s.Strong), s.APGR.cells())
+	fmt.Fprintf(w, "%s\t%d\t%s\t%s\t%s", s.label(), s.Rows, percent(s.Weak), percent(s.Strong), s.APGR.cells())
 	if !s.Counted {
 		fmt.Fprint(w, "  (too few rows or too small a gap to count)")
 	}

@@ -66,7 +66,7 @@ func EvaluateUnseenSets(rows []Row, weakPrice float64) (*Report, error) {
 }
 
 func trainable(rows []Row) ([]*example, error) {
-	examples, err := examplesOf(rows)
+	examples, err := examplesOf(rows, false)
 	if err != nil {
 		return nil, err
 	}

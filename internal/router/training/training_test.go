@@ -88,6 +88,8 @@ func TestTrainingRebuildsTheShippedWeights(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	// The outcomes of rows with tools turn on what the router does not read.
+	rows = slices.DeleteFunc(rows, func(r Row) bool { return len(r.Tools) > 0 })
 	m, r, err := Train(rows, 0.06)
 	if err != nil {
 		t.Fatal(err)

@@ -16,7 +16,7 @@ import (
 // A weights file is the magic, the version, Parameters, Seen and a CRC-32 of all that, in little-endian order.
 const (
 	magic   = "drover router\n"
-	version = 3
+	version = 4
 	maxFile = 64 << 20
 )
 
@@ -52,6 +52,9 @@ func Load(path string) (*File, error) {
 // Encode returns the file's bytes.
 func (f *File) Encode() []byte {
 	data := append([]byte(magic), version)
+	if f.Version3 {
+		data[len(magic)] = 3
+	}
 	data, _ = binary.Append(data, byteOrder, &f.Parameters) // Values of a fixed size cannot fail.
 	data, _ = binary.Append(data, byteOrder, f.Seen)
 	return byteOrder.AppendUint32(data, crc32.ChecksumIEEE(data))
@@ -64,10 +67,10 @@ func Decode(data []byte) (*File, error) {
 	switch {
 	case end < header || !strings.HasPrefix(string(data[:header]), magic):
 		return nil, errors.New("not a weights file; `gateway router train` writes one")
-	case data[header-1] != version:
-		return nil, fmt.Errorf("the weights are of version %d and this gateway reads version %d; train them again", data[header-1], version)
+	case data[header-1] != version && data[header-1] != 3:
+		return nil, fmt.Errorf("the weights are of version %d and this gateway reads versions 3 to %d; train them again", data[header-1], version)
 	}
-	f := new(File)
+	f := &File{Version3: data[header-1] == 3}
 	size, err := binary.Decode(data[header:end], byteOrder, &f.Parameters)
 	if err != nil || crc32.ChecksumIEEE(data[:end]) != byteOrder.Uint32(data[end:]) || slices.ContainsFunc(f.Forest[:], outOfShape) {
 		return nil, errors.New("the weights are cut short or damaged")

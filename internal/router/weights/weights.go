@@ -26,7 +26,12 @@ type File struct {
 	Parameters
 	// Seen holds the sorted fingerprints of the training prompts.
 	Seen []uint32
+	// Version3 marks a file of that version, which has the same layout and reads a prompt a little differently.
+	Version3 bool
 }
+
+// ReadsTools reports whether the ratings and bars take in a request's tool definitions.
+func (f *File) ReadsTools() bool { return f.Version3 }
 
 // Parameters is the part of a file that has a fixed size.
 type Parameters struct {
