@@ -104,22 +104,21 @@ func (a *app) build(ctx context.Context, cfg *config.Config) error {
 	if err != nil {
 		return err
 	}
-	store := live.cache
-	runner := tools.NewRunner(cfg, cache.NewTools(store), observer)
+	runner := tools.NewRunner(cfg, cache.NewTools(live.cache), observer)
 	a.closers = append(a.closers, runner.Close)
 	learnt := evidence.New(db)
 	if err := learnt.Refresh(ctx, cfg); err != nil {
 		a.Log.Warn("adaptive routes start on their baselines, since their evidence cannot be read", "error", err)
 	}
 	a.server = &server.Server{
-		Access: a.access, Refusing: live.refusing, Ledger: records, ToolCache: cache.NewTools(store), Tools: runner, Telemetry: observer,
+		Access: a.access, Refusing: live.refusing, Ledger: records, Tools: runner, Telemetry: observer,
 		Pipeline: newPipeline(live, records, learnt, runner, observer),
 	}
 	judges := &judge.Queue{Pipeline: a.server.Pipeline, Ledger: records, Config: a.config}
 	a.server.Pipeline.Judges = judges
 	a.server.Admin = admin.API{
 		Access: a.access, Ledger: records, Evidence: learnt, Log: a.Log, Dispatcher: a.server.Pipeline.Dispatcher,
-		Tools: runner, ToolCache: a.server.ToolCache, Reload: a.reload, TakesAnyKey: a.server.TakesAnyKey,
+		Tools: runner, Reload: a.reload, TakesAnyKey: a.server.TakesAnyKey,
 	}
 	budgets := admin.Budgets{Access: a.access, Limiter: live.limiter, Log: a.Log}
 	observer.Registry.MustRegister(budgets)
@@ -133,7 +132,7 @@ func newPipeline(live liveState, records pipeline.Ledger, mixes pipeline.Mixes, 
 	return &pipeline.Pipeline{
 		Dispatcher: &dispatch.Dispatcher{Limiter: live.limiter, Upstream: new(providers.Client), Telemetry: observer},
 		Ledger:     records, Telemetry: observer, Tools: runner, Schemas: schema.NewChecker(),
-		ToolCache: cache.NewTools(live.cache), Turns: cache.NewTurns(live.cache), Responses: cache.NewResponses(live.cache),
+		Turns: cache.NewTurns(live.cache), Responses: cache.NewResponses(live.cache),
 		Runs: runs.NewTracker(live.cache), Mixes: mixes,
 	}
 }

@@ -136,7 +136,7 @@ func TestRedisOutageIsAnErrorAndNotAMiss(t *testing.T) {
 	client := redis.NewClient(&redis.Options{Addr: server.Addr, MaxRetries: -1, DialerRetries: 1})
 	defer client.Close()
 	server.Stop()
-	if _, _, err := NewTools(NewRedis(client)).Get(t.Context(), ToolCall{}); err == nil {
+	if _, err := NewTools(NewRedis(client)).Get(t.Context(), ToolCall{}); err == nil {
 		t.Error("Get did not fail")
 	}
 	if _, err := NewRedis(client).GetMany(t.Context(), []string{"a"}, 0); err == nil {

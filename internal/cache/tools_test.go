@@ -17,7 +17,7 @@ func call(tool string, scope Scope, arguments, definition string) ToolCall {
 
 func remember(t *testing.T, tools *Tools, c ToolCall, result string) {
 	t.Helper()
-	if err := tools.Set(t.Context(), c, []byte(result), 0); err != nil {
+	if err := tools.Set(t.Context(), c, Entry{Result: []byte(result)}, 0); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -25,7 +25,12 @@ func remember(t *testing.T, tools *Tools, c ToolCall, result string) {
 // wantResult takes an empty want for a miss.
 func wantResult(t *testing.T, tools *Tools, c ToolCall, want string) {
 	t.Helper()
-	got, hit, err := tools.Get(t.Context(), c)
+	found, err := tools.Get(t.Context(), c)
+	var got []byte
+	hit := found.Entry != nil
+	if hit {
+		got = found.Entry.Result
+	}
 	if err != nil || string(got) != want || hit != (want != "") {
 		t.Errorf("Get(%s, %+v, %s, %q) = %s, %v, %v, want %s", c.Tool, c.Scope, c.Arguments.Raw(), c.Definition, got, hit, err, want)
 	}
@@ -82,13 +87,13 @@ func TestEntryIsKeptForAnHourUnderTheToolsName(t *testing.T) {
 func TestForeignOrDamagedEntryIsAMiss(t *testing.T) {
 	s, c := openLocal(t), call("t", ann, `{}`, "")
 	for _, entry := range []string{"", "\x02\x001", "\x01", "\x01\x00", "\x01\x7f1", "\x01\xff"} {
-		set(t, s, c.key(), entry, time.Hour)
+		set(t, s, entryPrefix+c.path(), entry, time.Hour)
 		wantResult(t, NewTools(s), c, "")
 	}
 }
 
 func TestOversizedResultIsRefused(t *testing.T) {
-	err := NewTools(openLocal(t)).Set(t.Context(), ToolCall{}, make([]byte, MaxResultBytes+1), 0)
+	err := NewTools(openLocal(t)).Set(t.Context(), ToolCall{}, Entry{Result: make([]byte, MaxResultBytes+1)}, 0)
 	if !errors.Is(err, ErrResultTooLarge) {
 		t.Errorf("error = %v", err)
 	}

@@ -14,12 +14,9 @@ import (
 	"drover/internal/schema"
 )
 
-const (
-	defaultToolTimeout = 30 * time.Second
-	defaultToolTTL     = time.Hour
-)
+const defaultToolTimeout = 30 * time.Second
 
-// Tool is a listed tool. Without HTTP it is the client's or an MCP server's, and only Cache counts.
+// Tool is a listed tool. Without HTTP it is the client's or an MCP server's, its name may be a glob, and only Cache counts.
 type Tool struct {
 	Name, Description string
 	Parameters        rawjson.Value
@@ -28,11 +25,8 @@ type Tool struct {
 	Cache *ToolCache
 }
 
-// ToolCache says how long a tool's results are kept, and whether all keys share them.
-type ToolCache struct {
-	TTL    time.Duration
-	Shared bool
-}
+// IsGlob reports whether the entry stands for all the tools that its name matches.
+func (t *Tool) IsGlob() bool { return isGlob(t.Name) }
 
 // Endpoint is where calls go, and how long each may take.
 type Endpoint struct {
@@ -52,8 +46,15 @@ type MCPServer struct {
 	Cache *ToolCache
 }
 
-// Tool returns the listed tool of that name, or nil.
-func (c *Config) Tool(name string) *Tool { return c.tools[name] }
+// Tool returns the first entry that matches a tool's name, or nil.
+func (c *Config) Tool(name string) *Tool {
+	for _, t := range c.Tools {
+		if t.Name == name || t.IsGlob() && match.Match(name, t.Name) {
+			return t
+		}
+	}
+	return nil
+}
 
 // AllowsTool reports whether the key's tools name this tool or MCP server.
 func (k *Key) AllowsTool(name string) bool {
@@ -74,6 +75,10 @@ func (c *Config) readTools(root *node) {
 		}
 		return s
 	})
+	longest := c.LongestToolTTL()
+	for _, settings := range c.toolCaches() {
+		settings.LongestTTL = longest
+	}
 }
 
 func (c *Config) readTool(n *node) *Tool {
@@ -81,7 +86,7 @@ func (c *Config) readTool(n *node) *Tool {
 		Name:        n.get("name").name(),
 		Description: n.get("description").text(),
 		Parameters:  readParameters(n.get("parameters")),
-		Cache:       readToolCache(n.get("cache")),
+		Cache:       readToolCache(n),
 	}
 	claim(c.tools, n.get("name"), t)
 	if endpoint := n.get("http"); endpoint.present() {
@@ -112,13 +117,6 @@ func readParameters(n *node) rawjson.Value {
 	return parameters
 }
 
-func readToolCache(n *node) *ToolCache {
-	if !n.present() {
-		return nil
-	}
-	return &ToolCache{TTL: n.get("ttl").timeout(defaultToolTTL), Shared: choice(n.get("scope"), "key", "key", "shared") == "shared"}
-}
-
 func readEndpoint(n *node) Endpoint {
 	return Endpoint{
 		URL:     n.get("url").url("https", "http").String(),
@@ -129,7 +127,7 @@ func readEndpoint(n *node) Endpoint {
 
 func readMCPServer(n *node) *MCPServer {
 	command, env := n.get("command"), n.get("env")
-	s := &MCPServer{Name: readPortableName(n.get("name")), Endpoint: readEndpoint(n), Cache: readToolCache(n.get("cache"))}
+	s := &MCPServer{Name: readPortableName(n.get("name")), Endpoint: readEndpoint(n), Cache: readToolCache(n)}
 	s.Command = each(command, (*node).text)
 	for _, name := range env.keys() {
 		if name == "" || strings.ContainsAny(name, "= \x00") {

@@ -26,7 +26,6 @@ type Pipeline struct {
 
 	Tools     *tools.Runner
 	Schemas   *schema.Checker
-	ToolCache *cache.Tools
 	Turns     *cache.Turns
 	Responses *cache.Responses
 
@@ -78,6 +77,7 @@ func (p *Pipeline) generate(ctx context.Context, job *Job, query *router.Query, 
 	turns := p.recall(ctx, job, query, box.mayHide(), rec)
 	query.Previous = turns.previous()
 	run := p.joinRun(ctx, job, query, query.Target.Route != nil || box.mayHide(), rec)
+	box.partOf(run)
 	plan, err := route(query, rec)
 	if err != nil {
 		return err

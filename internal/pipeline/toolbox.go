@@ -13,8 +13,9 @@ import (
 
 // toolbox holds the two ways in which the gateway answers a call itself: by running its own tool, or from the cache.
 type toolbox struct {
-	own   ownTools
-	cache *clientToolCache
+	own    ownTools
+	cache  *clientToolCache
+	caller tools.Caller
 
 	runner *tools.Runner
 	job    *Job
@@ -34,11 +35,19 @@ func (own ownTools) find(name string) *tools.Tool {
 }
 
 func (p *Pipeline) newToolbox(job *Job, req *chat.Request, own ownTools, rec *recorder) *toolbox {
-	box := &toolbox{own: own, cache: p.newClientToolCache(job, req, own, rec), runner: p.Tools, job: job, rec: rec}
+	box := &toolbox{own: own, caller: tools.Caller{Key: job.Caller.Key.Name, User: job.User}, runner: p.Tools, job: job, rec: rec}
+	box.cache = box.newClientToolCache(req)
 	if box.cache != nil || slices.ContainsFunc(own, func(t *tools.Tool) bool { return t.Cache != nil }) {
 		rec.cacheApplies()
 	}
 	return box
+}
+
+// partOf names the run that the request's calls are made in, and that answers for what they teach.
+func (b *toolbox) partOf(run *runMember) {
+	if run != nil {
+		b.caller.Run, b.caller.RunFailed = run.ID, run.Failed
+	}
 }
 
 // mayHide reports whether the gateway may answer calls without the client.
@@ -63,7 +72,7 @@ func (b *toolbox) run(ctx context.Context, calls []chat.Part) (results []chat.Pa
 	toRun := make([]tools.Call, len(calls))
 	for i := range calls {
 		arguments, _ := calls[i].ArgumentsObject() // The runner tells the model of bad arguments.
-		toRun[i] = tools.Call{Tool: b.own.find(calls[i].Name), Arguments: arguments, Key: b.job.Caller.Key.Name, User: b.job.User, NoCache: b.job.NoCache}
+		toRun[i] = tools.Call{Tool: b.own.find(calls[i].Name), Arguments: arguments, Caller: b.caller, NoCache: b.job.NoCache}
 	}
 	start := time.Now()
 	b.rec.working()

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"time"
 
@@ -16,103 +15,132 @@ import (
 // clientToolCache learns the results of the tools that the client runs, and answers
 // later calls with them. It is nil if the request offers no cached tool.
 type clientToolCache struct {
-	store  *cache.Tools
-	runner *tools.Runner
-	job    *Job
-	req    *chat.Request
-	rec    *recorder
+	*tools.Cache
+	box *toolbox
+	req *chat.Request
 
 	settings map[string]*config.ToolCache
-	// answered holds the calls that the cache has answered in this request.
-	answered map[string]bool
+	// definitions holds the hashes of the tools that have been called.
+	definitions map[string][]byte
+	// answered holds the calls that the cache has answered in this request, and unanswered those that it has left to the client.
+	answered   map[string]bool
+	unanswered map[string]cache.Pending
 }
 
-func (p *Pipeline) newClientToolCache(job *Job, req *chat.Request, own ownTools, rec *recorder) (c *clientToolCache) {
+func (b *toolbox) newClientToolCache(req *chat.Request) (c *clientToolCache) {
 	if req.Stateful || req.Choices > 1 {
 		return nil
 	}
 	for i := range req.Tools {
 		name := req.Tools[i].Name
-		listed := job.Config.Tool(name)
-		if listed == nil || listed.Cache == nil || own.find(name) != nil {
+		listed := b.job.Config.Tool(name)
+		if listed == nil || listed.Cache == nil || b.own.find(name) != nil {
 			continue
 		}
 		if c == nil {
-			c = &clientToolCache{store: p.ToolCache, runner: p.Tools, job: job, req: req, rec: rec, settings: map[string]*config.ToolCache{}, answered: map[string]bool{}}
+			c = &clientToolCache{
+				Cache: b.runner.Cache, box: b, req: req, settings: map[string]*config.ToolCache{},
+				definitions: map[string][]byte{}, answered: map[string]bool{}, unanswered: map[string]cache.Pending{},
+			}
 		}
 		c.settings[name] = listed.Cache
 	}
 	return c
 }
 
-func (c *clientToolCache) inUse() bool { return c != nil && !c.job.NoCache }
-
-// entryOf names a call's cache entry, if it has one.
-func (c *clientToolCache) entryOf(call *chat.Part) *cache.Asked {
+// useOf gives a call as the cache sees it, and reports whether the cache may take part in it.
+func (c *clientToolCache) useOf(call *chat.Part) (_ tools.Use, cacheable bool) {
 	settings := c.settings[call.Name]
 	if settings == nil {
-		return nil
+		return tools.Use{}, false
 	}
 	arguments, isObject := call.ArgumentsObject()
-	if !isObject {
-		return nil
+	use := tools.NewUse(call.Name, settings, c.box.caller, arguments)
+	if !isObject || !use.Cacheable() || c.box.job.NoCache {
+		return use, false
 	}
-	key := c.job.Caller.Key.Name
-	asked := &cache.Asked{ToolCall: tools.Entry(c.req.Tool(call.Name), settings, key, c.job.User, arguments), Key: key, ID: call.ID}
-	if c.req.NoCallIDs {
-		asked.ID = ""
+	if c.definitions[call.Name] == nil {
+		c.definitions[call.Name] = tools.DefinitionHash(c.req.Tool(call.Name))
 	}
-	return asked
+	use.Definition = c.definitions[call.Name]
+	return use, true
 }
+
+// idOf is a call's id, if the client will send that back.
+func (c *clientToolCache) idOf(call *chat.Part) string {
+	if c.req.NoCallIDs {
+		return ""
+	}
+	return call.ID
+}
+
+func callName(use tools.Use) string { return string(cache.Canonical([]byte(use.Tool), use.Arguments)) }
 
 // answer returns the results of all of the calls, or nil if the client must get them.
 func (c *clientToolCache) answer(ctx context.Context, calls []chat.Part) []chat.Part {
-	if !c.inUse() {
+	if c == nil {
 		return nil
 	}
 	start := time.Now()
-	texts, names := make([]string, len(calls)), make([]string, len(calls))
+	var uses []tools.Use
+	var hits []tools.Lookup
 	for i := range calls {
-		entry := c.entryOf(&calls[i])
-		if entry == nil {
-			return nil
+		use, cacheable := c.useOf(&calls[i])
+		if !cacheable || c.answered[callName(use)] { // A model that asks again did not like the answer, and would go on asking.
+			continue
 		}
-		names[i] = string(cache.Canonical([]byte(entry.Tool), entry.Arguments))
-		if c.answered[names[i]] { // A model that asks again did not like the answer, and would go on asking.
-			return nil
+		lookup, err := c.Look(ctx, use)
+		c.box.rec.degraded("tool cache", err)
+		if lookup.Result == nil {
+			c.Counts.Add(use, lookup.Tally())
+			c.unanswered[callName(use)] = lookup.Pending
+			continue
 		}
-		result, hit, err := c.store.Get(ctx, entry.ToolCall)
-		c.rec.degraded("tool cache", err)
-		if !hit {
-			c.runner.Looked(entry.Tool, false)
-			return nil
-		}
-		texts[i] = tools.ResultText(result)
+		uses, hits = append(uses, use), append(hits, lookup)
+	}
+	if len(hits) < len(calls) {
+		return nil
 	}
 	results := make([]chat.Part, len(calls))
-	for i := range calls {
-		c.answered[names[i]] = true
-		c.runner.Looked(calls[i].Name, true)
-		results[i] = recordResult(c.rec, &calls[i], tools.Result{Text: texts[i], Cached: true}, start)
+	for i, hit := range hits {
+		c.answered[callName(uses[i])] = true
+		tally := hit.Tally()
+		tally.Calls = 1
+		c.Counts.Add(uses[i], tally)
+		results[i] = recordResult(c.box.rec, &calls[i], tools.Result{Text: tools.ResultText(hit.Result), Cached: true}, start)
 	}
 	return results
 }
 
-// expect notes the cacheable calls that go to the client, so that their results can be learned.
+// expect counts the calls that go to the client, and notes the cacheable ones, so that their results can be learned.
 func (c *clientToolCache) expect(ctx context.Context, calls []chat.Part) {
-	if !c.inUse() {
+	if c == nil {
 		return
 	}
 	for i := range calls {
-		if entry := c.entryOf(&calls[i]); entry != nil {
-			c.rec.degraded("tool cache", c.store.Expect(ctx, entry))
+		use, cacheable := c.useOf(&calls[i])
+		c.Counts.Add(use, tools.Tally{Calls: 1})
+		if cacheable {
+			c.box.rec.degraded("tool cache", c.expectCall(ctx, use, c.idOf(&calls[i])))
 		}
 	}
 }
 
-// learn caches the results that the client has just brought: those after the last assistant turn.
+func (c *clientToolCache) expectCall(ctx context.Context, use tools.Use, id string) error {
+	pending, looked := c.unanswered[callName(use)]
+	if !looked {
+		lookup, err := c.Look(ctx, use)
+		if err != nil {
+			return err
+		}
+		pending = lookup.Pending
+	}
+	return c.Expect(ctx, use, id, pending)
+}
+
+// learn takes the results that the client has just brought: those after the last assistant turn.
 func (c *clientToolCache) learn(ctx context.Context) {
-	if !c.inUse() {
+	if c == nil || c.box.caller.Run == "" { // No score could reach what a request outside any run taught.
 		return
 	}
 	var lastTurn, after []chat.Message
@@ -123,37 +151,23 @@ func (c *clientToolCache) learn(ctx context.Context) {
 	}
 	results := map[string]*chat.Part{}
 	for p := range chat.PartsOf(after) {
-		if p.Kind == chat.ResultPart && worthLearning(p) {
+		if p.Kind == chat.ResultPart {
 			results[p.ID] = p
 		}
 	}
 	for call := range chat.PartsOf(lastTurn) {
-		if result := results[call.ID]; call.Kind == chat.CallPart && result != nil {
-			c.rec.degraded("tool cache", c.learnResult(ctx, call, result))
+		result := results[call.ID]
+		if call.Kind != chat.CallPart || result == nil {
+			continue
+		}
+		if use, cacheable := c.useOf(call); cacheable && isLearnable(result) {
+			text := new(rawjson.Writer).Text(result.ResultText()).Bytes()
+			c.box.rec.degraded("tool cache", c.Returned(ctx, use, c.idOf(call), text, len(results)))
 		}
 	}
 }
 
-func (c *clientToolCache) learnResult(ctx context.Context, call, result *chat.Part) error {
-	entry := c.entryOf(call)
-	text := new(rawjson.Writer).Text(result.ResultText()).Bytes()
-	if entry == nil || len(text) > cache.MaxResultBytes {
-		return nil
-	}
-	fresh, err := c.store.Claim(ctx, entry)
-	if !fresh {
-		return err
-	}
-	return c.store.Set(ctx, entry.ToolCall, text, c.settings[call.Name].TTL)
-}
-
-// errorText matches how agent frameworks mark a failed tool where the API has no flag for it.
-var errorText = regexp.MustCompile(`^\s*(Error\b|ERROR\b|An error occurred|Traceback \(most recent|\{\s*"error"\s*:\s*("[^"]|\{|true))`)
-
-// worthLearning leaves out errors, and results that are more than text.
-func worthLearning(result *chat.Part) bool {
-	const enoughToTell = 200
-	text := result.ResultText()
-	return !result.IsError && !errorText.Match(text[:min(len(text), enoughToTell)].Bytes()) &&
-		!slices.ContainsFunc(result.Content, func(p chat.Part) bool { return p.Kind != chat.TextPart })
+// isLearnable leaves out results that are marked as errors, or are more than text.
+func isLearnable(result *chat.Part) bool {
+	return !result.IsError && !slices.ContainsFunc(result.Content, func(p chat.Part) bool { return p.Kind != chat.TextPart })
 }

@@ -66,7 +66,7 @@ func readJob(job *pipeline.Job, r *http.Request, d *dialect.Dialect, buffer *bod
 	}
 	req.ID, job.Request = job.ID, req
 	req.Query, req.Header = forwardedQuery(r), forwardedHeaders(r.Header)
-	job.Session = runs.SessionName(cmp.Or(r.Header.Get("X-Session-Id"), r.Header.Get("X-Claude-Code-Session-Id"), r.Header.Get("Session-Id")))
+	job.Session = sessionOf(r)
 	job.Task = runs.TaskName(r.Header.Get("X-Gateway-Task"))
 	if job.User, err = endUser(r, req.User); err != nil {
 		return err
@@ -98,6 +98,10 @@ func readOptions(v rawjson.Value) (pipeline.Options, *chat.Error) {
 		options.Tools = append(options.Tools, name.String())
 	}
 	return options, f.Err
+}
+
+func sessionOf(r *http.Request) string {
+	return runs.SessionName(cmp.Or(r.Header.Get("X-Session-Id"), r.Header.Get("X-Claude-Code-Session-Id"), r.Header.Get("Session-Id")))
 }
 
 func endUser(r *http.Request, fromBody string) (string, *chat.Error) {

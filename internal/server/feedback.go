@@ -11,6 +11,7 @@ import (
 	"drover/internal/rawjson"
 	"drover/internal/runs"
 	"drover/internal/server/dialect"
+	"drover/internal/server/respond"
 )
 
 type feedback struct {
@@ -54,12 +55,18 @@ func (s *Server) score(ctx context.Context, who caller, f feedback) error {
 	if run == nil || err != nil {
 		return err
 	}
+	var dropErr error
 	if f.Score < runs.PassMark {
 		if err := live.Fail(ctx, run.Session, run.ID); err != nil {
 			s.Telemetry.Log.Warn("a run that scored badly may not move to its baseline", "error", err)
 		}
+		dropErr = s.Tools.Cache.DropRun(ctx, who.config, run.ID)
 	}
-	return s.Ledger.ScoreRun(ctx, who.Key.Name, run, ledger.Feedback, f.Score)
+	if err := s.Ledger.ScoreRun(ctx, who.Key.Name, run, ledger.Feedback, f.Score); err != nil {
+		return err
+	}
+	// The client is told, since what the run taught would be served again once the cache is back.
+	return respond.ToolCacheFailure(s.Telemetry.Log, dropErr)
 }
 
 // findRun looks among the live runs first, since the ledger may yet have only an earlier run of the session.

@@ -68,8 +68,7 @@ func (e mcpExchange) call(params *mcp.CallToolParamsRaw) (mcp.Result, error) {
 	if err != nil {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error()}
 	}
-	call := tools.Call{Tool: tool, Arguments: arguments.Or(noArguments), Key: e.who.Key.Name, User: e.user, NoCache: bypassesCache(e.request)}
-	result, err := e.Pipeline.RunTool(e.request.Context(), e.who.Principal, call)
+	result, err := e.runTool(e.request, e.who, e.user, tool, arguments.Or(noArguments))
 	if err != nil { // MCP has no code for a full limit, and a model can act on the words.
 		result = tools.Result{Text: err.Error(), IsError: true}
 	}

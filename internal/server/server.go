@@ -11,7 +11,6 @@ import (
 
 	"drover/internal/access"
 	"drover/internal/billing/ledger"
-	"drover/internal/cache"
 	"drover/internal/chat"
 	"drover/internal/console"
 	"drover/internal/pipeline"
@@ -40,7 +39,6 @@ type Server struct {
 
 	Pipeline  *pipeline.Pipeline
 	Ledger    *ledger.Ledger
-	ToolCache *cache.Tools
 	Tools     *tools.Runner
 	Telemetry *telemetry.Telemetry
 

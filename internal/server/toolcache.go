@@ -2,15 +2,14 @@ package server
 
 import (
 	"encoding/json"
-	"errors"
 	"net/http"
 
 	"drover/internal/cache"
 	"drover/internal/chat"
-	"drover/internal/config"
 	"drover/internal/rawjson"
 	"drover/internal/server/dialect"
 	"drover/internal/server/respond"
+	"drover/internal/tools"
 )
 
 const maxToolName = 128
@@ -19,13 +18,11 @@ var noArguments = rawjson.MustParse("{}")
 
 // toolRequest is the body of a request about one tool call.
 type toolRequest struct {
-	cache.ToolCall
-	body rawjson.Value
-	// settings is nil for a tool that has none.
-	settings *config.ToolCache
+	tool, user      string
+	arguments, body rawjson.Value
 }
 
-func readToolRequest(r *http.Request, who caller) (toolRequest, error) {
+func readToolRequest(r *http.Request) (toolRequest, error) {
 	name := respond.PathParam(r, "tool")
 	if len(name) > maxToolName {
 		return toolRequest{}, chat.Invalid("tool", "must be a name of at most %d bytes", maxToolName)
@@ -51,67 +48,59 @@ func readToolRequest(r *http.Request, who caller) (toolRequest, error) {
 	if f.Err != nil {
 		return toolRequest{}, f.Err
 	}
-	call := cache.ToolCall{Tool: name, Scope: cache.Scope{Key: who.Key.Name, User: user}, Arguments: arguments.Or(noArguments)}
-	return toolRequest{ToolCall: call, body: body}, nil
+	return toolRequest{tool: name, user: user, arguments: arguments.Or(noArguments), body: body}, nil
 }
 
 // readCacheRequest also applies the tool's settings, and refuses a gateway-run tool that the key may not use.
-func (s *Server) readCacheRequest(r *http.Request, who caller) (req toolRequest, err error) {
-	if req, err = readToolRequest(r, who); err != nil {
-		return req, err
+func (s *Server) readCacheRequest(r *http.Request, who caller) (use tools.Use, body rawjson.Value, err error) {
+	req, err := readToolRequest(r)
+	if err != nil {
+		return use, body, err
 	}
-	req.settings, err = s.Tools.CacheFor(r.Context(), who.config, who.Key, req.Tool)
-	req.Scope.Shared = req.settings != nil && req.settings.Shared
-	return req, err
+	settings, err := s.Tools.CacheFor(r.Context(), who.config, who.Key, req.tool)
+	if err != nil {
+		return use, body, err
+	}
+	return tools.NewUse(req.tool, settings, s.toolCaller(r, who, req.user, settings), req.arguments), req.body, nil
 }
 
 func (s *Server) getToolResult(r *http.Request, who caller) (any, error) {
-	req, err := s.readCacheRequest(r, who)
+	use, _, err := s.readCacheRequest(r, who)
 	if err != nil {
 		return nil, err
 	}
-	result, hit, err := s.ToolCache.Get(r.Context(), req.ToolCall)
+	result, err := s.Tools.Cache.Get(r.Context(), use)
 	if err != nil { // The caller can always run the tool.
 		s.Telemetry.Log.Warn("the tool cache cannot be read", "error", err)
 	}
-	if req.settings != nil {
-		s.Tools.Looked(req.Tool, hit)
-	} else {
-		s.Telemetry.Looked("tool", hit)
-	}
-	return map[string]any{"hit": hit, "result": json.RawMessage(result)}, nil
+	return map[string]any{"hit": result != nil, "result": json.RawMessage(result)}, nil
 }
 
 func (s *Server) setToolResult(r *http.Request, who caller) (any, error) {
-	req, err := s.readCacheRequest(r, who)
+	use, body, err := s.readCacheRequest(r, who)
 	if err != nil {
 		return nil, err
 	}
-	result := req.body.Get("result")
-	if !result.Exists() {
+	result := body.Get("result")
+	switch {
+	case !result.Exists():
 		return nil, chat.Invalid("result", "is required")
-	}
-	ttl := cache.DefaultTTL
-	if req.settings != nil {
-		ttl = req.settings.TTL
-	}
-	err = s.ToolCache.Set(r.Context(), req.ToolCall, result.Raw(), ttl)
-	if errors.Is(err, cache.ErrResultTooLarge) {
+	case len(result.Raw()) > cache.MaxResultBytes:
 		return nil, chat.Errorf(http.StatusRequestEntityTooLarge, chat.CodeTooLarge, "a cached result may have %d bytes", cache.MaxResultBytes)
 	}
-	return map[string]any{"stored": true}, respond.ToolCacheFailure(s.Telemetry.Log, err)
+	refusal, err := s.Tools.Cache.Set(r.Context(), use, result.Raw())
+	reply := struct {
+		Stored bool          `json:"stored"`
+		Reason tools.Refusal `json:"reason,omitempty"`
+	}{refusal == "", refusal}
+	return reply, respond.ToolCacheFailure(s.Telemetry.Log, err)
 }
 
 func (s *Server) invalidateToolResults(r *http.Request, who caller) (any, error) {
-	req, err := s.readCacheRequest(r, who)
+	use, body, err := s.readCacheRequest(r, who)
 	if err != nil {
 		return nil, err
 	}
-	var removed int
-	if req.body.Get("arguments").IsSet() {
-		removed, err = s.ToolCache.Invalidate(r.Context(), req.ToolCall)
-	} else {
-		removed, err = s.ToolCache.Clear(r.Context(), req.Tool, req.Scope)
-	}
+	removed, err := s.Tools.Cache.Invalidate(r.Context(), use, body.Get("arguments").IsSet())
 	return map[string]any{"removed": removed}, respond.ToolCacheFailure(s.Telemetry.Log, err)
 }

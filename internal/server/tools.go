@@ -1,11 +1,17 @@
 package server
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"strings"
+	"time"
 
+	"drover/internal/billing/ledger"
 	"drover/internal/chat"
+	"drover/internal/config"
+	"drover/internal/rawjson"
+	"drover/internal/runs"
 	"drover/internal/tools"
 )
 
@@ -22,16 +28,15 @@ func (s *Server) listTools(r *http.Request, who caller) (any, error) {
 }
 
 func (s *Server) callTool(r *http.Request, who caller) (any, error) {
-	req, err := readToolRequest(r, who)
+	req, err := readToolRequest(r)
 	if err != nil {
 		return nil, err
 	}
-	tool, err := s.findTool(r, who, req.Tool)
+	tool, err := s.findTool(r, who, req.tool)
 	if err != nil {
 		return nil, err
 	}
-	call := tools.Call{Tool: tool, Arguments: req.Arguments, Key: who.Key.Name, User: req.Scope.User, NoCache: bypassesCache(r)}
-	result, err := s.Pipeline.RunTool(r.Context(), who.Principal, call)
+	result, err := s.runTool(r, who, req.user, tool, req.arguments)
 	switch {
 	case err != nil:
 		return nil, err
@@ -43,6 +48,31 @@ func (s *Server) callTool(r *http.Request, who caller) (any, error) {
 		return nil, chat.Errorf(http.StatusBadGateway, chat.CodeUpstream, "%s", result.Text)
 	}
 	return map[string]any{"result": json.RawMessage(result.JSON), "cached": result.Cached}, nil
+}
+
+func (s *Server) runTool(r *http.Request, who caller, user string, tool *tools.Tool, arguments rawjson.Value) (tools.Result, error) {
+	call := tools.Call{Tool: tool, Arguments: arguments, Caller: s.toolCaller(r, who, user, tool.Cache), NoCache: bypassesCache(r)}
+	return s.Pipeline.RunTool(r.Context(), who.Principal, call)
+}
+
+// toolCaller makes a call to a cached tool part of the run that its session id names, and starts that run if need be.
+func (s *Server) toolCaller(r *http.Request, who caller, user string, settings *config.ToolCache) tools.Caller {
+	from, session := tools.Caller{Key: who.Key.Name, User: user}, sessionOf(r)
+	if session == "" || settings == nil {
+		return from
+	}
+	live := s.Pipeline.Runs.For(from.Key, who.config.Timeouts.Run)
+	run, err := live.OfSession(r.Context(), session)
+	if run == nil && err == nil {
+		task := runs.TaskName(cmp.Or(r.Header.Get("X-Gateway-Task"), from.Key))
+		run, err = live.Save(r.Context(), runs.Start(ledger.NewID(), session, task, time.Now()))
+	}
+	if err != nil {
+		s.Telemetry.Log.Debug("going on without the run's state", "error", err)
+		return from
+	}
+	from.Run, from.RunFailed = run.ID, run.Failed
+	return from
 }
 
 // findTool returns the one tool of that name, if the caller may use it.

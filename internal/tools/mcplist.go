@@ -71,7 +71,10 @@ func (remote remoteTool) adopt(cfg *config.Config, server *config.MCPServer, tak
 	}
 	taken[t.Definition.Name] = true
 	if listed := cfg.Tool(t.Definition.Name); listed != nil {
-		t.Cache, t.label = listed.Cache, listed.Name
+		t.Cache = listed.Cache
+		if !listed.IsGlob() {
+			t.label = listed.Name
+		}
 	}
 	return t
 }

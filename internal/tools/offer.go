@@ -90,7 +90,7 @@ func (r *Runner) CacheFor(ctx context.Context, cfg *config.Config, key *config.K
 		return nil, nil
 	}
 	for _, server := range all.unknown { // The tool may turn out to be theirs.
-		if listed.Cache.Shared && !key.AllowsTool(name) && !key.AllowsTool(server) {
+		if listed.Cache.Scope == config.ScopeShared && !key.AllowsTool(name) && !key.AllowsTool(server) {
 			return nil, unavailable(server)
 		}
 	}
@@ -103,7 +103,7 @@ func (r *Runner) inventoryFor(ctx context.Context, cfg *config.Config, names []s
 	for _, t := range cfg.Tools {
 		if t.HTTP != nil {
 			definition := chat.Tool{Name: t.Name, Description: rawjson.Escape(t.Description), Parameters: t.Parameters}
-			all.tools = append(all.tools, &Tool{Definition: definition, Cache: t.Cache, label: t.Name, endpoint: t.HTTP})
+			all.tools = append(all.tools, &Tool{Definition: definition, Cache: cfg.Tool(t.Name).Cache, label: t.Name, endpoint: t.HTTP})
 		}
 	}
 	if names != nil && !slices.ContainsFunc(names, all.lacks) {

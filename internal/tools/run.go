@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"drover/internal/cache"
 	"drover/internal/panics"
 	"drover/internal/rawjson"
 )
@@ -16,15 +15,15 @@ import (
 const (
 	// maxSideBySide bounds how many of a turn's calls run at once.
 	maxSideBySide = 8
-	// maxRunning bounds all calls together. One more waits, within its own timeout.
+	// maxRunning bounds all calls together.
 	maxRunning = 256
 )
 
-// Call is one use of a tool, by an end user of a key.
+// Call is one use of a tool.
 type Call struct {
 	Tool      *Tool
 	Arguments rawjson.Value
-	Key, User string
+	Caller
 	// NoCache neither reads nor writes the cache.
 	NoCache bool
 }
@@ -40,6 +39,21 @@ type Result struct {
 	// Refused is set, with IsError, if the arguments were bad and nothing ran.
 	Refused  bool
 	Duration time.Duration
+
+	// ran is the time that the tool itself took.
+	ran time.Duration
+}
+
+func (r Result) outcome() string {
+	switch {
+	case r.Refused:
+		return "invalid"
+	case r.IsError:
+		return "error"
+	case r.Cached:
+		return "cached"
+	}
+	return "ok"
 }
 
 // RunAll runs calls side by side, and returns their results in the same order.
@@ -58,7 +72,7 @@ func (r *Runner) RunAll(ctx context.Context, calls []Call) []Result {
 func (r *Runner) Run(ctx context.Context, call Call) Result {
 	started := time.Now()
 	result := r.failOnPanic(call.Tool, func() Result { return r.answer(ctx, call) })
-	r.counts.called(call.Tool, result)
+	r.calls.WithLabelValues(call.Tool.label, result.outcome()).Inc()
 	result.Duration = time.Since(started)
 	return result
 }
@@ -74,17 +88,18 @@ func (r *Runner) failOnPanic(tool *Tool, run func() Result) (result Result) {
 }
 
 func (r *Runner) answer(ctx context.Context, call Call) (result Result) {
+	use := call.use()
+	r.Cache.Counts.Add(use, Tally{Calls: 1})
 	err := r.checkArguments(call)
 	switch {
 	case err != nil:
 		result = Result{Text: fmt.Sprintf("The arguments of %s are not valid: %v", call.Tool.Definition.Name, err), IsError: true, Refused: true}
 	case ctx.Err() != nil:
 		result = failed(call.Tool, ctx.Err())
-	case call.Tool.Cache == nil || call.NoCache:
+	case !use.Cacheable() || call.NoCache:
 		result = r.execute(ctx, call)
 	default:
-		result = r.share(ctx, call)
-		r.Looked(call.Tool.Definition.Name, result.Cached)
+		result = r.throughCache(ctx, call, use)
 	}
 	return result
 }
@@ -96,56 +111,15 @@ func (r *Runner) checkArguments(call Call) error {
 	return r.checker.Require(call.Tool.Definition.Parameters, call.Arguments)
 }
 
-// share lets identical calls in flight have one run, which outlasts any caller that leaves.
-func (r *Runner) share(ctx context.Context, call Call) Result {
-	call.Arguments = call.Arguments.Clone() // The caller may reuse its memory.
-	entry := Entry(&call.Tool.Definition, call.Tool.Cache, call.Key, call.User, call.Arguments)
-	// A client's tool of the same definition, or another server's, must not answer for this one.
-	entry.Definition = append(entry.Definition, "@"+call.Tool.Server...)
-	if entry.Scope.Shared {
-		entry.Scope = cache.Scope{Shared: true}
-	}
-	name := fmt.Sprintf("%q %#v %s", entry.Definition, entry.Scope, cache.Canonical(nil, call.Arguments))
-	led := false
-	flight := r.flights.DoChan(name, func() (any, error) {
-		led = true
-		return r.failOnPanic(call.Tool, func() Result { return r.throughCache(context.WithoutCancel(ctx), call, entry) }), nil
-	})
-	select {
-	case <-ctx.Done():
-		return failed(call.Tool, ctx.Err())
-	case landed := <-flight:
-		result, _ := landed.Val.(Result)
-		result.Cached = result.Cached || !led && !result.IsError
-		return result
-	}
-}
-
-func (r *Runner) throughCache(ctx context.Context, call Call, entry cache.ToolCall) Result {
-	cached, hit, err := r.cache.Get(ctx, entry)
-	if err != nil {
-		r.telemetry.Log.Warn("the tool cache cannot be read", "error", err)
-	}
-	if hit {
-		return Result{Text: capped(ResultText(cached)), JSON: cached, Cached: true}
-	}
-	result := r.execute(ctx, call)
-	if !result.IsError {
-		if err := r.cache.Set(ctx, entry, result.JSON, call.Tool.Cache.TTL); err != nil {
-			r.telemetry.Log.Warn("the tool cache cannot be written", "error", err)
-		}
-	}
-	return result
-}
-
 func (r *Runner) execute(ctx context.Context, call Call) Result {
 	ctx, cancel := context.WithTimeout(ctx, call.Tool.endpoint.Timeout)
 	defer cancel()
 	defer context.AfterFunc(r.life, cancel)()
-	if err := r.running.Acquire(ctx, 1); err != nil {
+	if err := r.running.acquire(ctx, call.Key); err != nil {
 		return failed(call.Tool, err)
 	}
-	defer r.running.Release(1)
+	defer r.running.release(call.Key)
+	started := time.Now()
 	run := r.callMCP
 	if call.Tool.Server == "" {
 		run = r.callHTTP
@@ -156,5 +130,5 @@ func (r *Runner) execute(ctx context.Context, call Call) Result {
 		r.telemetry.Log.Warn("a tool call failed", "tool", call.Tool.label, "error", publicCause(err))
 		return failed(call.Tool, err)
 	}
-	return Result{Text: ResultText(output), JSON: output}
+	return Result{Text: ResultText(output), JSON: output, ran: time.Since(started)}
 }

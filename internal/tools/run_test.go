@@ -37,7 +37,7 @@ func start(t *testing.T, cfg *config.Config) (*Runner, map[string]Call) {
 	t.Cleanup(func() { _ = r.Close(); store.Close() })
 	calls := map[string]Call{}
 	for _, tool := range r.All(t.Context(), cfg) {
-		calls[tool.Definition.Name] = Call{Tool: tool, Arguments: rawjson.MustParse("{}"), Key: "k"}
+		calls[tool.Definition.Name] = Call{Tool: tool, Arguments: rawjson.MustParse("{}"), Caller: Caller{Key: "k"}}
 	}
 	return r, calls
 }

@@ -8,7 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/semaphore"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/sync/singleflight"
 
 	"drover/internal/cache"
@@ -19,14 +20,15 @@ import (
 
 // Runner offers and runs tools. It outlives reloads.
 type Runner struct {
-	cache     *cache.Tools
+	// Cache also serves the tools that clients run.
+	Cache *Cache
+
 	telemetry *telemetry.Telemetry
 	checker   *schema.Checker
 	transport *http.Transport
 	flights   singleflight.Group
-	counts    counts
-	// running bounds the calls in flight, of all requests together.
-	running *semaphore.Weighted
+	calls     *prometheus.CounterVec
+	running   *slots
 
 	// life ends with Close, and all calls with it.
 	life context.Context
@@ -39,8 +41,11 @@ type Runner struct {
 
 // NewRunner returns a Runner, and starts cfg's MCP servers in the background.
 func NewRunner(cfg *config.Config, results *cache.Tools, observer *telemetry.Telemetry) *Runner {
-	r := &Runner{cache: results, telemetry: observer, checker: schema.NewChecker(), transport: newTransport(), running: semaphore.NewWeighted(maxRunning)}
-	r.counts.register(observer.Registry)
+	r := &Runner{telemetry: observer, checker: schema.NewChecker(), transport: newTransport(), running: newSlots(maxRunning)}
+	r.Cache = &Cache{store: results, checker: r.checker, Counts: newCounts(observer)}
+	r.calls = promauto.With(observer.Registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "gateway_tool_calls_total", Help: "Calls to gateway-run tools. An MCP tool that is not listed counts under its server's name.",
+	}, []string{"tool", "outcome"})
 	r.life, r.end = context.WithCancel(context.Background())
 	r.servers.Store(&map[string]*mcpServer{})
 	r.Update(cfg)

@@ -12,7 +12,6 @@ import (
 
 	"drover/internal/access"
 	"drover/internal/billing/ledger"
-	"drover/internal/cache"
 	"drover/internal/chat"
 	"drover/internal/dispatch"
 	"drover/internal/evidence"
@@ -36,7 +35,6 @@ type API struct {
 	// A command leaves out the rest, which only the routes about a running gateway use.
 	Dispatcher *dispatch.Dispatcher
 	Tools      *tools.Runner
-	ToolCache  *cache.Tools
 	// Reload reads the configuration again.
 	Reload func() error
 	// TakesAnyKey reports whether clients need no key under a snapshot.

@@ -1,10 +1,13 @@
 package admin
 
 import (
+	"maps"
 	"net/http"
+	"slices"
 
 	"drover/internal/config"
 	"drover/internal/server/respond"
+	"drover/internal/tools"
 )
 
 // toolStatus is a row of GET /admin/tools.
@@ -14,46 +17,55 @@ type toolStatus struct {
 	RunBy  string         `json:"run_by"`
 	Server string         `json:"server,omitzero"`
 	Cache  *cacheSettings `json:"cache"`
-	Hits   int64          `json:"hits"`
-	Misses int64          `json:"misses"`
+	// MatchedBy is the glob that gave the tool its settings.
+	MatchedBy string `json:"matched_by,omitzero"`
+	tools.Tally
 }
 
 type cacheSettings struct {
-	TTLSeconds float64 `json:"ttl_seconds"`
-	Scope      string  `json:"scope"`
+	TTLSeconds float64          `json:"ttl_seconds"`
+	Scope      config.ToolScope `json:"scope"`
+	Verify     float64          `json:"verify"`
 }
 
+// toolStatuses lists the gateway's tools, the other entries of the file, and then what their globs have matched.
 func (a API) toolStatuses(w http.ResponseWriter, r *http.Request) {
-	cfg, rows, hosted := a.Access.Snapshot().Config, []toolStatus{}, map[string]bool{}
+	cfg, tallies := a.Access.Snapshot().Config, a.Tools.Cache.Counts.All()
+	rows, shown := []toolStatus{}, map[string]bool{}
+	add := func(row toolStatus, settings *config.ToolCache) {
+		if shown[row.Name] {
+			return
+		}
+		if settings != nil {
+			row.Cache = &cacheSettings{settings.TTL.Seconds(), settings.Scope, settings.Verify}
+		}
+		if listed := cfg.Tool(row.Name); listed != nil && listed.Name != row.Name {
+			row.MatchedBy = listed.Name
+		}
+		row.Tally = tallies[row.Name]
+		rows, shown[row.Name] = append(rows, row), true
+	}
 	for _, t := range a.Tools.All(r.Context(), cfg) {
-		row := a.toolStatus(t.Definition.Name, "http", t.Cache)
+		row := toolStatus{Name: t.Definition.Name, RunBy: "http"}
 		if t.Server != "" {
 			row.RunBy, row.Server = "mcp", t.Server
 		}
-		rows, hosted[row.Name] = append(rows, row), true
+		add(row, t.Cache)
 	}
+	var names []string
 	for _, t := range cfg.Tools {
-		if !hosted[t.Name] {
-			rows = append(rows, a.toolStatus(t.Name, "client", t.Cache))
+		names = append(names, t.Name)
+	}
+	for _, name := range append(names, slices.Sorted(maps.Keys(tallies))...) {
+		if listed := cfg.Tool(name); listed != nil {
+			add(toolStatus{Name: name, RunBy: "client"}, listed.Cache)
 		}
 	}
 	respond.JSON(w, http.StatusOK, map[string]any{"data": rows})
 }
 
-func (a API) toolStatus(name, runBy string, settings *config.ToolCache) toolStatus {
-	lookups := a.Tools.Lookups(name)
-	row := toolStatus{Name: name, RunBy: runBy, Hits: lookups.Hits, Misses: lookups.Misses}
-	if settings != nil {
-		row.Cache = &cacheSettings{settings.TTL.Seconds(), "key"}
-		if settings.Shared {
-			row.Cache.Scope = "shared"
-		}
-	}
-	return row
-}
-
 func (a API) clearToolCache(w http.ResponseWriter, r *http.Request) {
-	removed, err := a.ToolCache.ClearAll(r.Context(), respond.PathParam(r, "tool"))
+	removed, err := a.Tools.Cache.ClearAll(r.Context(), respond.PathParam(r, "tool"))
 	if err != nil {
 		respond.Error(w, respond.ToolCacheFailure(a.Log, err))
 		return
