@@ -191,7 +191,15 @@ paths:
               required: [result]
               properties: {result: {description: Any JSON of up to 1 MiB.}}
       responses:
-        "200": {description: Stored., content: {application/json: {schema: {type: object, properties: {stored: {const: true}}}}}}
+        "200":
+          description: Whether it was stored. Only a listed tool's result may not be.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  stored: {type: boolean}
+                  reason: {enum: [failure, not_accepted, not_json, no_user_or_session, run_scored_badly, invalidated, disagreed]}
         default: *error
   /v1/tool_cache/{tool}/invalidate:
     parameters: *tool
@@ -629,9 +637,15 @@ components:
         name: {type: string}
         run_by: {enum: [client, http, mcp]}
         server: {type: string, description: Its MCP server.}
-        cache: {type: [object, "null"], properties: {ttl_seconds: {type: number}, scope: {enum: [key, shared]}}}
+        cache: {type: [object, "null"], properties: {ttl_seconds: {type: number}, scope: {enum: [key, shared, user, session]}, verify: {type: number}}}
+        matched_by: {type: string, description: The glob that gave it its settings.}
+        calls: {type: integer}
         hits: {type: integer}
         misses: {type: integer}
+        verified: {type: integer, description: Would-be hits that were compared with the tool's own result.}
+        disagreed: {type: integer}
+        seconds_saved: {type: number}
+        seconds_savable: {type: number, description: What the verified calls that agreed would have saved.}
 
     Budget:
       type: object

@@ -9,7 +9,7 @@ aliases:
 
 tools:
   - name: get_weather # The client runs it; the gateway only caches it.
-    cache: {ttl: 1h}
+    cache: {ttl: 1h, scope: key} # The weather is the same whoever asks.
 
 mcp_servers:
   - {name: example, command: [go, run, ./examples/mcp-server]}

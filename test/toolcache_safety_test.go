@@ -182,7 +182,7 @@ func TestABadScoreDropsWhatItsRunTaught(t *testing.T) {
 func TestALateScoreOnAnotherReplicaDropsAConversationsResult(t *testing.T) {
 	t.Parallel()
 	server := testservers.Redis(t)
-	fleet, _ := replicas(t, redisAt(server.PatientURL), cachedWeather, harness.JSON(200, `{"id":"c1","model":"m","choices":[{"index":0,"finish_reason":"tool_calls",
+	fleet, _ := replicas(t, redisAt(server.PatientURL), oneModel+cachedWeather, harness.JSON(200, `{"id":"c1","model":"m","choices":[{"index":0,"finish_reason":"tool_calls",
 		"message":{"role":"assistant","tool_calls":[{"id":"call_Ab3dEf6hIj9kLm2n","type":"function","function":{"name":"weather","arguments":"{}"}}]}}]}`), saysHello)
 	request := question("m", "Oslo", weatherTool)
 	first := fleet[0].Chat(request).Want(200)

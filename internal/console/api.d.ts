@@ -131,9 +131,15 @@ interface Tool {
   name: string;
   run_by: string;
   server?: string;
-  cache: { ttl_seconds: number; scope: string } | null;
+  cache: { ttl_seconds: number; scope: string; verify: number } | null;
+  matched_by?: string;
+  calls: number;
   hits: number;
   misses: number;
+  verified: number;
+  disagreed: number;
+  seconds_saved: number;
+  seconds_savable: number;
 }
 
 interface Explanation {

@@ -33,7 +33,7 @@ func TestEmptyViewsSayWhatToDo(t *testing.T) {
 	b := signedIn(t, g)
 	for view, advice := range map[string]string{
 		"overview": "/v1/chat/completions", "limits": "No keys yet", "requests": "No requests yet", "keys": "Until the first key exists",
-		"tools": "cache: {ttl: 1h}", "prompts": "No prompts are listed", "playground": "Try the gateway",
+		"tools": "cache: {ttl: 1h, scope: key}", "prompts": "No prompts are listed", "playground": "Try the gateway",
 	} {
 		b.visit(view)
 		b.sees("main", advice)
