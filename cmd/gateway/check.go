@@ -15,9 +15,10 @@ import (
 
 type checkReport struct {
 	// Valid says that the configuration has no faults, whatever the probes found.
-	Valid  bool          `json:"valid"`
-	Faults config.Faults `json:"faults"`
-	Probes []probe       `json:"probes,omitzero"`
+	Valid    bool          `json:"valid"`
+	Faults   config.Faults `json:"faults"`
+	Warnings []string      `json:"warnings,omitempty"`
+	Probes   []probe       `json:"probes,omitzero"`
 }
 
 func checkCommand() *cobra.Command {
@@ -37,7 +38,10 @@ func checkCommand() *cobra.Command {
 		report.Valid = len(report.Faults) == 0
 		if !report.Valid {
 			err = report.Faults
-		} else if *probing {
+		} else {
+			report.Warnings = cfg.ToolWarnings()
+		}
+		if report.Valid && *probing {
 			report.Probes = probeAll(cmd.Context(), cfg.Providers)
 			err = probeVerdict(report.Probes)
 		}
@@ -78,6 +82,9 @@ func printSummary(out io.Writer, cfg *config.Config, fromFile bool) {
 	}
 	for _, route := range cfg.Routes {
 		printLines(out, describeRoute(route))
+	}
+	for _, warning := range cfg.ToolWarnings() {
+		printLines(out, "Warning: "+warning)
 	}
 	var unpriced []string
 	for _, m := range cfg.Models {
