@@ -154,6 +154,11 @@ func (q *Queue) keepScore(ctx context.Context, w *waitingRun, result *pipeline.R
 	if !ok {
 		return "unreadable"
 	}
+	if score < runs.PassMark {
+		if err := q.Pipeline.Tools.Cache.DropRun(ctx, q.Config(), w.run.ID); err != nil {
+			q.Pipeline.Telemetry.Log.Warn("what a badly judged run taught the tool cache was not dropped", "route", w.route, "error", err)
+		}
+	}
 	if err := q.Ledger.ScoreRun(ctx, w.key, &w.run, ledger.Judge, score); err != nil {
 		q.Pipeline.Telemetry.Log.Warn("a judge's score was not stored", "route", w.route, "error", err)
 		return "failed"
