@@ -172,3 +172,19 @@ func PartsOf(messages []Message) iter.Seq[*Part] {
 		}
 	}
 }
+
+// AllParts returns the parts of some messages as one list, which must not be changed.
+func AllParts(messages []Message) []Part {
+	if len(messages) == 1 {
+		return messages[0].Parts
+	}
+	count := 0
+	for i := range messages {
+		count += len(messages[i].Parts)
+	}
+	parts := make([]Part, 0, count)
+	for i := range messages {
+		parts = append(parts, messages[i].Parts...)
+	}
+	return parts
+}

@@ -80,6 +80,8 @@ type Request struct {
 	Native []NativeField
 
 	arena *arena
+	// added holds the names that AddTool was given, once they are too many to search.
+	added map[string]bool
 }
 
 // CacheHint asks for prompt caching where the client has arranged none.
@@ -100,7 +102,13 @@ type NativeField struct {
 
 // NeedsOwnAPI marks a piece of the request that no other API can carry.
 func (r *Request) NeedsOwnAPI(param string) {
-	r.Native = append(r.Native, NativeField{Name: param, Essential: true})
+	field := NativeField{Name: param, Essential: true}
+	for _, known := range slices.Backward(r.Native) { // Each part of a history may say it again.
+		if known == field {
+			return
+		}
+	}
+	r.Native = append(r.Native, field)
 }
 
 // Reasoning is what the client asked of the model's thinking.

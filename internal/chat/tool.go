@@ -106,10 +106,16 @@ func (r *Request) Tool(name string) *Tool {
 	return nil
 }
 
-// ToolFinder returns a Tool for many look-ups, such as one for each call of a history. It indexes the tools at the first.
+// fewTools is how many tools are searched faster than they are indexed.
+const fewTools = 32
+
+// ToolFinder returns a Tool for many look-ups, such as one for each call of a history. It indexes many tools at the first.
 func (r *Request) ToolFinder() func(name string) *Tool {
 	var byName map[string]*Tool
 	return func(name string) *Tool {
+		if len(r.Tools) <= fewTools {
+			return r.Tool(name)
+		}
 		if byName == nil {
 			byName = make(map[string]*Tool, len(r.Tools))
 			for i := range slices.Backward(r.Tools) {
@@ -131,7 +137,7 @@ func (r *Request) AddTool(t Tool, schemaField string) *Error {
 		return Invalid("name", "must be a string that is not empty")
 	case len(t.Name) > MaxToolName:
 		return Invalid("name", "is longer than %d bytes", MaxToolName)
-	case r.Tool(t.Name) != nil:
+	case r.HasAdded(t.Name):
 		return Invalid("name", "repeats the tool name %q", t.Name)
 	default:
 		if fault := objectSchemaFault(t.Parameters); fault != "" {
@@ -139,7 +145,19 @@ func (r *Request) AddTool(t Tool, schemaField string) *Error {
 		}
 	}
 	r.Tools = append(r.Tools, t)
+	if len(r.Tools) > fewTools {
+		if r.added == nil {
+			r.added = make(map[string]bool, cap(r.Tools))
+		}
+		r.added[t.Name] = true
+	}
 	return nil
+}
+
+// HasAdded reports whether AddTool has been given a tool of that name.
+func (r *Request) HasAdded(name string) bool {
+	first := r.Tools[:min(len(r.Tools), fewTools)]
+	return r.added[name] || slices.ContainsFunc(first, func(t Tool) bool { return t.Name == name })
 }
 
 func objectSchemaFault(schema rawjson.Value) string {

@@ -53,17 +53,23 @@ func Mend(req *chat.Request, notes *chat.Adjustments) ([]chat.Message, *chat.Err
 
 // without returns the message less some parts, or nothing if that was all of them.
 func without(m chat.Message, drop func(*chat.Part) bool) []chat.Message {
-	var kept []chat.Part
+	dropped := 0
+	for i := range m.Parts {
+		if drop(&m.Parts[i]) {
+			dropped++
+		}
+	}
+	switch dropped {
+	case 0:
+		return []chat.Message{m}
+	case len(m.Parts):
+		return nil
+	}
+	kept := make([]chat.Part, 0, len(m.Parts)-dropped)
 	for i := range m.Parts {
 		if !drop(&m.Parts[i]) {
 			kept = append(kept, m.Parts[i])
 		}
-	}
-	switch len(kept) {
-	case len(m.Parts):
-		return []chat.Message{m}
-	case 0:
-		return nil
 	}
 	return []chat.Message{m.WithParts(kept)}
 }

@@ -73,27 +73,66 @@ func merge(own []chat.Message, turn *cache.Turn) (merged []chat.Part) {
 	if unedited {
 		texts = nil
 	}
+	answered, unplaced := make(map[string]bool, len(turn.Results)), newCallSet(calls)
+	for i := range turn.Results {
+		answered[turn.Results[i].ID] = true
+	}
 	for _, p := range turn.Parts {
 		switch {
 		case p.Kind == chat.TextPart && !unedited:
 			merged, texts = append(merged, texts...), nil
-		case p.Kind != chat.CallPart || slices.ContainsFunc(turn.Results, func(r chat.Part) bool { return r.ID == p.ID }):
+		case p.Kind != chat.CallPart || answered[p.ID]:
 			merged = append(merged, p)
 		default:
 			merged, texts = append(merged, texts...), nil
-			if at := matchingCall(calls, &p); at >= 0 {
-				calls[at].Seal = p.Seal
-				merged, calls = append(merged, calls[at]), slices.Delete(calls, at, at+1)
+			if call := unplaced.take(&p); call != nil {
+				call.Seal = p.Seal
+				merged = append(merged, *call)
 			}
 		}
 	}
-	return slices.Concat(merged, texts, calls)
+	return slices.Concat(merged, texts, unplaced.rest())
 }
 
-// matchingCall goes by name where the client returns no ids.
-func matchingCall(calls []chat.Part, remembered *chat.Part) int {
-	if at := slices.IndexFunc(calls, func(c chat.Part) bool { return c.ID == remembered.ID }); at >= 0 || len(calls) != 1 {
-		return at
+// callSet holds the client's calls of one turn, until each has its place.
+type callSet struct {
+	calls []chat.Part
+	taken []bool
+	byID  map[string][]int
+	// left counts the calls not taken, of which none comes before first.
+	left, first int
+}
+
+func newCallSet(calls []chat.Part) *callSet {
+	s := &callSet{calls: calls, taken: make([]bool, len(calls)), byID: make(map[string][]int, len(calls)), left: len(calls)}
+	for i := range calls {
+		s.byID[calls[i].ID] = append(s.byID[calls[i].ID], i)
 	}
-	return slices.IndexFunc(calls, func(c chat.Part) bool { return c.Name == remembered.Name })
+	return s
+}
+
+// take removes the client's copy of a call, or returns nil. A last one goes by name, as the client may return no ids.
+func (s *callSet) take(remembered *chat.Part) *chat.Part {
+	for s.first < len(s.calls) && s.taken[s.first] {
+		s.first++
+	}
+	at := s.first
+	switch same := s.byID[remembered.ID]; {
+	case s.left > 0 && len(same) > 0:
+		at, s.byID[remembered.ID] = same[0], same[1:]
+	case s.left != 1 || s.calls[at].Name != remembered.Name:
+		return nil
+	}
+	s.taken[at] = true
+	s.left--
+	return &s.calls[at]
+}
+
+func (s *callSet) rest() (calls []chat.Part) {
+	for i := range s.calls {
+		if !s.taken[i] {
+			calls = append(calls, s.calls[i])
+		}
+	}
+	return calls
 }

@@ -9,8 +9,13 @@ import (
 // CallIDs gives each call of a reply an id that clients can rely on.
 type CallIDs struct {
 	request *chat.Request
-	used    map[string]bool
+	// used holds the reply's ids, and the history's too once it has been searched maxSearches times.
+	used     map[string]bool
+	searches int
 }
+
+// maxSearches is about how many searches of a history cost as much as indexing it.
+const maxSearches = 16
 
 // NewCallIDs serves the reply to a request.
 func NewCallIDs(req *chat.Request) CallIDs { return CallIDs{request: req} }
@@ -31,10 +36,16 @@ func (c *CallIDs) Next(id string) string {
 }
 
 func (c *CallIDs) inHistory(id string) bool {
+	c.searches++
+	if c.searches > maxSearches {
+		return false
+	}
+	found := false
 	for part := range chat.PartsOf(c.request.Messages) {
-		if part.ID == id {
-			return true
+		found = found || part.ID == id
+		if c.searches == maxSearches {
+			c.used[part.ID] = true
 		}
 	}
-	return false
+	return found
 }

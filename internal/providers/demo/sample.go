@@ -6,8 +6,8 @@ import (
 	"drover/internal/rawjson"
 )
 
-// maxSampled ends a recursive schema.
-const maxSampled = 500
+// These end a recursive schema, and one that repeats something large.
+const maxSampled, maxSampleBytes = 500, 1 << 20
 
 // sample makes up a value in the shape of a JSON Schema, with text as every string.
 func sample(schema rawjson.Value, text string) string {
@@ -29,7 +29,7 @@ func (s *sampler) value(schema rawjson.Value, depth int) {
 	other := schema.Get("anyOf").Or(schema.Get("oneOf")).Or(schema.Get("allOf")).Index(0).Or(s.resolve(schema.Get("$ref")))
 	s.count++
 	switch {
-	case s.count > maxSampled || depth > 16 || kind.Is("null"):
+	case s.full() || depth > 16 || kind.Is("null"):
 		s.w.Null()
 	case fixed.IsSet():
 		s.w.Value(fixed)
@@ -44,18 +44,25 @@ func (s *sampler) value(schema rawjson.Value, depth int) {
 	case kind.Is("array"):
 		s.w.Array()
 		for range min(schema.Get("minItems").Int(), maxSampled) {
-			s.value(schema.Get("items"), depth+1)
+			if !s.full() {
+				s.value(schema.Get("items"), depth+1)
+			}
 		}
 		s.w.EndArray()
 	default:
 		s.w.Object()
 		for name, property := range schema.Get("properties").Members() {
+			if s.full() {
+				break
+			}
 			s.w.Key(string(name)) // The name is still escaped.
 			s.value(property, depth+1)
 		}
 		s.w.EndObject()
 	}
 }
+
+func (s *sampler) full() bool { return s.count > maxSampled || len(s.w.Bytes()) > maxSampleBytes }
 
 func (s *sampler) resolve(ref rawjson.Value) rawjson.Value {
 	path, ok := strings.CutPrefix(ref.String(), "#/")

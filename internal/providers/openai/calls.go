@@ -2,7 +2,6 @@ package openai
 
 import (
 	"bytes"
-	"slices"
 
 	"drover/internal/chat"
 	"drover/internal/providers"
@@ -13,6 +12,8 @@ import (
 // another however the server numbered, repeated or interleaved them.
 type calls struct {
 	list []*call
+	// earlier finds the latest call of a description among all but the last, which most fragments are for.
+	earlier map[description]*call
 	// open is the first call that may still get arguments. Later ones wait for it.
 	open int
 	// postponed is text that arrived in the middle of a call's arguments.
@@ -29,8 +30,41 @@ type call struct {
 	freeText  bool
 	arguments rawjson.Text
 	announced bool
-	// sent is how much of the arguments has been emitted, and checked how much was found incomplete.
-	sent, checked int
+	// sent is how much of the arguments has been emitted.
+	sent    int
+	closure closure
+}
+
+// description is what a fragment says of its call. A zero field says nothing.
+type description struct {
+	hasIndex bool
+	index    int
+	id       string
+}
+
+func (c *calls) push(next *call) {
+	if len(c.list) > 0 {
+		if c.earlier == nil {
+			c.earlier = map[description]*call{}
+		}
+		last := c.list[len(c.list)-1]
+		c.earlier[description{id: last.upstreamID}] = last
+		c.earlier[description{true, last.index, ""}] = last
+		c.earlier[description{true, last.index, last.upstreamID}] = last
+	}
+	c.list = append(c.list, next)
+}
+
+// latest returns the last call that fits a description, or nil.
+func (c *calls) latest(d description) *call {
+	if len(c.list) == 0 {
+		return nil
+	}
+	last := c.list[len(c.list)-1]
+	if (!d.hasIndex || d.index == last.index) && (d.id == "" || d.id == last.upstreamID) {
+		return last
+	}
+	return c.earlier[d]
 }
 
 // add takes in one fragment: an entry of tool_calls, and its function.
@@ -49,7 +83,7 @@ func (c *calls) add(entry, function rawjson.Value, whole bool, ids *providers.Ca
 	}
 	if target == nil {
 		target = &call{index: entry.Get("index").Int(), upstreamID: id, id: ids.Next(id), freeText: entry.Get("custom").IsSet()}
-		c.list = append(c.list, target)
+		c.push(target)
 	}
 	if target.name == "" {
 		target.name = name
@@ -73,18 +107,9 @@ func (c *calls) repeats(index rawjson.Value, id, name string, arguments rawjson.
 
 // continued finds the call that a fragment belongs to, or nil if it opens a new one.
 func (c *calls) continued(index rawjson.Value, id, name string, arguments rawjson.Text, hasFunction bool) *call {
-	var latest *call
-	for _, known := range slices.Backward(c.list) {
-		if index.IsSet() && known.index != index.Int() {
-			continue
-		}
-		if latest == nil {
-			latest = known
-		}
-		if id != "" && known.upstreamID == id {
-			latest = known
-			break
-		}
+	latest := c.latest(description{index.IsSet(), index.Int(), id})
+	if latest == nil {
+		latest = c.latest(description{index.IsSet(), index.Int(), ""})
 	}
 	switch {
 	case latest == nil && id == "" && name == "" && len(c.list) > 0:
@@ -100,19 +125,7 @@ func (c *calls) continued(index rawjson.Value, id, name string, arguments rawjso
 }
 
 // complete reports whether the arguments so far are a whole JSON value.
-func (c *call) complete() bool {
-	if c.freeText {
-		return true
-	}
-	// Parse only when a brace has come since the last try, or long arguments would take quadratic time.
-	if bytes.IndexByte(c.arguments[c.checked:], '}') >= 0 {
-		if _, err := rawjson.Parse(c.arguments.Bytes()); err == nil {
-			return true
-		}
-	}
-	c.checked = len(c.arguments)
-	return false
-}
+func (c *call) complete() bool { return c.freeText || c.closure.reached(c.arguments) }
 
 // postpone keeps text back if it would interrupt a call. Otherwise the text closes the open call.
 func (c *calls) postpone(text chat.Event) bool {

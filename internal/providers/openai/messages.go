@@ -163,10 +163,8 @@ func (e *encoder) userPart(part *chat.Part) *chat.Error {
 }
 
 func (e *encoder) assistant(turn []chat.Message) {
-	var parts []chat.Part
-	calls := 0
+	parts, calls := chat.AllParts(turn), 0
 	for part := range chat.PartsOf(turn) {
-		parts = append(parts, *part)
 		switch part.Kind {
 		case chat.CallPart:
 			calls++

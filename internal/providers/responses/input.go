@@ -87,6 +87,10 @@ func (e *encoder) noteCustom(id string) {
 // assistant writes the first of the messages that remain of a turn.
 func (e *encoder) assistant(rest []chat.Message) {
 	parts, nextCall := rest[0].Parts, 0
+	lastOutput := len(parts) - 1
+	for lastOutput >= 0 && !isOutput(parts[lastOutput]) {
+		lastOutput--
+	}
 	for i := range parts {
 		for nextCall < len(parts) && (nextCall < i || parts[nextCall].Kind != chat.CallPart) {
 			nextCall++
@@ -98,7 +102,7 @@ func (e *encoder) assistant(rest []chat.Message) {
 			}
 		case chat.ThinkingPart:
 			// Reasoning is refused without the item that it led to.
-			if seal := p.Seal.For(chat.Responses); seal.Exists() && (len(rest) > 1 || slices.ContainsFunc(parts[i+1:], isOutput)) {
+			if seal := p.Seal.For(chat.Responses); seal.Exists() && (len(rest) > 1 || i < lastOutput) {
 				e.w.Object().MembersOf(seal, "status").EndObject()
 			}
 		case chat.CallPart:
@@ -145,15 +149,19 @@ func (e *encoder) opaque(p *chat.Part) {
 
 // message writes a system or user message. Its results come first, as items of their own.
 func (e *encoder) message(m *chat.Message) *chat.Error {
-	var content []chat.Part
+	content, results := m.Parts, 0
 	for i := range m.Parts {
-		if p := &m.Parts[i]; p.Kind != chat.ResultPart {
-			content = append(content, *p)
-		} else if err := e.result(p); err != nil {
-			return err
+		if p := &m.Parts[i]; p.Kind == chat.ResultPart {
+			results++
+			if err := e.result(p); err != nil {
+				return err
+			}
 		}
 	}
-	if len(content) == 0 {
+	if results > 0 && results < len(content) {
+		content = slices.DeleteFunc(slices.Clone(content), func(p chat.Part) bool { return p.Kind == chat.ResultPart })
+	}
+	if results == len(m.Parts) {
 		return nil
 	}
 	role := "user"

@@ -1,9 +1,6 @@
 package responses
 
 import (
-	"cmp"
-	"slices"
-
 	"drover/internal/chat"
 	"drover/internal/providers"
 	"drover/internal/providers/responses/item"
@@ -20,6 +17,8 @@ const (
 type outputItem struct {
 	id    string
 	index int
+	// place is the number of items before it.
+	place int
 	// read counts the decoded bytes of text so far, and summary is the number of the summary that they ended in.
 	read, summary int
 
@@ -37,32 +36,6 @@ func (d *decoder) checkBounds() *chat.Error {
 		return chat.Broken("the upstream's reply does not end")
 	}
 	return nil
-}
-
-func (d *decoder) add(id rawjson.Value, index int) *outputItem {
-	it := &outputItem{id: id.String(), index: index}
-	d.items = append(d.items, it)
-	return it
-}
-
-// find goes by id and then by index, since some servers get one of them wrong.
-func (d *decoder) find(id rawjson.Value, index int) *outputItem {
-	var byID, byIndex *outputItem
-	for _, it := range slices.Backward(d.items) {
-		sameID := it.id != "" && id.Is(it.id)
-		switch {
-		case sameID && it.index == index:
-			return it
-		case sameID && !it.inLastEvent:
-			byID = cmp.Or(byID, it)
-		case it.index == index:
-			byIndex = cmp.Or(byIndex, it)
-		}
-	}
-	if it := cmp.Or(byID, byIndex); it != nil {
-		return it
-	}
-	return d.add(id, index)
 }
 
 // announce opens a call, if v is one and has its name.
@@ -179,5 +152,5 @@ func (d *decoder) close(it *outputItem, out *providers.Output) {
 		d.emit(it, chat.Event{Kind: chat.ArgumentsEvent, Text: rawjson.Text("{}")}, out)
 	}
 	it.closed = true
-	d.resume(d.items, out)
+	d.resume(out)
 }

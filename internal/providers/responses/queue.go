@@ -2,6 +2,7 @@ package responses
 
 import (
 	"bytes"
+	"slices"
 
 	"drover/internal/chat"
 	"drover/internal/providers"
@@ -15,12 +16,18 @@ type queue struct {
 	// open is the call that may still get arguments.
 	open  *outputItem
 	calls int
+	// blocked holds the items that have events waiting, in their order.
+	blocked []*outputItem
 	// waited counts the bytes of all events that have had to wait.
 	waited int
 }
 
 func (q *queue) emit(it *outputItem, e chat.Event, out *providers.Output) {
 	if q.open != nil && q.open != it {
+		if len(it.waiting) == 0 {
+			at, _ := slices.BinarySearchFunc(q.blocked, it.place, func(other *outputItem, place int) int { return other.place - place })
+			q.blocked = slices.Insert(q.blocked, at, it)
+		}
 		e.Text = bytes.Clone(e.Text)
 		it.waiting = append(it.waiting, e)
 		q.waited += eventSize + len(e.Text) + len(e.Name)
@@ -40,14 +47,15 @@ func (q *queue) emit(it *outputItem, e chat.Event, out *providers.Output) {
 }
 
 // resume emits what waited for a call that has closed, up to the next call that has not.
-func (q *queue) resume(items []*outputItem, out *providers.Output) {
+func (q *queue) resume(out *providers.Output) {
 	if q.open == nil || !q.open.closed {
 		return
 	}
 	q.open = nil
-	for _, it := range items {
+	for len(q.blocked) > 0 {
+		it := q.blocked[0]
 		waiting := it.waiting
-		it.waiting = nil
+		q.blocked, it.waiting = q.blocked[1:], nil
 		for _, e := range waiting {
 			q.emit(it, e, out)
 		}

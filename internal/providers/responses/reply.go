@@ -12,7 +12,7 @@ type decoder struct {
 	// native says that the client may see the upstream's own frames, and so its call ids.
 	native  bool
 	started bool
-	items   []*outputItem
+	itemList
 	queue
 	// phase is that of the latest message, until a call takes it.
 	phase rawjson.Value
