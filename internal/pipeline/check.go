@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,23 +30,24 @@ type fault struct {
 
 // checker judges the replies to one request.
 type checker struct {
-	schemas *schema.Checker
+	schemas schema.Budget
 	policy  config.Policy
 	req     *chat.Request
+	rec     *recorder
 }
 
-func (c checker) mayRepair() bool {
+func (c *checker) mayRepair() bool {
 	return c.req.Choices <= 1 && (c.policy.ToolArguments == config.CheckRepair && len(c.req.Tools) > 0 ||
 		c.policy.StructuredOutput == config.CheckRepair && c.req.Format.Kind != chat.FormatText)
 }
 
 // check holds a reply against the schemas that the client gave. One that was cut short or refused is not the model's fault.
-func (c checker) check(reply *chat.Reply) *fault {
+func (c *checker) check(ctx context.Context, reply *chat.Reply) *fault {
 	switch {
 	case reply.Finish.Reason == chat.ToolCalls && c.policy.ToolArguments != config.CheckOff:
-		return c.checkCalls(reply.Calls())
+		return c.checkCalls(ctx, reply.Calls())
 	case reply.Finish.Reason == chat.Stop && reply.Refusal == nil && c.req.Format.Kind != chat.FormatText && c.policy.StructuredOutput != config.CheckOff:
-		if err := c.checkJSON(chat.JoinText(reply.Parts, chat.TextPart, ""), c.req.Format.Schema); err != nil {
+		if err := c.checkJSON(ctx, chat.JoinText(reply.Parts, chat.TextPart, ""), c.req.Format.Schema, "response_format"); err != nil {
 			feedback := chat.NewText(chat.User, fmt.Sprintf("Your reply is invalid: %v\nReply again with only the corrected JSON.", err))
 			return &fault{structuredOutput, c.policy.StructuredOutput, err.Error(), feedback.Parts}
 		}
@@ -53,15 +55,16 @@ func (c checker) check(reply *chat.Reply) *fault {
 	return nil
 }
 
-func (c checker) checkCalls(calls []chat.Part) *fault {
+func (c *checker) checkCalls(ctx context.Context, calls []chat.Part) *fault {
 	causes := make([]error, len(calls))
+	find, allListed := c.req.ToolFinder(), !c.req.Stateful && !slices.ContainsFunc(c.req.Tools, isNative)
 	for i := range calls {
-		tool := c.req.Tool(calls[i].Name)
+		tool := find(calls[i].Name)
 		switch {
-		case tool == nil && !c.req.Stateful && !slices.ContainsFunc(c.req.Tools, isNative):
+		case tool == nil && allListed:
 			causes[i] = fmt.Errorf("there is no tool named %.80q", calls[i].Name)
 		case tool != nil && tool.Kind == chat.FunctionTool:
-			if err := c.checkJSON(calls[i].Arguments(), tool.Parameters.Or(chat.NoParameters)); err != nil {
+			if err := c.checkJSON(ctx, calls[i].Arguments(), tool.Parameters.Or(chat.NoParameters), "tools."+tool.Name); err != nil {
 				causes[i] = fmt.Errorf("the arguments of %s are invalid: %w", tool.Name, err)
 			}
 		}
@@ -83,7 +86,7 @@ func (c checker) checkCalls(calls []chat.Part) *fault {
 
 func isNative(t chat.Tool) bool { return t.Kind == chat.NativeTool }
 
-func (c checker) checkJSON(text rawjson.Text, schema rawjson.Value) error {
+func (c *checker) checkJSON(ctx context.Context, text rawjson.Text, schema rawjson.Value, field string) error {
 	value, err := rawjson.Parse(text.Bytes())
 	if err != nil {
 		return fmt.Errorf("not JSON: %w", err)
@@ -91,5 +94,9 @@ func (c checker) checkJSON(text rawjson.Text, schema rawjson.Value) error {
 	if !schema.IsSet() {
 		return nil
 	}
-	return c.schemas.Check(schema, value)
+	checked, err := c.schemas.Check(ctx, schema, value)
+	if !checked {
+		c.rec.note(field, "unchecked")
+	}
+	return err
 }

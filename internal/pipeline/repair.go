@@ -32,7 +32,6 @@ type checkedModel struct {
 	fitter     fitter
 	job        *Job
 	query      *router.Query
-	rec        *recorder
 
 	// faults counts the invalid replies in a row that the serving model has made.
 	faults int
@@ -40,9 +39,9 @@ type checkedModel struct {
 
 func (p *Pipeline) newCheckedModel(job *Job, query *router.Query, plan router.Plan, rec *recorder) *checkedModel {
 	return &checkedModel{
-		checker:    checker{schemas: p.Schemas, policy: query.Policy, req: query.Request},
+		checker:    checker{schemas: p.Schemas.Budget(query.Key.Name), policy: query.Policy, req: query.Request, rec: rec},
 		fitter:     fitter{query: query, rec: rec, summarizer: summarizer{dispatcher: p.Dispatcher, turns: p.Turns, job: job, query: query, plan: plan, rec: rec}},
-		dispatcher: p.Dispatcher, job: job, query: query, rec: rec,
+		dispatcher: p.Dispatcher, job: job, query: query,
 	}
 }
 
@@ -60,7 +59,7 @@ func (m *checkedModel) call(ctx context.Context, req *chat.Request, candidates [
 		if answer.Instructed && out.client == nil && removeCodeFences(answer) {
 			m.rec.note("reply.code_fence", "removed")
 		}
-		f := m.check(&answer.Reply)
+		f := m.check(ctx, &answer.Reply)
 		if f == nil {
 			m.faults = 0
 			if repairs > 0 {

@@ -1,10 +1,13 @@
 package schema
 
 import (
+	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
@@ -15,26 +18,40 @@ const (
 	maxSchemaBytes = 256 << 10
 	// maxSubschemas bounds compiling, whose time grows with their square.
 	maxSubschemas = 4096
+	// maxWork bounds compiling a schema of the owner's.
+	maxWork = 4e9
 
 	// These estimate a compiled schema's memory.
-	bytesPerSubschema, bytesPerInstruction, bytesPerSourceByte = 1024, 64, 8
+	bytesPerSubschema, bytesPerInstruction, bytesPerSourceByte, bytesPerPathByte = 1024, 64, 8, 4
 
 	location = "schema:///root"
 )
 
 // compiled is a schema that is ready for use.
 type compiled struct {
-	root  *jsonschema.Schema
-	bytes int
+	root *jsonschema.Schema
+	// bytes estimates its memory, and instructions is the size of its patterns.
+	bytes, instructions int
 	// mu lets one check at a time run, since the subschemas all report to one meter.
 	mu    sync.Mutex
 	meter meter
+	// givenUp is the hash of the last value that took too many steps, if one has.
+	givenUp *[sha256.Size]byte
 }
 
-func compile(schema rawjson.Value) (c *compiled, err error) {
+// measure says what compiling a schema takes, or why that is too much for anyone.
+func measure(schema rawjson.Value) (*shape, error) {
 	if len(schema.Raw()) > maxSchemaBytes || countSubschemas(schema) > maxSubschemas {
 		return nil, fmt.Errorf("it has more than %d bytes or %d subschemas", maxSchemaBytes, maxSubschemas)
 	}
+	s := shapeOf(schema)
+	if s.work() > maxWork {
+		return nil, errors.New("its names, depth and references take too much work to compile")
+	}
+	return s, nil
+}
+
+func compile(schema rawjson.Value, s *shape) (c *compiled, err error) {
 	document, bad := native(schema)
 	if bad != nil {
 		return nil, bad
@@ -44,8 +61,8 @@ func compile(schema rawjson.Value) (c *compiled, err error) {
 			c, err = nil, errors.New("it cannot be compiled")
 		}
 	}()
-	c = &compiled{}
-	c.meter.reset()
+	c = &compiled{meter: meter{patterns: map[string]*pattern{}}}
+	c.meter.reset(context.Background(), maxSteps, time.Now().Add(time.Minute))
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(nil)
 	compiler.UseRegexpEngine(c.meter.compilePattern)
@@ -59,7 +76,8 @@ func compile(schema rawjson.Value) (c *compiled, err error) {
 	if err := c.meter.attach(c.root, seen); err != nil {
 		return nil, err
 	}
-	c.bytes = len(seen)*bytesPerSubschema + c.meter.instructions*bytesPerInstruction + len(schema.Raw())*bytesPerSourceByte
+	c.instructions = c.meter.instructions
+	c.bytes = len(seen)*bytesPerSubschema + c.instructions*bytesPerInstruction + len(schema.Raw())*bytesPerSourceByte + s.pathBytes*bytesPerPathByte
 	return c, nil
 }
 
@@ -87,21 +105,44 @@ func countSubschemas(v rawjson.Value) (n int) {
 	return n
 }
 
-func (c *compiled) check(value rawjson.Value) (err error) {
+// check returns the steps that it took, which may be a few more than most.
+func (c *compiled) check(ctx context.Context, value rawjson.Value, most int, deadline time.Time) (steps int, err error) {
+	if value.Count() > maxValues {
+		return 0, ErrTooCostly
+	}
 	instance, bad := native(value)
 	if bad != nil {
-		return bad
+		return 0, bad
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.givenUp != nil && *c.givenUp == sha256.Sum256(value.Raw()) {
+		return 0, ErrTooCostly
+	}
+	c.meter.reset(ctx, most, deadline)
+	// Each fault carries a copy of its place.
+	c.meter.weight = 1 + depthOf(value)/levelsPerStep
 	defer func() {
+		steps, c.meter.ctx = c.meter.steps, nil
 		if recover() != nil { // The meter has no other way to stop the library.
 			err = ErrTooCostly
 		}
+		if steps > max(most, stepsFor(value)) {
+			c.givenUp = new(sha256.Sum256(value.Raw()))
+		}
 	}()
-	c.meter.reset()
 	if err := c.root.Validate(instance); err != nil {
-		return describe(err)
+		return 0, describe(err)
 	}
-	return nil
+	return 0, nil
+}
+
+func depthOf(v rawjson.Value) (depth int) {
+	for _, member := range v.Members() {
+		depth = max(depth, 1+depthOf(member))
+	}
+	for _, item := range v.Items() {
+		depth = max(depth, 1+depthOf(item))
+	}
+	return depth
 }
