@@ -12,6 +12,9 @@ import (
 // the same, but would also multiply the memory of thousands of open streams.
 const leastHeadroom = 24 << 20
 
+// mostHeadroom keeps garbage from doubling the memory of a gateway that is full of large requests.
+const mostHeadroom = 128 << 20
+
 // tuneHeap gives back what starting took, and then paces the collector, unless GOGC does.
 func tuneHeap() {
 	debug.FreeOSMemory()
@@ -20,11 +23,13 @@ func tuneHeap() {
 	}
 }
 
-// pace lets the heap double, or grow by headroom if that is more. It runs again after every collection.
+// pace lets the heap double, but grow by at least headroom, and by at most mostHeadroom
+// or a quarter. It runs again after every collection.
 func pace(headroom uint64) {
 	const smallestHeap = 4 << 20 // The runtime scales this by the percentage too.
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(int(max(100, 100*headroom/max(live[0].Value.Uint64(), smallestHeap))))
+	heap := max(live[0].Value.Uint64(), smallestHeap)
+	debug.SetGCPercent(int(100 * max(headroom, min(heap, mostHeadroom), heap/4) / heap))
 	runtime.AddCleanup(new([64]byte), pace, headroom)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"time"
 
 	"drover/internal/chat"
@@ -14,8 +15,14 @@ const (
 	// turnTTL runs from a turn's last reading, so a live conversation keeps all of its turns.
 	turnTTL     = 6 * time.Hour
 	turnVersion = 1
+	// apartVersion marks an entry whose turn is stored under apart and its name.
+	apartVersion, apart = 2, "apart:"
 	// maxTurnBytes bounds one turn. A larger one is forgotten.
 	maxTurnBytes = 4 << 20
+	// A turn of more than maxInlineBytes is stored apart, and its entry says only how large it is.
+	// So a batch of entries is small, and a reader knows the size of the rest before it fetches it.
+	maxInlineBytes = 32 << 10
+	turnsPerBatch  = 256
 )
 
 // Turn is what the next request needs of a reply, beyond what stock clients send back.
@@ -68,26 +75,67 @@ func (t *Turns) Remember(ctx context.Context, key, name string, turn *Turn) erro
 	if len(data) > maxTurnBytes {
 		return nil
 	}
+	if len(data) > maxInlineBytes {
+		if err := t.store.Set(ctx, turnPrefix(key)+apart+name, data, turnTTL); err != nil {
+			return err
+		}
+		data = new(rawjson.Writer).Object().Key("version").Int(apartVersion).Key("bytes").Int(len(data)).EndObject().Bytes()
+	}
 	return t.store.Set(ctx, turnPrefix(key)+name, data, turnTTL)
 }
 
-// Recall fetches turns in one round trip. One that is unknown or unreadable is nil.
+// Recall fetches turns. One that is unknown or unreadable is nil.
 func (t *Turns) Recall(ctx context.Context, key string, names []string) ([]*Turn, error) {
-	turns, keys, prefix := make([]*Turn, len(names)), make([]string, len(names)), turnPrefix(key)
+	return t.RecallWhile(ctx, key, names, func(int) bool { return true })
+}
+
+// RecallWhile is Recall from the last name back, until fits refuses a turn's size. A usual history takes one round trip.
+func (t *Turns) RecallWhile(ctx context.Context, key string, names []string, fits func(bytes int) bool) ([]*Turn, error) {
+	turns, prefix := make([]*Turn, len(names)), turnPrefix(key)
+	for end := len(names); end > 0; end -= turnsPerBatch {
+		start := max(end-turnsPerBatch, 0)
+		full, err := t.recallBatch(ctx, prefix, names[start:end], turns[start:end], fits)
+		if full || err != nil {
+			return turns, err
+		}
+	}
+	return turns, nil
+}
+
+func (t *Turns) recallBatch(ctx context.Context, prefix string, names []string, turns []*Turn, fits func(int) bool) (full bool, err error) {
+	keys := make([]string, len(names))
 	for i, name := range names {
 		keys[i] = prefix + name
 	}
 	values, err := t.store.GetMany(ctx, keys, turnTTL)
-	for i, data := range values {
-		if data != nil {
-			turns[i] = readTurn(data)
+	var largeKeys []string
+	var places []int
+	for i, data := range slices.Backward(values) {
+		if data == nil {
+			continue
+		}
+		entry, _ := rawjson.Parse(data) // What is broken has no version.
+		full = !fits(len(data) + entry.Get("bytes").Int())
+		if full {
+			break
+		}
+		turns[i] = readTurn(entry)
+		if entry.Get("version").Int() == apartVersion {
+			largeKeys, places = append(largeKeys, prefix+apart+names[i]), append(places, i)
 		}
 	}
-	return turns, err
+	if len(largeKeys) == 0 {
+		return full, err
+	}
+	values, err = t.store.GetMany(ctx, largeKeys, turnTTL)
+	for i, data := range values {
+		entry, _ := rawjson.Parse(data) // Nor has what is gone.
+		turns[places[i]] = readTurn(entry)
+	}
+	return full, err
 }
 
-func readTurn(data []byte) *Turn {
-	v, _ := rawjson.Parse(data) // What is broken has no version.
+func readTurn(v rawjson.Value) *Turn {
 	if v.Get("version").Int() != turnVersion {
 		return nil
 	}

@@ -30,6 +30,8 @@ type Job struct {
 	// NoCache bypasses the tool and response caches.
 	NoCache bool
 	Client  Client
+	// Memory is nil for a job of the gateway's own.
+	Memory Memory
 
 	// dryRun is set for a job that is only explained, and so starts no run.
 	dryRun bool
@@ -58,6 +60,12 @@ type Client interface {
 	Calling(Report)
 	// Called says that the work is done.
 	Called()
+}
+
+// Memory is a request's part of the bound on open requests.
+type Memory interface {
+	// HoldMore counts more bytes until the request ends, or refuses them.
+	HoldMore(bytes int) *chat.Error
 }
 
 // NoClient is the Client of a job that nobody waits for, and that is not streamed.

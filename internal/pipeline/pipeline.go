@@ -1,5 +1,5 @@
-// Package pipeline takes a request through its stages: expand it, route it, restore its
-// history, call models and tools until there is an answer, and record it.
+// Package pipeline takes a request through its stages: expand it, restore its history,
+// route it, call models and tools until there is an answer, and record it.
 package pipeline
 
 import (
@@ -74,8 +74,10 @@ func (p *Pipeline) run(ctx context.Context, job *Job, rec *recorder) error {
 // generate is the way of a chat.
 func (p *Pipeline) generate(ctx context.Context, job *Job, query *router.Query, own ownTools, rec *recorder) error {
 	box := p.newToolbox(job, query.Request, own, rec)
-	turns := p.recall(ctx, job, query, box.mayHide(), rec)
-	query.Previous = turns.previous()
+	turns, err := p.recall(ctx, job, query, box.mayHide(), rec)
+	if err != nil {
+		return err
+	}
 	run := p.joinRun(ctx, job, query, query.Target.Route != nil || box.mayHide(), rec)
 	box.partOf(run)
 	plan, err := route(query, rec)
@@ -87,7 +89,7 @@ func (p *Pipeline) generate(ctx context.Context, job *Job, query *router.Query, 
 	responses := p.responseCache(job, query, len(own) > 0, rec)
 	final := responses.find(ctx, plan)
 	if final == nil {
-		req, err := turns.restore()
+		req, err := turns.mended()
 		if err != nil {
 			return err
 		}
@@ -146,7 +148,9 @@ func (p *Pipeline) Explain(ctx context.Context, job *Job) (router.Explanation, e
 		return router.Explanation{}, err
 	}
 	box := p.newToolbox(job, query.Request, own, rec)
-	query.Previous = p.recall(ctx, job, query, box.mayHide(), rec).previous()
+	if _, err := p.recall(ctx, job, query, box.mayHide(), rec); err != nil {
+		return router.Explanation{}, err
+	}
 	p.joinRun(ctx, job, query, query.Target.Route != nil, rec)
 	plan, err := router.Choose(query)
 	if err != nil {

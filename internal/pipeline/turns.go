@@ -12,6 +12,13 @@ import (
 	"drover/internal/router"
 )
 
+const (
+	// maxRestored bounds the stored turns that one request brings back. It is about two million tokens.
+	maxRestored = 8 << 20
+	// heldPerRestored counts a turn as it is stored, decoded and sent upstream.
+	heldPerRestored = 4
+)
+
 // turnMemory is what was remembered of one request's history.
 type turnMemory struct {
 	store *cache.Turns
@@ -19,38 +26,61 @@ type turnMemory struct {
 	user  string
 	rec   *recorder
 
+	// followsConversation says that a route keeps track of this conversation's model.
+	followsConversation bool
+
 	marks []history.Mark
 	// turns has an entry for each mark, and then one for the conversation if a route follows it.
 	turns []*cache.Turn
+	// restored is the request with those turns in place. The query keeps the client's own, which names runs and turns.
+	restored *chat.Request
 }
 
-// recall fetches in one round trip what a request needs of earlier ones, if it needs anything.
-func (p *Pipeline) recall(ctx context.Context, job *Job, query *router.Query, mayHide bool, rec *recorder) *turnMemory {
-	m := &turnMemory{store: p.Turns, query: query, user: job.User, rec: rec}
+// recall restores what a request needs of earlier ones, if it needs anything, and tells the router the true size.
+func (p *Pipeline) recall(ctx context.Context, job *Job, query *router.Query, mayHide bool, rec *recorder) (*turnMemory, error) {
 	req, model := query.Request, query.Target.Model
+	m := &turnMemory{store: p.Turns, query: query, user: job.User, rec: rec, restored: req}
 	signs := func(d *config.Deployment) bool { return d.SignsReplies(req) }
 	if query.Target.Route == nil && !mayHide && len(model.Fallbacks) == 0 && !slices.ContainsFunc(model.Deployments, signs) {
-		return m
+		return m, nil
 	}
+	m.followsConversation = query.Target.Route != nil && (query.Session != "" || query.Prompt >= leastCached)
 	m.marks = history.Marks(req, m.user, mayHide)
 	names := make([]string, len(m.marks), len(m.marks)+1)
 	for i, mark := range m.marks {
 		names[i] = mark.Name
 	}
-	if m.followsConversation() && req.Replied() {
+	if m.followsConversation && req.Replied() {
 		names = append(names, m.conversationName())
 	}
-	if len(names) > 0 {
-		var err error
-		m.turns, err = m.store.Recall(ctx, query.Key.Name, names)
-		rec.degraded("turn memory", err)
+	if len(names) == 0 {
+		return m, nil
 	}
-	return m
+	if err := m.fetch(ctx, names, job.Memory); err != nil {
+		return nil, err
+	}
+	m.restored = req.With(history.Restore(req.Messages, m.marks, m.turns))
+	query.Prompt, query.Previous = m.restored.EstimatePrompt(), m.previous()
+	return m, nil
 }
 
-// followsConversation reports whether a route should keep track of this conversation's model.
-func (m *turnMemory) followsConversation() bool {
-	return m.query.Target.Route != nil && (m.query.Session != "" || m.query.Prompt >= leastCached)
+// fetch reads the latest turns, up to maxRestored, on the account of the request's memory.
+func (m *turnMemory) fetch(ctx context.Context, names []string, memory Memory) (refusal *chat.Error) {
+	total := 0
+	turns, err := m.store.RecallWhile(ctx, m.query.Key.Name, names, func(bytes int) bool {
+		total += bytes
+		if total > maxRestored {
+			m.rec.note("turn_memory", "oldest_left_out")
+			return false
+		}
+		if memory != nil {
+			refusal = memory.HoldMore(heldPerRestored * bytes)
+		}
+		return refusal == nil
+	})
+	m.turns = turns
+	m.rec.degraded("turn memory", err)
+	return refusal
 }
 
 func (m *turnMemory) conversationName() string {
@@ -76,16 +106,13 @@ func (m *turnMemory) previous() router.Previous {
 	return router.Previous{Model: turn.Model, Faults: turn.Faults, Tokens: turn.Tokens, At: turn.At}
 }
 
-// restore returns the request with the whole, valid history that a model needs.
-func (m *turnMemory) restore() (*chat.Request, error) {
-	req := m.query.Request
-	req = req.With(history.Restore(req.Messages, m.marks, m.turns))
-	messages, err := history.Mend(req, &m.rec.notes)
+// mended returns the request with the whole, valid history that a model needs.
+func (m *turnMemory) mended() (*chat.Request, error) {
+	messages, err := history.Mend(m.restored, &m.rec.notes)
 	if err != nil {
 		return nil, err
 	}
-	req.Messages = messages
-	return req, nil
+	return m.restored.With(messages), nil
 }
 
 // cachedPrompt is how much of the prompt the model that answered may now hold in its cache.
@@ -104,7 +131,7 @@ func (m *turnMemory) remember(ctx context.Context, final *outcome) {
 	if final.faults > 0 && q.Previous.Model == turn.Model {
 		turn.Faults += q.Previous.Faults
 	}
-	if m.followsConversation() {
+	if m.followsConversation {
 		m.rec.degraded("turn memory", m.store.Remember(ctx, q.Key.Name, m.conversationName(), turn))
 	}
 	visible := final.visible()

@@ -11,8 +11,9 @@ import (
 const (
 	// MaxDepth is the deepest nesting that a document may have.
 	MaxDepth = 256
-	// MaxValues bounds a document's index, which takes 16 bytes a key or value.
-	MaxValues = 1 << 23
+	// MaxValues bounds a document's index, which takes BytesPerValue for each key and value.
+	MaxValues     = 1 << 23
+	BytesPerValue = 12
 )
 
 // SyntaxError says why and where a text is not acceptable JSON.
@@ -27,21 +28,31 @@ func (e *SyntaxError) Error() string { return fmt.Sprintf("%s at byte %d", e.Cau
 // children are the nodes between it and its next.
 type node struct {
 	start, end uint32
-	next       uint32
-	kind       Kind
-	// disguised marks a key with escapes or more than ASCII, whose length says nothing of its name.
-	disguised bool
+	// link packs the next node's place, the disguised bit and the kind, since an index can outweigh its text.
+	link uint32
 }
+
+const (
+	// disguised marks a key with escapes or more than ASCII, whose length says nothing of its name.
+	disguised = 1 << 7
+	nextShift = 8
+)
+
+func (n *node) next() uint32 { return n.link >> nextShift }
+
+func (n *node) kind() Kind { return Kind(n.link & (disguised - 1)) }
 
 // mayBe rules out most keys without a look at their bytes.
 func (key *node) mayBe(name string) bool {
-	return int(key.end-key.start) == len(name)+len(`""`) || key.disguised
+	return int(key.end-key.start) == len(name)+len(`""`) || key.link&disguised != 0
 }
 
 // Document is a reusable index. Parsing again invalidates its earlier values.
 type Document struct {
 	data  []byte
 	nodes []node
+	// allows is ParseIf's, while it runs.
+	allows func(values int) bool
 }
 
 // Parse validates and indexes data, which must not change while values are in use.
@@ -76,6 +87,13 @@ func (d *Document) Parse(data []byte) (Value, error) {
 	return Value{doc: d}, nil
 }
 
+// ParseIf is Parse, but asks before it allocates a large index, and fails if that is not allowed.
+func (d *Document) ParseIf(data []byte, allows func(values int) bool) (Value, error) {
+	d.allows = allows
+	defer func() { d.allows = nil }()
+	return d.Parse(data)
+}
+
 var kindByStart = [256]Kind{
 	'"': String, '{': Object, '[': Array, 't': Bool, 'f': Bool, 'n': Null, '-': Number,
 	'0': Number, '1': Number, '2': Number, '3': Number, '4': Number, '5': Number, '6': Number, '7': Number, '8': Number, '9': Number,
@@ -84,11 +102,13 @@ var kindByStart = [256]Kind{
 // value indexes the value that starts at i, and returns where it ends.
 func (d *Document) value(i, depth int) (end int, err *SyntaxError) {
 	data, self := d.data, len(d.nodes)
-	if self >= MaxValues {
-		return 0, &SyntaxError{i, fmt.Sprintf("more than %d values", MaxValues)}
+	if self == cap(d.nodes) {
+		if err = d.grow(i); err != nil {
+			return 0, err
+		}
 	}
 	kind := kindByStart[byteAt(data, i)]
-	d.nodes = append(d.nodes, node{start: uint32(i), kind: kind})
+	d.nodes = append(d.nodes, node{start: uint32(i)})
 	switch kind {
 	case String:
 		end, err = scanString(data, i)
@@ -99,7 +119,7 @@ func (d *Document) value(i, depth int) (end int, err *SyntaxError) {
 	default:
 		end, err = scanWord(data, i)
 	}
-	d.nodes[self].end, d.nodes[self].next = uint32(end), uint32(len(d.nodes))
+	d.nodes[self].end, d.nodes[self].link = uint32(end), uint32(len(d.nodes))<<nextShift|uint32(kind)
 	return end, err
 }
 
@@ -141,14 +161,20 @@ func (d *Document) key(i int) (int, *SyntaxError) {
 		return 0, expected(data, i, "a quoted key")
 	}
 	end := skipPlainASCII(data, i+1) + 1
-	disguised := byteAt(data, end-1) != '"'
-	if disguised {
+	link := uint32(len(d.nodes)+1)<<nextShift | uint32(String)
+	if byteAt(data, end-1) != '"' {
+		link |= disguised
 		var err *SyntaxError
 		if end, err = scanString(data, i); err != nil {
 			return 0, err
 		}
 	}
-	d.nodes = append(d.nodes, node{uint32(i), uint32(end), uint32(len(d.nodes) + 1), String, disguised})
+	if len(d.nodes) == cap(d.nodes) {
+		if err := d.grow(i); err != nil {
+			return 0, err
+		}
+	}
+	d.nodes = append(d.nodes, node{uint32(i), uint32(end), link})
 	end = skipSpace(data, end)
 	if byteAt(data, end) != ':' {
 		return 0, expected(data, end, "a colon")

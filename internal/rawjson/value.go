@@ -38,7 +38,7 @@ func (v Value) Kind() Kind {
 	if v.doc == nil {
 		return Absent
 	}
-	return v.doc.nodes[v.at].kind
+	return v.doc.nodes[v.at].kind()
 }
 
 // Exists reports whether v is there at all, if only as null.
@@ -62,9 +62,9 @@ func (v Value) Clone() Value {
 		return v
 	}
 	root := v.doc.nodes[v.at]
-	nodes := make([]node, root.next-v.at)
-	for i, n := range v.doc.nodes[v.at:root.next] {
-		nodes[i] = node{n.start - root.start, n.end - root.start, n.next - v.at, n.kind, n.disguised}
+	nodes := make([]node, root.next()-v.at)
+	for i, n := range v.doc.nodes[v.at:root.next()] {
+		nodes[i] = node{n.start - root.start, n.end - root.start, n.link - v.at<<nextShift}
 	}
 	return Value{doc: &Document{data: bytes.Clone(v.Raw()), nodes: nodes}}
 }
@@ -74,8 +74,8 @@ func (v Value) Get(name string) Value {
 	if v.Kind() != Object {
 		return Value{}
 	}
-	nodes := v.doc.nodes[:v.doc.nodes[v.at].next]
-	for at := int(v.at) + 1; at < len(nodes); at = int(nodes[at+1].next) {
+	nodes := v.doc.nodes[:v.doc.nodes[v.at].next()]
+	for at := int(v.at) + 1; at < len(nodes); at = int(nodes[at+1].next()) {
 		if key := &nodes[at]; key.mayBe(name) && v.doc.text(key).Is(name) {
 			return Value{v.doc, uint32(at + 1)}
 		}
@@ -89,8 +89,8 @@ func (v Value) GetOnly(name string) (member Value, rival Text) {
 	if v.Kind() != Object {
 		return Value{}, nil
 	}
-	nodes := v.doc.nodes[:v.doc.nodes[v.at].next]
-	for at := int(v.at) + 1; at < len(nodes); at = int(nodes[at+1].next) {
+	nodes := v.doc.nodes[:v.doc.nodes[v.at].next()]
+	for at := int(v.at) + 1; at < len(nodes); at = int(nodes[at+1].next()) {
 		if !nodes[at].mayBe(name) {
 			continue
 		}
@@ -121,7 +121,7 @@ func (v Value) Members() iter.Seq2[Text, Value] {
 			return
 		}
 		nodes := v.doc.nodes
-		for at := v.at + 1; at < nodes[v.at].next; at = nodes[at+1].next {
+		for at := v.at + 1; at < nodes[v.at].next(); at = nodes[at+1].next() {
 			if !yield(v.doc.text(&nodes[at]), Value{v.doc, at + 1}) {
 				return
 			}
@@ -136,7 +136,7 @@ func (v Value) Items() iter.Seq2[int, Value] {
 			return
 		}
 		nodes := v.doc.nodes
-		for i, at := 0, v.at+1; at < nodes[v.at].next; i, at = i+1, nodes[at].next {
+		for i, at := 0, v.at+1; at < nodes[v.at].next(); i, at = i+1, nodes[at].next() {
 			if !yield(i, Value{v.doc, at}) {
 				return
 			}
@@ -167,7 +167,7 @@ func (v Value) Count() int {
 	if v.doc == nil {
 		return 0
 	}
-	return int(v.doc.nodes[v.at].next - v.at)
+	return int(v.doc.nodes[v.at].next() - v.at)
 }
 
 // Text returns a string's contents, still escaped and not copied.

@@ -36,7 +36,16 @@ func (s *Server) TakesAnyKey(snapshot *access.Snapshot) bool {
 	return s.Loopback && !snapshot.HadKeys()
 }
 
+// authenticate finds the caller, whose share of memory the request then counts against.
 func (s *Server) authenticate(r *http.Request) (caller, *chat.Error) {
+	who, refusal := s.identify(r)
+	if refusal == nil {
+		s.inFlight.chargeTo(r, who.Key.Name)
+	}
+	return who, refusal
+}
+
+func (s *Server) identify(r *http.Request) (caller, *chat.Error) {
 	snapshot := s.Access.Snapshot()
 	if s.TakesAnyKey(snapshot) {
 		return caller{anonymous, snapshot.Config}, checkLocal(r, snapshot.Config)

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"time"
 	"unicode/utf8"
 
 	"drover/internal/chat"
@@ -15,9 +14,10 @@ import (
 )
 
 const (
-	maxBody = 32 << 20
-	// maxValues bounds what a body of tiny blocks decodes into, since each takes many times its size.
+	maxBody   = 32 << 20
 	maxValues = 1 << 21
+	// A request may hold heldPerByte times its body, and heldAnyway more, which lets in the longest history of the shortest messages.
+	heldPerByte, heldAnyway = 8, 8 << 20
 	// trustedLength is the most that is allocated on the word of Content-Length.
 	trustedLength = 256 << 10
 )
@@ -45,33 +45,86 @@ func readObject(r *http.Request, buffer *bodyBuffer) (rawjson.Value, *chat.Error
 	if !utf8.Valid(data) {
 		return rawjson.Value{}, chat.Errorf(http.StatusBadRequest, chat.CodeInvalidJSON, "the request body is not UTF-8")
 	}
-	body, parseErr := doc.Parse(bytes.TrimPrefix(data, []byte("\uFEFF")))
+	var refusal *chat.Error
+	body, parseErr := doc.ParseIf(bytes.TrimPrefix(data, []byte("\uFEFF")), func(values int) bool {
+		refusal = holdBody(r, len(data), values, 0)
+		return refusal == nil
+	})
+	if refusal != nil {
+		return body, refusal
+	}
 	if parseErr != nil {
 		return body, chat.Errorf(http.StatusBadRequest, chat.CodeInvalidJSON, "the request body is not JSON: %v", parseErr)
 	}
 	if body.Kind() != rawjson.Object {
 		return body, chat.Errorf(http.StatusBadRequest, chat.CodeInvalidJSON, "the request body must be a JSON object, not %s", body.Kind())
 	}
-	if body.Count() > maxValues {
-		return body, chat.Errorf(http.StatusRequestEntityTooLarge, chat.CodeTooLarge, "the request body has more than %d keys and values", maxValues)
+	return body, nil
+}
+
+// holdBody counts a body, its index and what it decodes into, before those are allocated.
+func holdBody(r *http.Request, size, values, decoded int) *chat.Error {
+	held := bodyCopies*size + rawjson.BytesPerValue*values + decoded
+	switch {
+	case values > maxValues:
+		return chat.Errorf(http.StatusRequestEntityTooLarge, chat.CodeTooLarge, "the request body has more than %d keys and values", maxValues)
+	case held > heldPerByte*size+heldAnyway:
+		return chat.Errorf(http.StatusRequestEntityTooLarge, chat.CodeTooLarge,
+			"the request has so many tiny parts that it would take more than %d times its size in memory; join them", heldPerByte)
+	}
+	return meterOf(r).hold(held)
+}
+
+// readAll reads to the end of the body, or until it has more than maxBody.
+func readAll(r *http.Request, body []byte) ([]byte, error) {
+	room := maxBody + 1
+	if r.ContentLength >= 0 {
+		room = int(r.ContentLength) + 1 // One more, to find the end.
+	}
+	if refusal := meterOf(r).hold(cap(body)); refusal != nil {
+		return nil, refusal
+	}
+	for len(body) <= maxBody {
+		if len(body) == cap(body) {
+			size := nextSize(len(body), room)
+			if refusal := meterOf(r).hold(size); refusal != nil {
+				return nil, refusal
+			}
+			body = append(make([]byte, 0, size), body...)
+		}
+		n, err := r.Body.Read(body[len(body):cap(body)])
+		body = body[:len(body)+n]
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
 	return body, nil
 }
 
-func readBody(r *http.Request, into []byte) ([]byte, *chat.Error) {
-	var err error
-	body := bytes.NewBuffer(into)
-	if r.ContentLength <= maxBody {
-		_, err = body.ReadFrom(io.LimitReader(r.Body, maxBody+1))
+// nextSize grows a buffer by steps that end exactly at room, and leave little behind.
+func nextSize(size, room int) int {
+	const step = 4
+	for room/step > size {
+		room /= step
 	}
+	return room
+}
+
+func readBody(r *http.Request, body []byte) ([]byte, *chat.Error) {
+	var err error
+	if r.ContentLength <= maxBody {
+		body, err = readAll(r, body)
+	}
+	refusal, refused := errors.AsType[*chat.Error](err)
 	encoding := r.Header.Get("Content-Encoding")
 	switch {
-	case r.ContentLength > maxBody || body.Len() > maxBody:
+	case r.ContentLength > maxBody || len(body) > maxBody:
 		return nil, chat.Errorf(http.StatusRequestEntityTooLarge, chat.CodeTooLarge, "the request body is larger than %d MiB", maxBody>>20)
-	case errors.Is(err, errOverloaded):
-		e := chat.Errorf(http.StatusServiceUnavailable, "overloaded", "the gateway already holds %d MiB of open requests", maxBytesInFlight>>20)
-		e.RetryAfter = time.Second
-		return nil, e
+	case refused:
+		return nil, refusal
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return nil, chat.Errorf(http.StatusRequestTimeout, "request_timeout", "the request body did not arrive in time")
 	case err != nil:
@@ -79,5 +132,5 @@ func readBody(r *http.Request, into []byte) ([]byte, *chat.Error) {
 	case encoding != "" && encoding != "identity":
 		return nil, chat.Errorf(http.StatusUnsupportedMediaType, "unsupported_encoding", "the request body must not be compressed")
 	}
-	return body.Bytes(), nil
+	return body, nil
 }

@@ -59,6 +59,11 @@ func readJob(job *pipeline.Job, r *http.Request, d *dialect.Dialect, buffer *bod
 	if err != nil {
 		return err
 	}
+	if err = holdBody(r, len(body.Raw()), body.Count(), dialect.Weigh(body)); err != nil {
+		job.Request.Model = body.Get("model").String()
+		return err
+	}
+	job.Memory = meterOf(r)
 	req, err := d.Decode(body)
 	if err != nil {
 		job.Request.Model, job.Request.Source = body.Get("model").String(), body

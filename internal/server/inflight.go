@@ -6,23 +6,23 @@ import (
 	"net/http"
 	"sync/atomic"
 	"time"
+
+	"drover/internal/chat"
 )
 
 const (
-	// maxBytesInFlight bounds the bodies of all open requests together, and so the gateway's memory.
-	maxBytesInFlight = 512 << 20
 	// bytesPerRequest is what an open request counts as before its body.
 	bytesPerRequest = 16 << 10
+	// bodyCopies counts a body as it came, and as it is sent upstream.
+	bodyCopies = 2
 )
 
-var (
-	errOverloaded   = errors.New("too many bytes in flight")
-	closeConnection = []string{"close"}
-)
+var closeConnection = []string{"close"}
 
-// inFlight counts the open requests that have bodies, and their bytes.
+// inFlight counts the open requests that have bodies, and their memory.
 type inFlight struct {
-	requests, bytes atomic.Int64
+	requests atomic.Int64
+	shares   shares
 }
 
 // meter bounds the time that a body may take to arrive, and counts it while its request is open.
@@ -37,12 +37,11 @@ func (s *Server) meter(next http.Handler) http.Handler {
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(s.Access.Snapshot().Config.Timeouts.Client))
 		// To keep the connection, net/http would hold a refusal back until the rest of the body had come.
 		w.Header()["Connection"] = closeConnection
-		body := &meteredBody{ReadCloser: r.Body, inFlight: open, counted: bytesPerRequest, reply: w.Header()}
+		body := &meteredBody{ReadCloser: r.Body, reply: w.Header()}
 		open.requests.Add(1)
-		open.bytes.Add(body.counted)
 		defer func() {
 			open.requests.Add(-1)
-			open.bytes.Add(-body.counted)
+			body.release()
 			r.Body = body.ReadCloser // net/http looks at its own type to decide whether to keep the connection.
 		}()
 		r.Body = body
@@ -50,24 +49,61 @@ func (s *Server) meter(next http.Handler) http.Handler {
 	})
 }
 
-// meteredBody counts bytes as they arrive, so a client that only announces a large body takes up nothing.
+// meteredBody counts bytes as they arrive, so a client that only announces a large body takes up little.
 type meteredBody struct {
 	io.ReadCloser
-	inFlight *inFlight
-	counted  int64
+	// shares is nil until a client's key is known. No route reads a stranger's body, and the admin's are small.
+	shares     *shares
+	key        string
+	read, held int
 	// reply closes the connection until the body has been read.
 	reply http.Header
 }
 
+// chargeTo makes a key's share pay for the memory of r.
+func (f *inFlight) chargeTo(r *http.Request, key string) {
+	if body := meterOf(r); body != nil {
+		body.shares, body.key = &f.shares, key
+	}
+}
+
+// meterOf returns nil for a request without a body.
+func meterOf(r *http.Request) *meteredBody {
+	body, _ := r.Body.(*meteredBody)
+	return body
+}
+
 func (b *meteredBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
-	b.counted += int64(n)
-	total := b.inFlight.bytes.Add(int64(n))
-	if total > maxBytesInFlight {
-		return n, errOverloaded
-	}
+	b.read += n
 	if errors.Is(err, io.EOF) {
 		delete(b.reply, "Connection")
 	}
+	if refusal := b.hold(bodyCopies * b.read); refusal != nil {
+		return n, refusal
+	}
 	return n, err
+}
+
+// hold counts the request as so many bytes, unless it counts as more already. b may be nil.
+func (b *meteredBody) hold(bytes int) *chat.Error {
+	if b == nil || b.shares == nil || bytesPerRequest+bytes <= b.held {
+		return nil
+	}
+	refusal := b.shares.take(b.key, bytesPerRequest+bytes-b.held)
+	if refusal == nil {
+		b.held = bytesPerRequest + bytes
+	}
+	return refusal
+}
+
+// HoldMore implements pipeline.Memory.
+func (b *meteredBody) HoldMore(bytes int) *chat.Error {
+	return b.hold(b.held - bytesPerRequest + bytes)
+}
+
+func (b *meteredBody) release() {
+	if b.held > 0 {
+		b.shares.release(b.key, b.held)
+	}
 }

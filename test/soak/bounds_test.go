@@ -54,13 +54,15 @@ func TestAFullQueueRefusesAtOnceAndEmpties(t *testing.T) {
 }
 
 func TestTooManyBytesInFlightAreRefusedUntilSomeLeave(t *testing.T) {
-	g := harness.Start(t, oneSlot, harness.NewUpstream(t, harness.Until(nil)).URL)
-	// With 16 KiB counted for each request, these come to 512 MiB, and each lacks its last byte.
-	const size = 32<<20 - 16<<10
-	hangUp := occupy(t, g, 16, size+1, strings.Repeat(" ", size))
+	g := harness.Start(t, oneSlot+"\nkeys: [{name: noisy, key: any-key}, {name: quiet, key: quiet-key}]", harness.NewUpstream(t, harness.Until(nil)).URL)
+	// Counted twice, and with 16 KiB for each request, these come to a lone key's 360 MiB. Each lacks its last byte.
+	const size = 30<<20 - 8<<10
+	body := strings.Repeat(" ", size)
+	hangUp := occupy(t, g, 6, size+1, body)
 	// A probe any sooner could be the cause of their refusal.
-	harness.Eventually(t, "the bodies are all read", func() bool { return stuckIn(g, "meteredBody") == 16 })
+	harness.Eventually(t, "the bodies are all read", func() bool { return stuckIn(g, "meteredBody") == 6 })
 	g.Chat("{}").Want(503, "error.code", "overloaded", "header:retry-after", "1")
+	g.Chat(body+"{}", "Authorization", "Bearer quiet-key").Want(400, "error.param", "model")
 	g.Do("GET", "/healthz", "").Want(200)
 	t.Logf("%.0f MiB resident", g.Metric("process_resident_memory_bytes")/(1<<20))
 	hangUp()

@@ -38,7 +38,10 @@ func (r *renderer) call(first *chat.Event, arguments []rawjson.Text) {
 		r.w.Key("index").Int(first.Call)
 	}
 	if first.Kind == chat.CallEvent {
-		tool := r.req.Tool(first.Name)
+		if r.tool == nil {
+			r.tool = r.req.ToolFinder()
+		}
+		tool := r.tool(first.Name)
 		r.inCustomCall = tool != nil && tool.Kind == chat.NativeTool
 	}
 	kind, field := "function", "arguments"

@@ -11,8 +11,8 @@ import (
 // history reads a request's messages.
 type history struct {
 	req *chat.Request
-	// parts is shared by the messages, so that a long history takes few allocations.
-	parts []chat.Part
+	// The messages share these, so that a long history takes few allocations.
+	parts, inResults []chat.Part
 	// legacyCall is the id made up for the latest function_call.
 	legacyCall string
 }
@@ -22,11 +22,11 @@ func decodeMessages(req *chat.Request, messages rawjson.Value) *chat.Error {
 	if count == 0 || count > chat.MaxMessages {
 		return chat.Invalid("messages", "must hold from 1 to %d messages", chat.MaxMessages)
 	}
-	h := history{req: req, parts: req.Reserve(count, count+count/4)}
-	req.Messages = req.Messages[:count]
+	h := history{req: req}
+	h.parts, h.inResults = dialect.Reserve(req, messages, rawjson.Value{}, count, count+count/4)
 	for i, source := range messages.Items() {
+		req.Messages = append(req.Messages, chat.Message{Index: i, Source: source})
 		m, start := &req.Messages[i], len(h.parts)
-		m.Index, m.Source = i, source
 		if err := h.message(m); err != nil {
 			return err.Within("messages[%d]", i)
 		}
@@ -106,7 +106,9 @@ func (h *history) part(source rawjson.Value) (chat.Part, *chat.Error) {
 func (h *history) result(f *dialect.Fields, id string) {
 	result := chat.Part{Kind: chat.ResultPart, ID: id, Text: f.Get("content").Text(), Source: f.Object}
 	if result.Text == nil {
-		result.Content = h.content(f, nil, f.Optional)
+		start := len(h.inResults)
+		h.inResults = h.content(f, h.inResults, f.Optional)
+		result.Content = dialect.Since(h.inResults, start)
 	}
 	// LangChain marks a failed tool so.
 	result.IsError = f.Object.Get("status").Is("error") || f.Object.Get("is_error").Bool()

@@ -13,6 +13,8 @@ import (
 type renderer struct {
 	w   *rawjson.Writer
 	req *chat.Request
+	// tool is set at the first call.
+	tool func(name string) *chat.Tool
 
 	id, model string
 	created   int64

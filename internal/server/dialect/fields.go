@@ -11,9 +11,12 @@ import (
 
 // Bounds on a body's top level, whose names are compared pairwise.
 const (
-	maxFields    = 256
+	MaxFields    = 256
 	maxFieldName = 256
 )
+
+// maxTexts bounds a list of stop sequences or of tool names.
+const maxTexts = chat.MaxTools
 
 // priced lists the fields that pass to the provider untouched, but choose the price that is reserved.
 var priced = []string{"service_tier", "speed"}
@@ -92,9 +95,14 @@ func (f *Fields) Texts(name string) (texts []rawjson.Text) {
 	if v.Kind() == rawjson.String {
 		return []rawjson.Text{v.Text()}
 	}
+	if v.Len() > maxTexts {
+		f.Fail(chat.Invalid(name, "must hold at most %d strings", maxTexts))
+		return nil
+	}
 	for i, item := range v.Items() {
 		if item.Kind() != rawjson.String {
 			f.Fail(WrongKind("", item, rawjson.String).Within("%s[%d]", name, i))
+			return nil
 		}
 		texts = append(texts, item.Text())
 	}
@@ -133,8 +141,8 @@ func (f *Fields) Sort(known []string) (unknown []chat.NativeField) {
 		}
 		sameLetters := func(other string) bool { return strings.EqualFold(name, other) }
 		switch {
-		case len(seen) == maxFields:
-			f.Fail(chat.Invalid(name, "is one too many: a request may have %d fields", maxFields))
+		case len(seen) == MaxFields:
+			f.Fail(chat.Invalid(name, "is one too many: a request may have %d fields", MaxFields))
 			return nil
 		case len(name) > maxFieldName:
 			f.Fail(chat.Invalid("", "has a field whose name is longer than %d bytes", maxFieldName))

@@ -23,8 +23,9 @@ func decodeHistory(req *chat.Request, f *dialect.Fields) {
 		f.Fail(chat.Invalid("messages", "must hold from 1 to %d messages", chat.MaxMessages))
 		return
 	}
-	h := history{parts: req.Reserve(count+1, 2*count+4)}
+	var h history
 	system := f.Optional("system", textOrBlocks...)
+	h.parts, h.inResults = dialect.Reserve(req, messages, system, count+1, 2*count+4)
 	if parts := h.content(f, &h.parts, "system", system); len(parts) > 0 {
 		req.Messages = append(req.Messages, chat.Message{Role: chat.System, Parts: parts, Source: system})
 	}
@@ -59,6 +60,7 @@ func (h *history) message(source rawjson.Value) (chat.Message, *chat.Error) {
 		switch p := &m.Parts[i]; {
 		case p.Kind == chat.CallPart && m.Role != chat.Assistant, p.Kind == chat.ResultPart && m.Role != chat.User:
 			f.Fail(chat.Invalid("", "cannot be in a message of this role").Within("content[%d]", i))
+			return m, f.Err
 		case p.Kind == chat.ThinkingPart && p.Seal == nil:
 			m.Source = rawjson.Value{} // It is another provider's thinking, which Anthropic would refuse.
 		}
@@ -121,6 +123,9 @@ func (h *history) block(source rawjson.Value, inResult bool) (chat.Part, *chat.E
 }
 
 func (h *history) seal(block rawjson.Value) *chat.Seal {
+	if len(h.seals) == cap(h.seals) { // Parts point into the full array, so a copy of it would only add to it.
+		h.seals = make([]chat.Seal, 0, 32)
+	}
 	h.seals = append(h.seals, chat.Seal{API: chat.Messages, Data: block})
 	return &h.seals[len(h.seals)-1]
 }
@@ -146,15 +151,19 @@ func readSource(p *chat.Part, source rawjson.Value) *chat.Error {
 }
 
 // lines joins strings and lists of text blocks, one a line.
-func lines(values ...rawjson.Value) rawjson.Text {
-	var parts []chat.Part
-	for _, v := range values {
-		parts = append(parts, chat.Part{Kind: chat.TextPart, Text: v.Text()})
-		for _, block := range v.Items() {
-			if text := block.Get("text").Text(); len(text) > 0 {
-				parts = append(parts, chat.Part{Kind: chat.TextPart, Text: text})
-			}
+func lines(values ...rawjson.Value) (joined rawjson.Text) {
+	add := func(text rawjson.Text) {
+		if len(joined) == 0 {
+			joined = slices.Clip(text) // So that append copies it.
+		} else if len(text) > 0 {
+			joined = append(append(joined, `\n`...), text...)
 		}
 	}
-	return chat.JoinText(parts, chat.TextPart, `\n`)
+	for _, v := range values {
+		add(v.Text())
+		for _, block := range v.Items() {
+			add(block.Get("text").Text())
+		}
+	}
+	return joined
 }

@@ -12,8 +12,8 @@ import (
 // history reads a request's input, a message for each item.
 type history struct {
 	req *chat.Request
-	// parts is shared by the messages, so that a long history takes few allocations.
-	parts []chat.Part
+	// The messages share these, so that a long history takes few allocations.
+	parts, inResults []chat.Part
 }
 
 var textOrList = []rawjson.Kind{rawjson.String, rawjson.Array}
@@ -25,7 +25,8 @@ func decodeInput(req *chat.Request, f *dialect.Fields) {
 		f.Fail(chat.Invalid("input", "must be a string, or hold from 1 to %d items", chat.MaxMessages))
 		return
 	}
-	h := history{req: req, parts: req.Reserve(count+2, count+count/4+2)}
+	h := history{req: req}
+	h.parts, h.inResults = dialect.Reserve(req, input, instructions, count+2, count+count/4+2)
 	if len(instructions.Text()) > 0 {
 		h.bare(chat.System, instructions)
 	}
@@ -67,7 +68,7 @@ func (h *history) item(source rawjson.Value) (chat.Role, *chat.Error) {
 	case kind.Is(item.FunctionCall), kind.Is(item.CustomCall):
 		h.parts = append(h.parts, readCall(&f, kind.Is(item.CustomCall)))
 	case kind.Is(item.FunctionCall + "_output"), kind.Is(item.CustomCall + "_output"):
-		role, h.parts = chat.User, append(h.parts, readResult(&f))
+		role, h.parts = chat.User, append(h.parts, h.result(&f))
 	case kind.Is("reasoning"):
 		part := chat.Part{Kind: chat.ThinkingPart, Text: item.Thinking(source)}
 		if item.IsEncrypted(source) {
@@ -125,10 +126,12 @@ func readCall(f *dialect.Fields, custom bool) chat.Part {
 	return call
 }
 
-func readResult(f *dialect.Fields) chat.Part {
+func (h *history) result(f *dialect.Fields) chat.Part {
 	result := chat.Part{Kind: chat.ResultPart, ID: f.Name("call_id"), Text: f.Get("output").Text(), Source: f.Object}
 	if result.Text == nil {
-		result.Content = readContent(f, "output", nil)
+		start := len(h.inResults)
+		h.inResults = readContent(f, "output", h.inResults)
+		result.Content = dialect.Since(h.inResults, start)
 	}
 	return result
 }

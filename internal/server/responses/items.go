@@ -94,7 +94,10 @@ func (r *renderer) extend(s *shape, e *chat.Event) {
 }
 
 func (r *renderer) openCall(e *chat.Event) {
-	call := openItem{shape: functionShape, call: chat.Part{ID: e.ID, Name: e.Name}, tool: r.req.Tool(e.Name)}
+	if r.tool == nil {
+		r.tool = r.req.ToolFinder()
+	}
+	call := openItem{shape: functionShape, call: chat.Part{ID: e.ID, Name: e.Name}, tool: r.tool(e.Name)}
 	if item.CallType(call.tool) == item.CustomCall {
 		call.shape = customShape
 	}

@@ -14,6 +14,8 @@ import (
 type renderer struct {
 	req *chat.Request
 	out *sse.Writer
+	// tool is set at the first call.
+	tool func(name string) *chat.Tool
 	// w holds the event in the making, name its type, and sequence its number.
 	w        rawjson.Writer
 	name     string

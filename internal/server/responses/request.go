@@ -71,7 +71,13 @@ func decode(body rawjson.Value) (*chat.Request, *chat.Error) {
 // settings opens an object of settings, of which only one has a translation.
 func settings(req *chat.Request, f *dialect.Fields, name, translated string) dialect.Fields {
 	object := f.Optional(name, rawjson.Object)
+	count := 0
 	for key, v := range object.Members() {
+		count++
+		if count > dialect.MaxFields {
+			f.Fail(chat.Invalid(name, "may have %d fields", dialect.MaxFields))
+			break
+		}
 		if !key.Is(translated) && v.IsSet() {
 			req.Native = append(req.Native, chat.NativeField{Name: name + "." + key.String()})
 		}

@@ -50,7 +50,7 @@ func decodeTool(req *chat.Request, tool chat.Tool) *chat.Error {
 	tool.Name = item.FlatName(tool.Namespace.Get("name").String(), f.Name("name"))
 	tool.Description = paragraphs(tool.Description, f.Optional("description", rawjson.String).Text())
 	tool.Description = paragraphs(tool.Description, grammar(tool.Source.Get("format")))
-	if f.Err != nil || tool.InHistory && req.Tool(tool.Name) != nil { // A history may offer a tool again.
+	if f.Err != nil || tool.InHistory && req.HasAdded(tool.Name) { // A history may offer a tool again.
 		return f.Err
 	}
 	return req.AddTool(tool, "parameters")
