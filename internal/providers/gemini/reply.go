@@ -141,20 +141,3 @@ func (d *decoder) finish(given string, candidate rawjson.Value, out *providers.O
 	out.Finished = true
 	return nil
 }
-
-// readUsage overwrites the count, which is a running total. Early frames may count only the prompt.
-func readUsage(usage rawjson.Value, final bool, out *providers.Output) {
-	count := func(name string) int { return max(usage.Get(name).Int(), 0) }
-	u := chat.Usage{
-		Prompt:     count("promptTokenCount") + count("toolUsePromptTokenCount"),
-		Cached:     count("cachedContentTokenCount"),
-		Completion: count("candidatesTokenCount") + count("thoughtsTokenCount"),
-		Reasoning:  count("thoughtsTokenCount"),
-		Mode:       usage.Get("serviceTier").String(),
-	}
-	// With a PDF at a URL, the prompt shows only in the total.
-	u.Prompt = max(u.Prompt, count("totalTokenCount")-u.Completion)
-	if u.Total() > 0 {
-		out.Usage, out.Counted = u, u.Prompt > 0 && (final || u.Completion > 0)
-	}
-}
