@@ -243,3 +243,23 @@ func TestACallInFlightDoesNotUndoAnInvalidation(t *testing.T) {
 		}
 	})
 }
+
+func TestOneKeysSlowToolLeavesRoomForAnothers(t *testing.T) {
+	t.Parallel()
+	release := make(chan struct{})
+	slow, instant := harness.NewPlainUpstream(t, harness.Until(release)), harness.NewPlainUpstream(t, harness.JSON(200, "1"))
+	g := harness.Start(t, `
+tools: [{name: slow, http: {url: %q, timeout: 5m}}, {name: instant, http: {url: %q, timeout: 10s}}]
+keys: [{name: a, key: any-key, tools: [slow]}, {name: b, key: other-key, tools: [instant]}]`, slow.URL, instant.URL)
+	const flood = 300
+	var callers sync.WaitGroup
+	defer callers.Wait()
+	defer close(release)
+	for range flood {
+		callers.Go(func() { g.Post("/v1/tools/slow/call", "{}") })
+	}
+	harness.Eventually(t, "the flood has arrived", func() bool {
+		return g.Metric(`gateway_tool_cache_calls_total{tool="slow"}`) == flood && len(slow.Seen()) >= 128
+	})
+	g.Post("/v1/tools/instant/call", "{}", "Authorization", "Bearer other-key").Want(200, "result", "1")
+}

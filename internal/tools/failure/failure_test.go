@@ -33,6 +33,7 @@ func TestFailuresAreKnownHoweverTheyAreWrapped(t *testing.T) {
 			"Cannot read properties of undefined (reading 'rate')", "db.query is not a function", "Unexpected token '<', \"<html>\" is not valid JSON", "[object Object]",
 			"ENOENT: no such file or directory, open 'a'", "boom\n    at run (/app/tool.js:10:5)", "Connection terminated unexpectedly", "Response code 404 (Not Found)",
 			`relation "rates" does not exist`, `password authentication failed for user "app"`, "sorry, too many clients already", "Maximum call stack size exceeded",
+			"Headers Timeout Error", "Client network socket disconnected before secure TLS connection was established", "the database system is starting up",
 		},
 		"python": {
 			"HTTPSConnectionPool(host='a', port=443): Max retries exceeded with url: /", "404 Client Error: Not Found for url: https://a", "[Errno 111] Connection refused",
@@ -48,15 +49,16 @@ func TestFailuresAreKnownHoweverTheyAreWrapped(t *testing.T) {
 		"servers": {
 			"503 Service Unavailable", "Internal Server Error", "HTTP 429", "Rate limit exceeded. Try again in 20s.", "Invalid API key", "upstream connect error or disconnect/reset before headers",
 			"<html><head><title>502 Bad Gateway</title></head><body>nginx</body></html>", "<!DOCTYPE html><title>Just a moment...</title>", `<?xml version="1.0"?><Error><Code>NoSuchKey</Code></Error>`,
-			"Failed to fetch article 12", "The exchange returned an error", "Rates could not be retrieved", "The weather service is currently unavailable.",
+			"Failed to fetch article 12", "Unauthorized: token missing", "Lookup for Oslo did not succeed",
+			"The exchange returned an error", "Rates could not be retrieved", "The weather service is currently unavailable.",
 		},
 		"json": {
-			`{"error":"down"}`, `{"city":"Oslo","error":{"message":"down"}}`, `{"data":null,"errors":[{"message":"down"}]}`, `{"ok":false}`, `{"success":false,"rate":null}`,
+			`{"error":"down"}`, `{"city":"Oslo","error":{"message":"down"}}`, `{"data":null,"errors":[{"message":"down"}]}`, `{"ok":false}`, `{"success":0}`, `{"success":false,"rate":null}`,
 			`{"status":"error","error_message":"down"}`, `{"status":"FAILED"}`, `{"statusCode":500,"body":"x"}`, `{"cod":"404","message":"city not found"}`, `{"status":"REQUEST_DENIED","results":[]}`,
 			`{"type":"https://a/probs/out-of-credit","title":"No credit","detail":"None left"}`, `{"detail":"No such pair"}`, `{"message":"Forbidden"}`, `{"code":-32000,"message":"odd"}`,
 			`{"content":[{"type":"text","text":"x"}],"isError":true}`, `[{"type":"text","text":"fetch failed"}]`, `{"result":"connect ETIMEDOUT 10.0.0.1:443"}`, `{"exit_code":2,"stdout":""}`,
 			`{"name":"AxiosError","message":"x","config":{}}`, `{"errno":-111,"code":"ECONNREFUSED","syscall":"connect"}`, `{"errorMessage":"x","errorType":"Runtime"}`, `{"Error Message":"bad call"}`,
-			`{"error":"cut sho`,
+			`{"error":"cut sho`, `{"cause":{"errno":-111}}`, `{"code":"ETIMEDOUT"}`, `{"title":"Service Unavailable","detail":"x"}`, `{"city":"Oslo","message":"Internal Server Error"}`,
 		},
 	} {
 		for _, text := range texts {
@@ -76,6 +78,7 @@ func TestOrdinaryResultsAreNoFailures(t *testing.T) {
 		"ECONNREFUSED means that nothing listens on the port.", "How to fix 502 Bad Gateway in nginx", "A TypeError is raised when an operation gets the wrong type.",
 		"Heart failure affects millions.", "Exceptional views of the fjord", "Terror at Sea (1998)", "The margin of error is 3 points.", "Invalides is a Paris metro station", "Timeout is set to 30 seconds",
 		"Order 7 was cancelled by the customer.", "Conflict of interest policy, version 3", "def f():\n    raise ValueError('not found')", "Room 404 is on the fourth floor",
+		"Area code 415", "A visa is required", "Exception handling in Java uses try and catch.", "Common causes of a 500 Internal Server Error include bad settings.",
 		"Networks fail. A request timed out, and so we retried. " + strings.Repeat("This went on for a while. ", 30),
 		"<html><head><title>Understanding 404 Not Found</title></head></html>", "<html><title>Rates</title><p>Internal Server Error</p></html>",
 		`{"error":null,"rate":1.1}`, `{"error":"","data":1}`, `{"error":false}`, `{"errors":[],"data":{}}`, `{"error":0}`, `{"errcode":0,"errmsg":"ok"}`, `{"mean":3,"error":0.02}`, `{"errors":3,"requests":90}`,

@@ -26,14 +26,14 @@ var (
 	classMembers   = strings.Fields(`name type class code reason`)
 	messageMembers = strings.Fields(`message msg detail details reason statustext statusmessage stderr stack note information`)
 	// contentMembers hold what a wrapper was given: by MCP, ADK, AWS Lambda, axios and the like.
-	contentMembers = strings.Fields(`result results output response data body content text value payload structuredcontent`)
+	contentMembers = strings.Fields(`result results output response data body content text value payload structuredcontent cause meta`)
 	// envelopeMembers may stand beside those without making the object a record of its own.
 	envelopeMembers = slices.Concat(errorMembers, codeMembers, failureFlags, successFlags, statusMembers, messageMembers, contentMembers,
-		strings.Fields(`type code jsonrpc id requestid traceid timestamp path url headers meta annotations tool toolname stdout documentationurl retryafter retryable`))
+		strings.Fields(`type code jsonrpc id requestid traceid timestamp path url headers annotations tool toolname stdout documentationurl retryafter retryable source`))
 
 	nothing = anyOf(`^\s*`, `\W*$`, ``, `none|null|nil|false|no|n/a|0+|ok|success|no.?errors?`)
-	verdict = anyOf(`^`, `$`, `(?:\w+[-_ ])?(?:error|errored|failed|failure|denied)`, `err|fail|fatal|exception|error-(?:text|json)|timed?.?out|unavailable|nok|ko`,
-		`rate.?limit\w*|over_\w+_limit|invalid.(?:request|argument|input)\w*|not_found|internal`, httpReason, errno)
+	verdict = anyOf(`^`, `$`, `(?:\w+[-_ ]){0,2}(?:error|errored|failed|failure|denied)`, `err|fail|fatal|exception|error-(?:text|json)|(?:\w+.)?(?:timed?.?out|unavailable)|nok|ko`,
+		`rate.?limit\w*|over_\w+_limit|invalid.(?:request|argument|input|type)\w*|not.?found|internal|unauthori[sz]ed|forbidden|bad.request|too.many.requests`, errno)
 	errorClass = regexp.MustCompile(`^(?:` + exceptionName + `|` + errno + `)$`)
 )
 
@@ -88,11 +88,12 @@ func inObject(object rawjson.Value, meant func(string) bool, depth int) bool {
 	}
 	code, tellsOfFailure := members["code"], func(v rawjson.Value) bool { return inValue(v, depth-1) }
 	switch {
-	case isEnvelope && (has(contentMembers, tellsOfFailure) || has(messageMembers, tellsOfFailure)):
+	case isEnvelope && (has(contentMembers, tellsOfFailure) || has(messageMembers, tellsOfFailure)), whole.MatchString(members["message"].String()):
 		return true
 	case isEnvelope && len(members) == 1 && members["detail"].IsSet(): // FastAPI and Django REST framework.
 		return true
-	case members["title"].IsSet() && problemType.MatchString(members["type"].String()): // RFC 9457, where the status is optional.
+	case members["title"].IsSet() && problemType.MatchString(members["type"].String()), // RFC 9457, where every member is optional.
+		members["detail"].IsSet() && whole.MatchString(members["title"].String()):
 		return true
 	case !has(messageMembers, isFilled):
 		return false
@@ -106,13 +107,16 @@ func marksFailure(name string, v rawjson.Value) bool {
 	isCode := slices.Contains(codeMembers, name)
 	switch {
 	case v.Kind() == rawjson.Number: // A count of errors, or a measurement's error, is a result.
-		return isCode && v.Float() != 0 && v.Float() == float64(v.Int()) || slices.Contains(statusMembers, name) && isErrorStatus(v)
+		return isCode && v.Float() != 0 && v.Float() == float64(v.Int()) || slices.Contains(statusMembers, name) && isErrorStatus(v) ||
+			slices.Contains(successFlags, name) && v.Float() == 0
 	case isCode, slices.Contains(errorMembers, name):
 		return isFilled(v)
 	case slices.Contains(failureFlags, name):
 		return v.Bool() || v.Is("true")
 	case slices.Contains(successFlags, name), name == "status" && v.Kind() == rawjson.Bool:
 		return v.Kind() == rawjson.Bool && !v.Bool() || v.Is("false")
+	case name == "code" && errorClass.MatchString(v.String()):
+		return true
 	}
 	return slices.Contains(statusMembers, name) && isErrorStatus(v) || slices.Contains(verdictMembers, name) && verdict.MatchString(v.String())
 }

@@ -13,6 +13,8 @@ const (
 	window = 1024
 	// maxMessage is the longest text that is taken for a bare message. A longer one has to begin or end as a failure does.
 	maxMessage = 600
+	// maxSentences is the longest line that is read whole. A longer one is prose unless its first sentence tells.
+	maxSentences = 160
 )
 
 // anyOf matches any of the patterns in any case, between before and after.
@@ -30,7 +32,10 @@ const (
 	exceptionName = `(?-i:(?:[\w$]+(?:\.|::))*(?:[A-Z][\w$]*(?:Error|Exception|Fault)|Exception|Error|(?:Read|Connect|Write|Pool)Timeout))`
 	// machinery is what fails when a tool does, as opposed to what a result may tell of.
 	machinery = `tool|function|request|call|command|query|fetch|search|lookup|operation|execution|invocation|connection|connect|handshake|authentication|authori[sz]ation|` +
-		`validation|verification|download|upload|read|write|parsing|api|server|service|backend|upstream|database|db|host|endpoint|provider|network|socket|process|script|navigation`
+		`validation|verification|download|upload|read|write|parsing|api|server|service|backend|upstream|database|db|host|endpoint|provider|network|socket|process|script|navigation|client|task|loop|pool|statement|\w+\(\)`
+	// trouble is what happens to it.
+	trouble = `failed|timed out|crashed|aborted|cancell?ed|interrupted|errored|throttled|disconnected|unavailable|unreachable|overloaded|offline|gone away|` +
+		`is (?:\w+ly )?(?:down|closed|locked|starting up|shutting down|under maintenance)|not (?:available|responding|reachable|configured|executed)|did not (?:respond|succeed|complete)`
 )
 
 var (
@@ -40,7 +45,7 @@ var (
 			`(?:error|err|exception|failure|failed|fatal|panic)(?: ?[\[(#]?-?\w*\d+[\])]?)?(?:\s*[:!\]]|\*\*|\s+[-–—]\s|\.?\s*$)`,
 		`(?:(?:uncaught|unhandled|caught) (?:\(in promise\) )?)?`+exceptionName+`(?: \[\w+\])?(?:[:()]|\s*$)`,
 		`(?:fehler|erreur|errore|erro|fout|ошибка|错误|錯誤|エラー|오류)\s*[:：]`,
-		`(?:an? )?(?:\w+ )?(?:error|exception) (?:has |was )?(?:occurr?ed|encountered|thrown|raised)\b`,
+		`(?:an? )?(?:\w+ )?(?:error|exception) (?:has |was )?(?:occur+ed|encountered|thrown|raised)\b`,
 		`(?:(?:i'm )?sorry\W+|oops\W+)?(?:(?:i |we )?encountered (?:an? )?(?:\w+ )?(?:error|exception)|there was an? (?:\w+ )?(?:error|problem)|something went wrong)`,
 		`error (?:executing|calling|invoking|running|fetching|while|when|during|code|from|in (?:tool|call|function|code))\b[^\n]{0,200}:`,
 		`\{\s*["']?error["']?\s*:\s*(?:["'][^"']|\{|true|`+exceptionName+`)`, `traceback \(most recent`, `exception in thread`, `unhandled (?:exception|(?:promise )?rejection)`, `thread '[^']*' panicked`, `npm (?:err!|error)`,
@@ -57,9 +62,10 @@ var (
 
 	// bareOpening is how a bare message begins.
 	bareOpening = anyOf(`^\W*`, `\b`,
-		`(?:(?:i'm )?sorry\W+)?(?:i |we )?(?:(?:was|am|were|are) )?(?:failed to|unable to|could ?n[o']t|can ?not|can't)`,
+		`(?:(?:i'm )?sorry\W+)?(?:i |we )?(?:(?:was|am|were|are) )?(?:failed to|unable to|could ?n[o']t|can ?not|can't) (?-i:[a-z]+|[A-Z]+)`,
 		`(?:error|exception|failure) (?:\w+ing|in|on|at|with|while|when|during|from|code|\d+)`,
-		`invalid|malformed|illegal|unsupported|unrecogni[sz]ed|missing (?:required|parameter|argument|field|api|env|credentials)|no such|not (?:authori[sz]ed|authenticated|allowed|permitted|connected)`,
+		`(?:`+httpReason+`|timeout|(?:\d+ )?unavailable): \S+`, `(?-i:READONLY|WRONGTYPE|NOAUTH|CLUSTERDOWN)`,
+		`invalid|malformed|illegal (?:argument|state|character|operation)|unsupported|unrecogni[sz]ed|missing (?:required|parameter|argument|field|api|env|credentials)|no such|not (?:authori[sz]ed|authenticated|allowed|permitted|connected)`,
 		`unknown (?:tool|function|error|host|column|command|argument|parameter|city|currency|symbol|user|id)`,
 		`unexpected (?:token|end|eof|error|character|status|response|exception)`,
 		`(?:http ?(?:error|status)?|status(?: code)?|response(?: code| status)?)\W{1,3}[45]\d\d`, `[45]\d\d\W{1,3}(?:`+httpReason+`|status code|error)`,
@@ -72,30 +78,29 @@ var (
 	// phrase is the wording of runtimes, drivers and HTTP libraries, anywhere in a bare message's first line.
 	phrase = anyOf(`\b`, `\b`,
 		errno, exceptionName+`: \S+`, `errno \d+`, `sqlstate`, `(?-i:ORA-\d{5}|SQLITE_[A-Z]+)`, `(?:rpc|pq|sql|redis|x509|tls|ssl|json|yaml): \w+`,
-		`(?:`+machinery+`|attempts|retries)(?: (?:to |for |of )?\S+)? (?:has |have |was |is )?(?:failed|timed out|crashed|aborted|cancell?ed|interrupted|errored)`,
-		`(?:`+machinery+`)(?: \S+)? (?:is |was |are )?(?:currently |temporarily )?(?:down|unavailable|unreachable|overloaded|offline|locked|busy|not (?:available|responding|reachable|configured)|did not respond)`,
-		`(?:`+machinery+`|internal|unknown|unexpected|http|syntax|protocol|i/o|ssl|tls|dns|proxy|client) (?:error|failure|timeout|exception)`,
-		`(?:connection|socket|stream|channel|pool)(?: \w+){0,2} (?:refused|reset|closed|lost|terminated|ended|exhausted|dropped)`, `actively refused`, `socket hang up`, `other side closed`,
+		`(?:`+machinery+`|attempts|retries)(?: [^\s,]+){0,3} (?:`+trouble+`)`,
+		`(?:`+machinery+`|internal|unknown|unexpected|http|syntax|protocol|i/o|ssl|tls|dns|proxy|timeout) (?:error|failure|timeout|exception)`,
+		`(?:connection|socket|stream|channel|pool)(?: \w+){0,2} (?:refused|reset|closed|lost|terminated|ended|exhausted|dropped)`, `actively refused`, `lost connection`, `premature close`, `circuit (?:breaker )?(?:is )?open`, `socket hang up`, `other side closed`,
 		`broken pipe`, `no route to host`, `no such (?:host|file|table|column|tool)`, `getaddrinfo`, `name or service not known`, `name resolution`, `dial (?:tcp|udp|unix)`,
 		`(?:server|peer|remote end) (?:disconnected|closed|hung up)`, `empty reply from server`, `no healthy upstream`, `upstream connect`, `timed out`, `unexpected eof`, `context cancell?ed`,
-		`(?:deadline|timeout|quota|limit|retries|size|depth)(?: of \S+)? (?:has been |was )?(?:exceeded|exhausted|reached|expired)`, `exceeded (?:your|the|its) (?:\w+ ){0,2}(?:quota|limit)`,
+		`(?:deadline|timeout|quota|rate|limit|retries|size|depth)(?: of \S+)? (?:has been |was )?(?:exceeded|exhausted|reached|expired)`, `exceeded (?:your|the|its) (?:\w+ ){0,2}(?:quota|limit)`,
 		`(?:returned|responded with|reported|threw|raised|hit|got) an? (?:\w+ )?(?:error|exception)`, `failed(?: (?:with|due to|after \d+ (?:attempts|retries|tries))|: \S+|\W*$)`,
 		`(?:failed to|unable to|could ?n[o']t|can ?not|can't) (?:be )?(?:connect|resolve|reach|fetch|retrieve|parse|load|open|read|acquire|authenticate|execute|process)\w*`,
 		`rate.?limited`, `too many (?:requests|connections|clients|open files|redirects)`, `(?:try again|retry) (?:later|in|after|shortly)`, `please (?:try again|retry)`, `temporarily unavailable`,
 		`(?:permission|access|execution|call) (?:is |was )?denied`, `operation not permitted`, `(?:invalid|incorrect|missing|expired|bad) (?:api.?key|(?:access )?token|credentials)`,
 		`(?:token|session|certificate|key) (?:has |is )?expired`, `self.signed certificate`, `certificate verify failed`, `insufficient (?:permissions?|privileges|credits|quota)`,
-		`(?:status|code|returned|responded with|http)\W{1,3}[45]\d\d\W*$`, `(?:status code|responded with(?: status)?|returned (?:http|status)(?: code)?|http response code)\W{1,3}[45]\d\d`, `[45]\d\d\W{1,3}(?:`+httpReason+`)`,
+		`(?:status|response|returned|responded with|http)\W{1,3}[45]\d\d\W*$`, `(?:status code|responded with(?: status)?|returned (?:http|status)(?: code)?|http response code)\W{1,3}[45]\d\d`, `[45]\d\d\W{1,3}(?:`+httpReason+`)`,
 		`bad gateway|gateway time-?out`, `non-zero exit`, `exit(?:ed with)? (?:code|status) -?[1-9]\d*`, `segmentation fault`, `out of memory`, `no space left`, `deadlock detected`,
-		`(?:not found|does not exist|is required|is not set)(?:\W*$|: \S+)`, `violates \S+(?: key)? constraint`, `constraint failed`,
-		`is not (?:a function|defined|iterable|a constructor|valid json|a valid \w+|json serializable)`, `object (?:has no attribute|is not \w+|reference not set)`, `(?:division|divide) by zero`,
-		`index (?:\S+ )?out of (?:range|bounds)`, `nil pointer dereference`, `required (?:positional|keyword-only) arguments?`, `unexpected keyword argument`, `values to unpack`,
+		`(?:not found|does not exist|is not set)(?:\W*$|: \S+)`, `(?:^\W*\w+\W*|key|parameter|argument|field|token) is required`, `violates \S+(?: key)? constraint`, `constraint failed`,
+		`is not (?:a function|defined|iterable|a constructor|an object|valid json|a valid \w+|json serializable)`, `object (?:has no attribute|is not \w+|reference not set)`, `(?:division|divide) by zero`,
+		`index (?:\S+ )?out of (?:range|bounds)`, `nil pointer dereference`, `(?:positional|keyword-only) arguments?`, `circular structure`, `unexpected keyword argument`, `values to unpack`,
 		`no module named`, `codec can't \w+`, `indices must be integers`, `not supported between instances`, `unhashable type`, `unavailable tool`, `arguments are malformed`,
 	)
 	// explanation marks words that tell about errors, or of there being none.
 	explanation = anyOf(`\b`, `\b`,
-		`means|refers to|indicates|signals|stands for|describes|explains?|explained|(?:occurs?|happens?|appears?|raised|thrown|returned|sent) (?:when|if)`,
+		`means|refers to|indicates|signals|stands for|describes|discusses|covers|tells|shows|explains?|explained|causes (?:of|include)|caused by an?|fixing|debugging|compared|(?:occurs?|happens?|appears?|raised|thrown|returned|sent) (?:when|if)`,
 		`(?:is|are) (?:an?|one of|usually|often|typically|commonly)`, `how to|what is|what does|why|(?:guide|tutorial|article|chapter|introduction|tips|book|post) (?:to|about|on|for)|understanding|troubleshooting|best practices`,
-		`error[- ](?:handling|correct\w+|rates?|budgets?|bars?|logging|reporting|tracking|monitoring|boundar\w+)(?: (?:in|is|are|with|for|and|of|was|codes?)\b|:? \d\S*)`,
+		`(?:error|exception)[- ](?:handling|correct\w+|rates?|budgets?|bars?|logging|reporting|tracking|monitoring|boundar\w+)(?: (?:in|is|are|with|for|and|of|was|codes?)\b|:? \d\S*)`,
 		`(?:no|0|zero|without) (?:\w+ )?(?:errors?|failures?|failed|exceptions?)`, `was (?:fixed|resolved)`, `successfully`,
 	)
 
@@ -119,6 +124,9 @@ func InText(text string) bool {
 	firstLine, _, _ := strings.Cut(head, "\n")
 	if len(text) > maxMessage || explanation.MatchString(firstLine) {
 		return false
+	}
+	if len(firstLine) > maxSentences {
+		firstLine, _, _ = strings.Cut(firstLine, ". ")
 	}
 	return whole.MatchString(text) || missingKey.MatchString(text) || bareOpening.MatchString(firstLine) || phrase.MatchString(firstLine)
 }
