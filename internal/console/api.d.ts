@@ -105,9 +105,75 @@ interface LedgerRecord {
   latency_ms: number;
   first_token_ms?: number;
   feedback?: number;
+  task?: string;
+  run?: { id: string; session: string };
+  tool_calls?: string[];
   steps: Step[];
   request_body?: string;
   reply_body?: string;
+}
+
+interface Assignment {
+  route: string;
+  task: string;
+  candidate: string;
+  probability: number;
+}
+
+interface Run {
+  id: string;
+  run_id: string;
+  key: string;
+  task: string;
+  started_at: string;
+  last_at: string;
+  requests: number;
+  cost_usd: Cost;
+  models: string[];
+  tools: string[];
+  assignments: Assignment[];
+  retried: boolean;
+  score: number | null;
+  judge_score: number | null;
+}
+
+interface Route {
+  name: string;
+  strategy: "tiers" | "learned" | "adaptive";
+  baseline: string;
+  candidates: string[];
+  quality: number;
+  control: number;
+  judge?: string;
+}
+
+interface Interval {
+  estimate: number;
+  low: number;
+  high: number;
+}
+
+interface Candidate {
+  model: string;
+  share: number;
+  runs: number;
+  scored: number;
+  retried: number;
+  score: number | null;
+  cost_per_run_usd: Cost;
+}
+
+interface Task {
+  task: string;
+  runs: number;
+  scored: number;
+  quality_kept: Interval | null;
+  saving: Interval | null;
+  status: string;
+  scoring: "none" | "feedback" | "checked_judge" | "unchecked_judge";
+  reason: string;
+  models: Candidate[];
+  history: { from: string; models: Candidate[] }[];
 }
 
 interface Key {

@@ -34,6 +34,7 @@ func TestEmptyViewsSayWhatToDo(t *testing.T) {
 	for view, advice := range map[string]string{
 		"overview": "/v1/chat/completions", "limits": "No keys yet", "requests": "No requests yet", "keys": "Until the first key exists",
 		"tools": "cache: {ttl: 1h, scope: key}", "prompts": "No prompts are listed", "playground": "Try the gateway",
+		"sessions": "No runs yet", "routes": "No routes are listed",
 	} {
 		b.visit(view)
 		b.sees("main", advice)
@@ -48,7 +49,9 @@ func TestEveryViewFitsAPhoneAndKeepsTextAsText(t *testing.T) {
 	s := startSite(t)
 	user := hostile + strings.Repeat("w", 150)
 	s.Admin("POST", "/admin/keys", `{"name":"batch","team":"retail","budget":{"usd":20,"period":"day"},"limits":{"rpm":60}}`).Want(201)
-	s.ask("auto", `,"gateway":{"prompt":"support"}`, "x-gateway-user", user)
+	s.ask("auto", `,"gateway":{"prompt":"support"}`, "x-gateway-user", user, "x-session-id", "job", "x-gateway-task", hostile)
+	s.ask("small", "", "x-session-id", user)
+	harness.Eventually(t, "the route has a task", func() bool { return s.Admin("GET", "/admin/routes/auto", "").Get("tasks.#").Int() == 1 })
 	id := s.ask("flaky", "", "x-gateway-user", user, "x-gateway-tags", hostile)
 	b := signedIn(t, s.Gateway)
 	b.visit("playground")
@@ -58,6 +61,7 @@ func TestEveryViewFitsAPhoneAndKeepsTextAsText(t *testing.T) {
 		b.do(chromedp.EmulateViewport(width, 800))
 		for _, tt := range []struct{ view, shows string }{
 			{"overview?by=user", user}, {"limits", hostile}, {"requests", user}, {"request?id=" + id, user},
+			{"sessions", user}, {"session?id=job", hostile}, {"routes", hostile},
 			{"keys", "batch"}, {"tools", "get_weather"}, {"prompts", "Current"}, {"playground", "Settings"},
 		} {
 			b.visit(tt.view)

@@ -103,7 +103,7 @@ function roundTicks(spec) {
 
 /** @type {(spec: Chart, frame: Frame) => Child} */
 function axes(spec, { ticks, left, width, height, slot, x, y }) {
-  const every = Math.ceil(labelWidth / slot);
+  const every = Math.ceil(Math.max(labelWidth, ...spec.labels.map((label) => (label.length + 4) * letterWidth)) / slot);
   return [
     ticks.map((tick) => [
       svg("line", { class: tick ? "grid" : "zero", x1: left, x2: width - margin.right, y1: y(tick), y2: y(tick) }),

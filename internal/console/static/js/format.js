@@ -55,4 +55,5 @@ function times(options) {
 export const day = times({ month: "short", day: "numeric" });
 export const hour = times({ timeStyle: "short" });
 export const minute = times({ dateStyle: "medium", timeStyle: "short" });
+export const shortMinute = times({ month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
 export const second = times({ month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit" });

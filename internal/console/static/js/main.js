@@ -10,6 +10,9 @@ import { playground } from "./views/playground.js";
 import { prompts } from "./views/prompts.js";
 import { request } from "./views/request.js";
 import { requests } from "./views/requests.js";
+import { routes } from "./views/routes.js";
+import { session } from "./views/session.js";
+import { sessions } from "./views/sessions.js";
 import { signIn } from "./views/signin.js";
 import { tools } from "./views/tools.js";
 import { card, empty } from "./widgets.js";
@@ -20,6 +23,9 @@ const views = [
   { name: "limits", title: "Limits", show: limits, icon: "M3 12h4l3-7 4 14 3-7h4" },
   { name: "requests", title: "Requests", show: requests, icon: "M4 6h10M8 12h12M6 18h9" },
   { name: "request", title: "Request", show: request, under: "requests" },
+  { name: "sessions", title: "Sessions", show: sessions, icon: "M5 4v16M5 7h14M5 12h9M5 17h12" },
+  { name: "session", title: "Session", show: session, under: "sessions" },
+  { name: "routes", title: "Routes", show: routes, icon: "M3 12h6l5-6h7M9 12l5 6h7" },
   { name: "keys", title: "Keys", show: keys, icon: "M11 13a4.2 4.2 0 1 0 0 .1zl9-9m-4 4 3 3" },
   { name: "tools", title: "Tools", show: tools, icon: "m12 3 8 4.5v9L12 21l-8-4.5v-9zM4 7.5l8 4.5 8-4.5M12 12v9" },
   { name: "prompts", title: "Prompts", show: prompts, icon: "M6 3h8l5 5v13H6zM10 12h5m-5 4h5" },
@@ -64,8 +70,8 @@ function switchTheme() {
 function enter() {
   fill(nav, views.map(({ name, title, icon }) =>
     icon && h("a", { href: `#/${name}` }, svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: icon })), title)));
-  const session = div("row spread", button("Theme", switchTheme, "quiet"), button("Sign out", signOut, "quiet"));
-  fill(document.body, div("shell", h("aside", { class: "sidebar" }, brand, nav, session), div("content", main)));
+  const footer = div("row spread", button("Theme", switchTheme, "quiet"), button("Sign out", signOut, "quiet"));
+  fill(document.body, div("shell", h("aside", { class: "sidebar" }, brand, nav, footer), div("content", main)));
   addEventListener("hashchange", () => void show());
   refresh();
 }

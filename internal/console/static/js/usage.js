@@ -3,7 +3,9 @@ import { day, hour, withoutDust } from "./format.js";
 import { segments } from "./widgets.js";
 
 /** The labels that the ledger groups and filters by, with their names for people. */
-export const dimensions = new Map([["model", "Model"], ["key", "Key"], ["team", "Team"], ["user", "End user"], ["provider", "Provider"]]);
+export const dimensions = new Map([
+  ["model", "Model"], ["key", "Key"], ["team", "Team"], ["user", "End user"], ["provider", "Provider"], ["route", "Route"], ["task", "Task"],
+]);
 
 const hourly = { by: "hour", step: 3_600_000, label: hour };
 const daily = { by: "day", step: 86_400_000, label: day };

@@ -37,7 +37,7 @@ export async function overview({ query, signal }) {
       if ((await report({ ...filter, by: range.by })).length > 0 && !signal.aborted) refresh();
     }));
   }
-  return page("Overview", `By the ${range.by}, in UTC.`, [segments("by", by, [...dimensions]), range.picker, button("Refresh", refresh), exportCSV],
+  return page("Overview", [`By the ${range.by}, in UTC. Savings are estimated from token prices; `, h("a", { href: "#/routes" }, "measured ones are by route"), "."], [segments("by", by, [...dimensions]), range.picker, button("Refresh", refresh), exportCSV],
     alert,
     chips.length > 0 && div("row", chips),
     all.requests === 0 ? firstSteps() : [

@@ -1,8 +1,9 @@
 import { call } from "../api.js";
 import { h } from "../dom.js";
 import { count, duration, money, second } from "../format.js";
+import { linkTo } from "../navigation.js";
 import { timeline } from "../timeline.js";
-import { amount, card, facts, muted, page, stats, statusBadge } from "../widgets.js";
+import { amount, card, clipped, facts, muted, page, stats, statusBadge } from "../widgets.js";
 
 /** @param {Visit} visit */
 export async function request({ query }) {
@@ -29,6 +30,8 @@ export async function request({ query }) {
       ["Key", r.key],
       ["Team", r.team],
       ["End user", r.user],
+      ["Session", r.run && h("a", { href: linkTo("session", { id: r.run.id }) }, clipped(r.run.session))],
+      ["Task", r.task],
       ["Tags", r.tags?.join(", ")],
       ["Prompt", r.prompt],
       ["Feedback", r.feedback?.toString()],
