@@ -137,11 +137,11 @@ func buildMCPServer(t *testing.T) string {
 }
 
 // runExample tells a script of the gateway through the SDKs' own variables alone.
-func runExample(t *testing.T, g *harness.Gateway, script string) string {
+func runExample(t *testing.T, g *harness.Gateway, script string, args ...string) string {
 	t.Helper()
 	interpreter := map[string]string{".py": "python", ".js": "node"}[filepath.Ext(script)]
 	return run(t, examplesDir, []string{
 		"OPENAI_BASE_URL=" + g.URL + "/v1", "OPENAI_API_KEY=" + clientKey,
 		"ANTHROPIC_BASE_URL=" + g.URL + "/v1", "ANTHROPIC_API_KEY=" + clientKey,
-	}, interpreter, script)
+	}, interpreter, append([]string{script}, args...)...)
 }
