@@ -48,6 +48,8 @@ type Call struct {
 	Instructed bool
 	// PlacedCache says that the gateway, and not the client, marked the prompt for caching.
 	PlacedCache bool
+	// Receipt is set once the call has ended.
+	Receipt Receipt
 
 	// clientNames maps the tool names that were replaced back to the client's.
 	clientNames map[string]string
@@ -72,6 +74,7 @@ type Output struct {
 	// Usage is the provider's latest count, and Counted says that it covers the output too.
 	Usage   chat.Usage
 	Counted bool
+	Receipt Receipt
 	// Finished says that the finish has arrived, without which a reply is not whole.
 	Finished bool
 	// Done says that the stream's last event has arrived.

@@ -49,6 +49,7 @@ type replyReader struct {
 
 func (r *replyReader) read(resp *http.Response) error {
 	r.body, r.out.Events = resp.Body, r.events[:0]
+	r.out.Receipt.readHeader(resp.Header)
 	if resp.StatusCode/100 != 2 {
 		r.refused = true
 		body, _ := io.ReadAll(io.LimitReader(r, maxErrorBody)) // The status is enough to go on.
@@ -176,19 +177,4 @@ func (r *replyReader) decode(decode func(rawjson.Value, *Output) *chat.Error, na
 		r.sinkErr = err
 	}
 	return err
-}
-
-// usage returns the provider's count. If that is missing and the model worked
-// all the same, it estimates what is missing.
-func (r *replyReader) usage(worked bool) chat.Usage {
-	u := r.out.Usage
-	if r.out.Counted && r.out.Finished || !worked && u.Total() == 0 {
-		return u
-	}
-	u.Estimated = true
-	if u.Prompt == 0 {
-		u.Prompt = r.call.Request.EstimatePrompt()
-	}
-	u.Completion = max(u.Completion, chat.EstimateTokens(r.size))
-	return u
 }

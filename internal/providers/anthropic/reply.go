@@ -19,7 +19,7 @@ func (d *decoder) Whole(body rawjson.Value, out *providers.Output) *chat.Error {
 	if body.Get("error").IsSet() {
 		return providers.Failure(body)
 	}
-	out.Counted = d.counts.read(body.Get("usage"), out)
+	out.Counted = d.counts.read(body, out)
 	if body.Get("content").Kind() != rawjson.Array {
 		return chat.Broken("the upstream's reply is not a message")
 	}
@@ -34,7 +34,7 @@ func (d *decoder) Frame(data rawjson.Value, out *providers.Output) *chat.Error {
 	case kind.Is("error"), data.Get("error").IsSet():
 		return providers.Failure(data)
 	case kind.Is("message_delta"):
-		out.Counted = d.counts.read(data.Get("usage"), out) || out.Counted
+		out.Counted = d.counts.read(data, out) || out.Counted
 		if !out.Finished {
 			return d.finish(data.Get("delta"), out)
 		}
@@ -44,13 +44,14 @@ func (d *decoder) Frame(data rawjson.Value, out *providers.Output) *chat.Error {
 	case kind.Is("content_block_delta"):
 		return d.extend(data.Get("index").Int(), data.Get("delta"), out)
 	case kind.Is("content_block_start"):
+		d.counts.readBlock(data.Get("content_block"))
 		return d.begin(data.Get("index").Int(), data.Get("content_block"), out)
 	case kind.Is("content_block_stop"):
 		if data.Get("index").Int() == d.open.index {
 			d.end(out)
 		}
 	case kind.Is("message_start"):
-		d.counts.read(data.Get("message").Get("usage"), out)
+		d.counts.read(data.Get("message"), out)
 		return d.start(data.Get("message"), out)
 	}
 	return nil

@@ -12,10 +12,22 @@ import (
 type counts struct {
 	input, cached, written, writtenLong, output, thinking int
 	speed, tier                                           string
+	// declines holds the category of each refusal that led to a fallback.
+	declines []string
+}
+
+// maxDeclines is well over the longest chain of fallbacks.
+const maxDeclines = 16
+
+func (c *counts) readBlock(block rawjson.Value) {
+	if block.Get("type").Is("fallback") && len(c.declines) < maxDeclines {
+		c.declines = append(c.declines, block.Get("trigger").Get("category").String())
+	}
 }
 
 // read takes in running totals, and reports whether they include the output's.
-func (c *counts) read(usage rawjson.Value, out *providers.Output) bool {
+func (c *counts) read(message rawjson.Value, out *providers.Output) bool {
+	usage := message.Get("usage")
 	if !usage.IsSet() {
 		return false
 	}

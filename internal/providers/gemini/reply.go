@@ -33,7 +33,7 @@ func (d *decoder) Whole(body rawjson.Value, out *providers.Output) *chat.Error {
 func (d *decoder) Frame(frame rawjson.Value, out *providers.Output) *chat.Error {
 	candidate := frame.Get("candidates").Index(0)
 	reason := finishReason(frame, candidate)
-	readUsage(frame.Get("usageMetadata"), out.Finished || reason != "", out)
+	readUsage(frame, out.Finished || reason != "", out)
 	switch {
 	case frame.Get("error").IsSet():
 		return providers.Failure(frame)

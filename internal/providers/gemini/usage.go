@@ -7,7 +7,8 @@ import (
 )
 
 // readUsage overwrites the count, which is a running total. Early frames may count only the prompt.
-func readUsage(usage rawjson.Value, final bool, out *providers.Output) {
+func readUsage(frame rawjson.Value, final bool, out *providers.Output) {
+	usage := frame.Get("usageMetadata")
 	count := func(name string) int { return max(usage.Get(name).Int(), 0) }
 	u := chat.Usage{
 		Prompt:     count("promptTokenCount") + count("toolUsePromptTokenCount"),
