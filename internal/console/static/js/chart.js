@@ -1,5 +1,6 @@
 // Draws values over time, as stacked bars or as lines.
 import { div, fill, h, svg } from "./dom.js";
+import { withoutDust } from "./format.js";
 
 /**
  * @typedef {{name: string, tone: string, values: (number | null)[]}} Series
@@ -75,7 +76,7 @@ const swatch = (series) => h("span", { class: `swatch ${series.tone}` }, series.
 function measure(spec, { clientWidth: width, clientHeight: height }) {
   const ticks = roundTicks(spec);
   const [low, high] = [ticks[0], ticks[ticks.length - 1]];
-  const left = 10 + letterWidth * Math.max(...ticks.map((tick) => spec.format(tick).length));
+  const left = 14 + letterWidth * Math.max(...ticks.map((tick) => spec.format(tick).length));
   const slot = (width - left - margin.right) / spec.labels.length;
   return {
     width, height, ticks, left, slot,
@@ -98,7 +99,7 @@ function roundTicks(spec) {
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * ([1, 2, 5].find((n) => n * power >= rough) ?? 10);
   const first = Math.floor(low / step);
-  return Array.from({ length: Math.max(2, Math.ceil(high / step) - first + 1) }, (_, i) => (first + i) * step);
+  return Array.from({ length: Math.max(2, Math.ceil(withoutDust(high / step)) - first + 1) }, (_, i) => (first + i) * step);
 }
 
 /** @type {(spec: Chart, frame: Frame) => Child} */
