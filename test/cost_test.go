@@ -42,6 +42,7 @@ func TestARequestTakesAtMostEightTimesItsSize(t *testing.T) {
 		{"a tiny system prompt", messages, `"max_tokens":9,"messages":[` + last + `],"system":[%s]`, 400_000, `{"type":"a"}`, 413},
 		{"tiny stops", chat, `"messages":[` + last + `],"stop":[%s]`, 1 << 20, `""`, 400},
 		{"tiny settings", responses, `"input":"go","text":{%s}`, 1 << 19, `"":0`, 400},
+		{"zeros for MCP", "/mcp", `"jsonrpc":"2.0","id":1,"method":"tools/list","params":{"_meta":{"a":[%s]}}`, 1 << 20, "0", 413},
 		{"zeros", chat, `"messages":[` + last + `],"many":[%s]`, 8 << 20, "0", 413},
 	} {
 		body := `{"model":"m",` + fmt.Sprintf(c.members, copiesOf(c.times, c.piece)) + `}`

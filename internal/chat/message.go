@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"bytes"
 	"iter"
 
 	"drover/internal/rawjson"
@@ -111,6 +112,15 @@ func (p *Part) ArgumentsObject() (rawjson.Value, bool) {
 		object, _ = rawjson.Parse(p.Arguments().Bytes()) // Broken JSON gives an absent value.
 	}
 	return object, object.Kind() == rawjson.Object
+}
+
+// ArgumentsJSON is ArgumentsObject for those who only pass the arguments on, and need no index of them.
+func (p *Part) ArgumentsJSON() ([]byte, bool) {
+	if p.Object.Exists() {
+		return p.Object.Raw(), p.Object.Kind() == rawjson.Object
+	}
+	text := p.Arguments().Bytes()
+	return bytes.TrimSpace(text), rawjson.KindOf(text) == rawjson.Object
 }
 
 // ResultText returns all the text of a result, one block a line.

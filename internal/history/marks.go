@@ -11,6 +11,9 @@ import (
 	"drover/internal/chat"
 )
 
+// maxArguments is more than a model writes. Longer arguments are left out of a name, since sorting them takes many times their size.
+const maxArguments = 1 << 20
+
 // Mark is an assistant turn of a history, and the name under which it would be remembered.
 type Mark struct {
 	Start, End int
@@ -111,8 +114,12 @@ func (t *trail) name(turn []chat.Message, call *chat.Part, noCallIDs bool) strin
 	default:
 		return "call:" + strconv.Quote(t.user) + call.ID
 	}
-	arguments, _ := call.ArgumentsObject()
-	own.write(cache.Canonical([]byte(call.Name), arguments))
+	if len(call.Text)+len(call.Object.Raw()) > maxArguments {
+		own.write([]byte(call.Name))
+	} else {
+		arguments, _ := call.ArgumentsObject()
+		own.write(cache.Canonical([]byte(call.Name), arguments))
+	}
 	return "args:" + strconv.FormatUint(own.Sum64(), 36)
 }
 

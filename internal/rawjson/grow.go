@@ -6,7 +6,7 @@ import (
 )
 
 // largeIndex is the number of values from which a second pass costs less than growing by guesses.
-const largeIndex = 1 << 14
+const largeIndex = 1 << 15
 
 // grow makes room in the index for the key or value at i. A large index is allocated once, at its final size.
 func (d *Document) grow(i int) *SyntaxError {
@@ -14,7 +14,7 @@ func (d *Document) grow(i int) *SyntaxError {
 		d.nodes = slices.Grow(d.nodes, max(len(d.nodes), 8))
 		return nil
 	}
-	values := len(d.nodes) + countValues(d.data, i)
+	values := len(d.nodes) + CountValues(d.data[i:])
 	if d.allows != nil && !d.allows(values) {
 		return &SyntaxError{i, "too many values"}
 	}
@@ -25,10 +25,11 @@ func (d *Document) grow(i int) *SyntaxError {
 	return nil
 }
 
-// countValues counts the keys and values from the one at i on. In broken JSON it counts at least those before the fault.
-func countValues(data []byte, i int) int {
+// CountValues counts the keys and values of a text that starts with one, and allocates nothing.
+// In broken JSON it counts at least those before the fault.
+func CountValues(data []byte) int {
 	values := 1
-	for i < len(data) {
+	for i := 0; i < len(data); {
 		switch c := data[i]; c {
 		case '"':
 			end, err := scanString(data, i)

@@ -53,12 +53,21 @@ type Document struct {
 	nodes []node
 	// allows is ParseIf's, while it runs.
 	allows func(values int) bool
+	// forgets drops each item from the index once it has been checked.
+	forgets bool
 }
 
 // Parse validates and indexes data, which must not change while values are in use.
 func Parse(data []byte) (Value, error) {
 	d := &Document{nodes: make([]node, 0, min(len(data)/16+8, 4096))}
 	return d.Parse(data)
+}
+
+// KindOf validates data without keeping an index, and returns its kind, which is Absent if it is not JSON.
+func KindOf(data []byte) Kind {
+	d := Document{nodes: make([]node, 0, 8), forgets: true}
+	v, _ := d.Parse(data) // A fault gives an absent value.
+	return v.Kind()
 }
 
 // MustParse parses JSON that the program itself wrote.
@@ -127,7 +136,7 @@ func (d *Document) container(i, depth int) (end int, err *SyntaxError) {
 	if depth > MaxDepth {
 		return 0, &SyntaxError{i, fmt.Sprintf("nesting deeper than %d", MaxDepth)}
 	}
-	data := d.data
+	data, first := d.data, len(d.nodes)
 	closer := data[i] + 2 // In ASCII, ] and } each come two after their opener.
 	i = skipSpace(data, i+1)
 	if byteAt(data, i) == closer {
@@ -141,6 +150,9 @@ func (d *Document) container(i, depth int) (end int, err *SyntaxError) {
 		}
 		if i, err = d.value(i, depth); err != nil {
 			return 0, err
+		}
+		if d.forgets {
+			d.nodes = d.nodes[:first]
 		}
 		i = skipSpace(data, i)
 		switch byteAt(data, i) {

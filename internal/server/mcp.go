@@ -1,12 +1,15 @@
 package server
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"net/http"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"drover/internal/chat"
 	"drover/internal/rawjson"
 	"drover/internal/server/respond"
 	"drover/internal/tools"
@@ -26,6 +29,9 @@ func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
 	if refusal == nil {
 		user, refusal = endUser(r, "")
 	}
+	if refusal == nil && r.ContentLength != 0 {
+		refusal = admitMCPBody(r)
+	}
 	if refusal != nil {
 		respond.Error(w, refusal)
 		return
@@ -35,6 +41,21 @@ func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
 	// authenticate has seen to DNS rebinding, and the SDK's own guard would refuse a proxy on this machine.
 	options := &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: maxBody}
 	mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, options).ServeHTTP(w, r)
+}
+
+// The SDK copies a message at each of its layers, and decodes some of it into maps.
+const mcpCopies, mcpBytesPerValue = 5, 64
+
+// admitMCPBody reads a body and counts what the SDK will make of it. The SDK then reads it again, and reports its faults.
+func admitMCPBody(r *http.Request) *chat.Error {
+	data, refusal := readBody(r, borrowBuffer(r).Bytes)
+	if refusal != nil {
+		return refusal
+	}
+	values := rawjson.CountValues(data)
+	refusal = holdBody(r, len(data), values, mcpCopies*len(data)+mcpBytesPerValue*values)
+	r.Body = io.NopCloser(bytes.NewReader(data))
+	return refusal
 }
 
 // answerTools stands in for the SDK's own list of tools, which panics at a schema that it dislikes.

@@ -78,8 +78,8 @@ func (e *encoder) block(b block) (err *chat.Error) {
 
 func (e *encoder) call(p *chat.Part) {
 	e.w.Literal(`"type":"tool_use"`).Key("id").String(p.ID).Key("name").String(p.Name).Key("input")
-	if input, ok := p.ArgumentsObject(); ok {
-		e.w.Value(input)
+	if input, ok := p.ArgumentsJSON(); ok {
+		e.w.Raw(input)
 		return
 	}
 	e.w.Literal("{}")

@@ -179,10 +179,10 @@ func (e *encoder) modelTurn(turn []chat.Message) {
 
 func (e *encoder) call(p *chat.Part, skipsValidation bool) {
 	seal := p.Seal.For(chat.Gemini)
-	arguments, isObject := p.ArgumentsObject()
+	arguments, isObject := p.ArgumentsJSON()
 	e.w.Object().Key("functionCall").Object().Optional("id", seal.Get("id")).Key("name").String(p.Name).Key("args")
 	if isObject {
-		e.w.Value(arguments)
+		e.w.Raw(arguments)
 	} else {
 		e.w.Literal("{}")
 		e.Notes.Note("tool_call.arguments", "emptied")

@@ -34,8 +34,7 @@ func (c *closure) reached(arguments rawjson.Text) bool {
 		}
 	}
 	if c.closed {
-		_, err := rawjson.Parse(arguments.Bytes())
-		c.valid = err == nil
+		c.valid = rawjson.KindOf(arguments.Bytes()) != rawjson.Absent
 	}
 	return c.valid
 }

@@ -9,9 +9,11 @@ import (
 
 const (
 	// fewValues is the size up to which JSON is not worth a census: a guess can be wrong by little.
-	fewValues = 1 << 13
+	fewValues = 1 << 15
 	// guessPerValue is the most that a history of tiny blocks decodes into, for each key and value.
 	guessPerValue = 64
+	// leastValues is the size of the smallest message or part: an object with one member.
+	leastValues = 3
 )
 
 var (
@@ -42,7 +44,8 @@ func Weigh(body rawjson.Value) int {
 // those inside results. Growing a long list would leave several times its size behind, so only a short one is guessed.
 func Reserve(req *chat.Request, history, system rawjson.Value, messages, guessedParts int) (parts, inResults []chat.Part) {
 	if history.Count()+system.Count() <= fewValues {
-		return req.Reserve(messages, guessedParts), nil
+		most := history.Count()/leastValues + 4 // A list of anything but messages is refused at its first item.
+		return req.Reserve(min(messages, most), min(guessedParts, most)), nil
 	}
 	const bare = 2 // A system prompt and a question may be mere strings.
 	c := census{messages: bare, parts: bare}
