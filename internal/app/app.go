@@ -178,5 +178,5 @@ func (a *app) reload() error {
 
 // fixed sums up the settings that a reload cannot change.
 func fixed(cfg *config.Config) string {
-	return fmt.Sprint(cfg.Listen, cfg.DataDir, cfg.Database.URL, cfg.Redis.URL, cfg.Redis.Refuse, cfg.Redis.Lease, cfg.MetricsListen, cfg.Certificate != nil)
+	return fmt.Sprint(cfg.Listen, cfg.DataDir, cfg.Database.URL, cfg.Redis.URL, cfg.Redis.Refuse, cfg.Redis.Lease, cfg.Redis.Replicas, cfg.MetricsListen, cfg.Certificate != nil)
 }

@@ -1,6 +1,8 @@
 package app
 
 import (
+	"github.com/prometheus/client_golang/prometheus"
+
 	"drover/internal/cache"
 	"drover/internal/config"
 	"drover/internal/ratelimit"
@@ -28,8 +30,11 @@ func (a *app) openLiveState(cfg config.Redis, spent ratelimit.SpentFunc, observe
 	if err != nil {
 		return liveState{}, err
 	}
-	limits := ratelimit.NewRedis(conn, ratelimit.RedisOptions{Lease: cfg.Lease, Refuse: cfg.Refuse})
+	limits := ratelimit.NewRedis(conn, ratelimit.RedisOptions{Lease: cfg.Lease, Refuse: cfg.Refuse, Replicas: cfg.Replicas})
 	a.closers = append(a.closers, func() error { limits.Close(); return conn.Close() })
 	observer.WatchUp("gateway_redis_up", "1 while limits and caches are shared through Redis, 0 during an outage.", limits.Up)
+	observer.Registry.MustRegister(prometheus.NewGaugeFunc(
+		prometheus.GaugeOpts{Name: "gateway_replicas", Help: "The replicas among which this one would share a budget while Redis is away."},
+		func() float64 { return float64(limits.Sharers()) }))
 	return liveState{cache.NewRedis(conn.Client), limits.Limiter(spent), func() bool { return cfg.Refuse && !limits.Up() }}, nil
 }

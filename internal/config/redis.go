@@ -18,6 +18,8 @@ type Redis struct {
 	Refuse bool
 	// Lease is how long a dead replica's slots and reservations last.
 	Lease time.Duration
+	// Replicas is the least number among which a budget is shared in an outage.
+	Replicas int
 }
 
 func readRedis(s settings) (r Redis) {
@@ -30,7 +32,8 @@ func readRedis(s settings) (r Redis) {
 	}
 	r.Refuse = choice(s.get("redis.on_outage", "local"), "local", "local", "refuse") == "refuse"
 	lease := s.get("redis.lease", "30s")
-	if r.Lease = lease.duration(0); r.Lease < time.Second {
+	r.Lease, r.Replicas = lease.duration(0), s.get("redis.replicas", "1").positive(0)
+	if r.Lease < time.Second {
 		lease.mustBe("at least 1s")
 	}
 	if file := s.get("redis.ca_file", ""); file.text() != "" {

@@ -23,11 +23,19 @@ func openPostgres(ctx context.Context, url string) (pool, urgent *sql.DB, err er
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = Timeout
 	}
-	connector := stdlib.GetConnector(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+	shuffle, err := applyLibpqOptions(config)
+	if err != nil {
+		return nil, nil, err
+	}
+	options := []stdlib.OptionOpenDB{stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		// A replica that vanishes in a transaction must not keep the others from its rows.
 		_, err := conn.Exec(ctx, "SET idle_in_transaction_session_timeout = '10s'")
 		return err
-	}))
+	})}
+	if shuffle {
+		options = append(options, stdlib.OptionBeforeConnect(shuffleHosts))
+	}
+	connector := stdlib.GetConnector(*config, options...)
 	pool = newPool(connector, maxConnections)
 	if err := migrateInTurn(ctx, pool); err != nil {
 		return nil, nil, errors.Join(fmt.Errorf("open the database %q at database.url: %w", config.Database, err), pool.Close())

@@ -30,6 +30,28 @@ func TestPostgres(t *testing.T) {
 		replicas.Wait()
 	})
 
+	t.Run("libpq's own options are honoured or named", func(t *testing.T) {
+		separator := "?"
+		if strings.Contains(url, "?") {
+			separator = "&"
+		}
+		db, err := Open(t.Context(), t.TempDir(), url+separator+"keepalives=1&keepalives_idle=30&gssencmode=disable&load_balance_hosts=random&fallback_application_name=shop")
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer db.Close()
+		var name string
+		if err := db.QueryRow("SHOW application_name").Scan(&name); err != nil || name != "shop" {
+			t.Errorf("the application is %q, %v", name, err)
+		}
+		for _, option := range []string{"gssencmode=require", "keepalives_idle=soon", "sslcrl=list", "unheard_of=1"} {
+			name, _, _ := strings.Cut(option, "=")
+			if _, err := Open(t.Context(), t.TempDir(), url+separator+option); err == nil || !strings.Contains(err.Error(), name) {
+				t.Errorf("%s: %v", option, err)
+			}
+		}
+	})
+
 	t.Run("errors never quote the password", func(t *testing.T) {
 		for password, cause := range map[string]string{
 			"hunter2": "authentication failed", "hunter2%": "cannot be used", "1/hunter2": "percent-encode", "a@b?hunter2": "percent-encode",

@@ -51,7 +51,7 @@ func (c *Claim) fits(levels []level) (billing.Money, bool) {
 // obstacle returns the longest-lasting reason why s cannot take c.
 func (c *Claim) obstacle(s *Scope, at *level) (o obstacle) {
 	if s.Budget != nil && at.free(s.Budget) < c.Reduced {
-		if s.Budget.USD-at.spent < max(c.Least, 1) {
+		if s.Budget.USD-at.spent-at.othersShare < max(c.Least, 1) {
 			return obstacle{cause: BudgetSpent}
 		}
 		if at.reserved > 0 {
@@ -66,7 +66,9 @@ func (c *Claim) obstacle(s *Scope, at *level) (o obstacle) {
 		orLonger(Tokens, refillTime(float64(s.share(c.Tokens))-at.tokens, s.TPM))
 }
 
-func (at *level) free(b *billing.Budget) billing.Money { return max(0, b.USD-at.spent-at.reserved) }
+func (at *level) free(b *billing.Budget) billing.Money {
+	return max(0, b.USD-at.spent-at.othersShare-at.reserved)
+}
 
 // refillTime is how long a bucket takes to gain what is missing, rounded up to a millisecond.
 func refillTime(missing float64, perMinute int) time.Duration {

@@ -25,6 +25,8 @@ type localStore struct {
 	mu     sync.Mutex
 	scopes map[scopeID]*counters
 	swept  time.Time
+	// sharers is how many stores spend from each budget without hearing of each other.
+	sharers billing.Money
 }
 
 // counters is one scope's state.
@@ -38,7 +40,13 @@ type counters struct {
 	reserved billing.Money
 }
 
-func newLocalStore() *localStore { return &localStore{scopes: map[scopeID]*counters{}} }
+func newLocalStore() *localStore { return &localStore{scopes: map[scopeID]*counters{}, sharers: 1} }
+
+func (ls *localStore) shareBudgets(among int) {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	ls.sharers = billing.Money(max(among, 1))
+}
 
 func (ls *localStore) admit(_ context.Context, claim *Claim) (verdict, error) {
 	v := verdict{levels: make([]level, len(claim.Scopes))}
@@ -129,7 +137,7 @@ func (ls *localStore) seed(_ context.Context, s *Scope, since time.Time, spent b
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	if t := &ls.use(time.Now(), s).tally; !t.seeded && t.counts(s) && t.start.Equal(since) {
-		t.spent, t.seeded = t.spent+spent, true
+		t.spent, t.fromLedger, t.seeded = t.spent+spent, spent, true
 	}
 	return nil
 }
@@ -160,6 +168,10 @@ func (ls *localStore) measure(now time.Time, scopes []Scope, levels []level) {
 			spent:          c.tally.spent,
 			reserved:       c.reserved,
 			unseeded:       s.Budget != nil && !c.tally.seeded,
+		}
+		if s.Budget != nil {
+			left := max(0, s.Budget.USD-c.tally.fromLedger)
+			levels[i].othersShare = left - left/ls.sharers
 		}
 		if c.pausedUntil.After(now) {
 			levels[i].pausedFor = c.pausedUntil.Sub(now)

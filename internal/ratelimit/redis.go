@@ -28,6 +28,8 @@ type RedisOptions struct {
 	Lease time.Duration
 	// Refuse admits nobody during an outage. Otherwise the replica applies the limits by itself.
 	Refuse bool
+	// Replicas is the least number among which a budget is shared in an outage.
+	Replicas int
 }
 
 // Redis is the store that replicas share.
@@ -41,6 +43,7 @@ type Redis struct {
 	// local stands in for Redis while inOutage is set: from a failure until Redis has caught up.
 	local    *localStore
 	inOutage atomic.Bool
+	replicas replicaCount
 
 	stop    context.CancelFunc
 	keeping sync.WaitGroup
@@ -58,6 +61,8 @@ type Redis struct {
 func NewRedis(conn *redisconn.Conn, options RedisOptions) *Redis {
 	r := &Redis{RedisOptions: options, conn: conn, replica: rand.Text()[:12], local: newLocalStore(), running: map[*call]struct{}{}, outageSpend: outageSpend{}}
 	r.settledKey = keyPrefix + "settled:" + r.replica
+	r.local.shareBudgets(r.Replicas)
+	r.countReplicas()
 	var ctx context.Context
 	ctx, r.stop = context.WithCancel(context.Background())
 	r.keeping.Go(func() { r.keep(ctx) })
@@ -75,6 +80,7 @@ func (r *Redis) Close() {
 	r.stop()
 	r.keeping.Wait()
 	r.sendMissed()
+	r.leaveReplicas()
 }
 
 // call is one claim's stay in the store, and its lease.

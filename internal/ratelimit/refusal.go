@@ -30,6 +30,8 @@ type Refusal struct {
 	// 1 s if that cannot be known. For BudgetSpent it runs to the period's end, if any.
 	Wait time.Duration
 	Left Remaining
+	// shared says that the budget is spent only as far as this replica may spend it.
+	shared bool
 }
 
 func (r *Refusal) Error() string {
@@ -51,6 +53,9 @@ func (r *Refusal) Error() string {
 		state = "has too little of its budget left for this call"
 		if s.Budget != nil {
 			state += fmt.Sprintf(" (%s USD, period: %s)", s.Budget.USD, s.Budget.Period)
+		}
+		if r.shared {
+			state += ", counting only this replica's share while Redis is away"
 		}
 	}
 	if r.Wait > 0 {
@@ -85,7 +90,7 @@ func (p *place) refusal() *Refusal {
 		s := &scopes[i]
 		o := p.claim.obstacle(s, &p.levels[i])
 		if o.cause == BudgetSpent {
-			r.Cause, r.Scope, r.Wait = BudgetSpent, *s, 0
+			r.Cause, r.Scope, r.Wait, r.shared = BudgetSpent, *s, 0, p.levels[i].othersShare > 0
 			if _, end := s.Budget.Period.Span(time.Now()); !end.IsZero() {
 				r.Wait = time.Until(end)
 			}

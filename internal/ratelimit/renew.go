@@ -16,9 +16,9 @@ const (
 	sendBatch = 512
 )
 
-// keep renews the leases, early enough to miss a turn, and ends outages.
+// keep renews the leases, early enough to miss a turn, counts the replicas, and ends outages.
 func (r *Redis) keep(ctx context.Context) {
-	renewals, checks := time.Tick(r.Lease/3), time.Tick(catchUpEvery)
+	renewals, checks, counts := time.Tick(r.Lease/3), time.Tick(catchUpEvery), time.Tick(countEvery)
 	for {
 		select {
 		case <-ctx.Done():
@@ -26,6 +26,10 @@ func (r *Redis) keep(ctx context.Context) {
 		case <-renewals:
 			if !r.inOutage.Load() && !r.renew() {
 				r.fallBack()
+			}
+		case <-counts:
+			if !r.inOutage.Load() {
+				r.countReplicas()
 			}
 		case <-checks:
 			if r.inOutage.Load() && r.conn.Up() {

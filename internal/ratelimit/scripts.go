@@ -35,16 +35,21 @@ var (
 	pauseScript  = script("pause")
 )
 
+// script joins some parts to the start that they share.
 func script(parts ...string) *redis.Script {
-	var source []byte
-	for _, name := range append([]string{"scope"}, parts...) {
-		text, err := sources.ReadFile("lua/" + name + ".lua")
-		if err != nil {
-			panic(err)
-		}
-		source = append(source, text...)
+	source := sourceOf("scope")
+	for _, name := range parts {
+		source += sourceOf(name)
 	}
-	return redis.NewScript(string(source))
+	return redis.NewScript(source)
+}
+
+func sourceOf(name string) string {
+	text, err := sources.ReadFile("lua/" + name + ".lua")
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
 }
 
 // command is one run of a script, in the layout that lua/scope.lua reads.

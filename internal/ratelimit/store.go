@@ -45,6 +45,8 @@ type level struct {
 	inFlight, lastMinute int
 	pausedFor            time.Duration
 	spent, reserved      billing.Money
+	// othersShare is the part of a budget that is left to the other replicas in an outage.
+	othersShare billing.Money
 	// unseeded marks a budget whose spent lacks the ledger's part. It admits nobody.
 	unseeded bool
 }

@@ -9,11 +9,11 @@ import (
 // tally is an account's spend in its current period: the ledger's amount at
 // seeding, plus what has been settled since just before the ledger was read.
 type tally struct {
-	account    billing.Account
-	period     billing.Period
-	start, end time.Time
-	spent      billing.Money
-	seeded     bool
+	account           billing.Account
+	period            billing.Period
+	start, end        time.Time
+	spent, fromLedger billing.Money
+	seeded            bool
 }
 
 func (t *tally) counts(s *Scope) bool { return t.period == s.Budget.Period && t.account == s.Account }
@@ -25,7 +25,7 @@ func (t *tally) follow(now time.Time, s *Scope) {
 	case s.Budget != nil && !t.counts(s):
 		*t = tally{account: s.Account, period: s.Budget.Period}
 	case !t.end.IsZero() && !now.Before(t.end):
-		t.spent = 0 // All of the new period has been watched, so the ledger is not needed.
+		t.spent, t.fromLedger = 0, 0 // All of the new period has been watched, so the ledger is not needed.
 	default:
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,6 +21,8 @@ const (
 
 	probeEvery = 500 * time.Millisecond
 )
+
+var errTooOld = errors.New("the server at redis.url has no GETEX: the gateway needs Redis 6.2 or later, or Valkey")
 
 // Conn is a connection to one server, a Sentinel group or a Cluster. After a
 // command fails, the others fail at once with ErrDown until a probe succeeds.
@@ -38,7 +41,7 @@ type Conn struct {
 }
 
 // Open connects, trusting authorities for TLS, or the system's if that is nil.
-// A server that cannot be reached is an outage, not an error.
+// A server that cannot be reached is an outage, not an error. One that is too old is.
 func Open(rawURL string, authorities *x509.CertPool, log *slog.Logger) (*Conn, error) {
 	redis.SetLogger(libraryLog{log})
 	s, err := parse(rawURL)
@@ -56,7 +59,10 @@ func Open(rawURL string, authorities *x509.CertPool, log *slog.Logger) (*Conn, e
 	}
 	var ctx context.Context
 	ctx, c.stop = context.WithCancel(context.Background())
-	c.probe()
+	if err := c.probe(); errors.Is(err, errTooOld) {
+		c.stop()
+		return nil, errors.Join(err, client.Close())
+	}
 	c.probing.Go(func() { c.watch(ctx) })
 	return c, nil
 }
@@ -78,21 +84,29 @@ func (c *Conn) watch(ctx context.Context) {
 			return
 		case <-ticks:
 			if !c.answered.Swap(false) || !c.Up() {
-				c.probe()
+				_ = c.probe() // It logs what changes.
 			}
 		}
 	}
 }
 
 // probe writes, since a server that is full or read-only still answers PING.
-func (c *Conn) probe() {
+func (c *Conn) probe() error {
 	ctx, cancel := c.guarded(context.Background())
 	defer cancel()
-	if err := c.Client.Set(ctx, Prefix+"probe", "", time.Minute).Err(); err != nil {
+	err := c.Client.Set(ctx, Prefix+"probe", "", time.Minute).Err()
+	if err == nil { // The newest command in use.
+		err = c.Client.GetEx(ctx, Prefix+"probe", time.Minute).Err()
+		if err != nil && strings.Contains(err.Error(), "unknown command") {
+			err = errTooOld
+		}
+	}
+	if err != nil {
 		c.failed(err)
 	} else if c.down.Swap(false) {
 		c.log.Info("Redis is back")
 	}
+	return err
 }
 
 func (c *Conn) failed(err error) {
