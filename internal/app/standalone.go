@@ -31,8 +31,10 @@ func Standalone(errorLog io.Writer) (_ *pipeline.Pipeline, release func()) {
 // noLedger keeps nothing, so budgets start from zero.
 type noLedger struct{}
 
-func (noLedger) Ready() error                 { return nil }
-func (noLedger) Append(*billing.Record) error { return nil }
+func (noLedger) Checkpoint(*billing.Record) error { return nil }
+func (noLedger) DropCheckpoint(string)            {}
+func (noLedger) Ready() error                     { return nil }
+func (noLedger) Append(*billing.Record) error     { return nil }
 
 func (noLedger) spent(context.Context, billing.Account, time.Time) (billing.Money, error) {
 	return 0, nil

@@ -19,6 +19,8 @@ type Target struct {
 	Name  string
 	Model *Model
 	Route *Route
+	// Pinned is set where the client named a listed model by its upstream. Only that upstream may then answer.
+	Pinned *Deployment
 }
 
 // Resolve finds what a client asked for: a listed name, an alias, provider/model,
@@ -43,7 +45,16 @@ func (c *Config) Resolve(name string) (Target, error) {
 		problem, suggestion := c.explain(name)
 		return Target{}, notFound("the model %q %s", name, Fault{Message: problem, Suggestion: suggestion})
 	}
-	return Target{Name: m.Name, Model: m}, nil
+	target := Target{Name: m.Name, Model: m}
+	if m.Name != name {
+		at := c.locate(name)
+		for _, d := range m.Deployments {
+			if at == (place{d.Provider, d.UpstreamModel}) {
+				target.Pinned = d
+			}
+		}
+	}
+	return target, nil
 }
 
 func notFound(format string, args ...any) error {

@@ -21,7 +21,7 @@ const leastReply = 16
 // admitNext admits the call to a target that this round has not tried. It
 // returns no target when it is time to back off.
 func (a *attempts) admitNext(ctx context.Context) (*target, *ratelimit.Hold, error) {
-	untried := slices.DeleteFunc(a.health.usable(a.targets), func(t *target) bool { return t.tried })
+	untried := slices.DeleteFunc(a.choices(), func(t *target) bool { return t.tried })
 	if len(untried) == 0 {
 		return nil, nil, nil
 	}
@@ -32,6 +32,8 @@ func (a *attempts) admitNext(ctx context.Context) (*target, *ratelimit.Hold, err
 	switch {
 	case isRefusal && midRound:
 		return nil, nil, nil
+	case isRefusal && refusal.Cause == ratelimit.Paused && a.turnToLastResort():
+		return a.admitNext(ctx)
 	case isRefusal:
 		return nil, nil, a.refused(refusal)
 	case err != nil:

@@ -86,9 +86,12 @@ func (a *attempts) revise(ctx context.Context, t *target, refusal *chat.Error) b
 // backOff sleeps between rounds, at least until some target's Retry-After has passed.
 func (a *attempts) backOff(ctx context.Context, round int) error {
 	start := time.Now()
-	soonest := slices.MinFunc(a.health.usable(a.targets), func(a, b *target) int { return a.due.Compare(b.due) })
+	soonest := slices.MinFunc(a.choices(), func(a, b *target) int { return a.due.Compare(b.due) })
 	hinted := max(soonest.due.Sub(start), 0)
 	if hinted > max(a.Retry.MaxDelay, maxHintedWait) {
+		if a.turnToLastResort() {
+			return nil
+		}
 		return a.giveUp()
 	}
 	timer := time.NewTimer(max(hinted, delay(a.Retry, round)))

@@ -39,6 +39,7 @@ type Job struct {
 
 // call asks for a model call on the job's account.
 func (j *Job) call(query *router.Query, req *chat.Request, candidates []router.Candidate, p progress) dispatch.Call {
+	p.checkpoint()
 	return dispatch.Call{
 		Request: req, Candidates: candidates, Retry: j.Config.Retry, Affinity: query.Conversation(),
 		Caller: j.Caller, User: j.User, Bill: &p.Bill, Progress: p,

@@ -40,6 +40,9 @@ type Ledger interface {
 	// Ready says why no record can be kept now, or is nil.
 	Ready() error
 	Append(*billing.Record) error
+	// Checkpoint keeps what a running request is to be recorded as if the process dies, until it is dropped.
+	Checkpoint(*billing.Record) error
+	DropCheckpoint(id string)
 }
 
 // Run serves a job, and bills it however it ends.

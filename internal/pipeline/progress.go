@@ -36,6 +36,9 @@ func (p progress) Attempting(a *dispatch.Attempt) {
 		p.result.Limits, p.result.CapLowered = a.Left, a.CapLowered
 		p.result.Adjusted = slices.Clone(p.notes)
 		p.result.Adjusted.Merge(a.Adjusted)
+		if a.LastResort {
+			p.result.Adjusted.Note("model", "last_resort")
+		}
 	}
 	p.working()
 }
@@ -44,6 +47,9 @@ func (p progress) Attempted(a *dispatch.Attempt) {
 	p.idle()
 	if p.purpose == forClient && !a.Wasted {
 		p.credit(a)
+	}
+	if a.Wasted {
+		p.checkpoint()
 	}
 }
 

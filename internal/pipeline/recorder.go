@@ -43,6 +43,8 @@ type recorder struct {
 	unbilled chat.Usage
 	// ranTool says that a tool has run, and may have had effects.
 	ranTool bool
+	// checkpointed is the number of attempts that the ledger has a checkpoint of.
+	checkpointed int
 }
 
 func (p *Pipeline) newRecorder(job *Job) *recorder {
@@ -150,6 +152,29 @@ func (r *recorder) deliverCount(tokens int) {
 	r.unbilled, r.result.Rest = chat.Usage{Prompt: tokens}, make([]chat.Chunk, 1)
 }
 
+// checkpoint is called before each wait that follows a billed attempt, so that a crash loses no finished one.
+func (r *recorder) checkpoint() {
+	if r.Attempts == r.checkpointed || r.Total() == 0 && r.Cost.Amount == 0 {
+		return
+	}
+	r.checkpointed = r.Attempts
+	record := r.Record
+	record.Model, record.Provider, record.Tier = r.result.Model, r.result.Provider, r.result.Tier
+	record.Latency = billing.Millis(time.Since(r.Time))
+	record.Fail(http.StatusInternalServerError, "gateway_died")
+	if !r.job.Config.Log.Bodies {
+		record.Steps = withoutBodies(slices.Clone(record.Steps))
+	}
+	r.degraded("checkpoint", r.ledger.Checkpoint(&record))
+}
+
+func withoutBodies(steps []billing.Step) []billing.Step {
+	for i := range steps {
+		steps[i].Arguments, steps[i].Result = "", ""
+	}
+	return steps
+}
+
 // finish writes the record before the client can see the end of its reply, so no whole reply goes unbilled.
 func (r *recorder) finish(ctx context.Context, err error) *Result {
 	result := &r.result
@@ -169,6 +194,9 @@ func (r *recorder) finish(ctx context.Context, err error) *Result {
 	if err := r.ledger.Append(&r.Record); err != nil && result.Err == nil {
 		result.Err = r.unbillable(err)
 		result.Err.NoRetry = r.ranTool
+	}
+	if r.checkpointed > 0 {
+		r.ledger.DropCheckpoint(r.ID)
 	}
 	result.Cost, result.Ending.Usage, result.Ending.Cost = r.Cost, cmp.Or(r.Usage, r.unbilled), r.Cost.String()
 	r.telemetry.Finished(ctx, telemetry.Outcome{Record: &r.Record, Served: r.served, Overhead: time.Duration(r.Latency) - r.Waiting})
@@ -192,9 +220,7 @@ func (r *recorder) setStatus(e *chat.Error) {
 // setBodies puts the bodies in the record under log.bodies, and otherwise takes out those of a trace.
 func (r *recorder) setBodies() {
 	if !r.job.Config.Log.Bodies {
-		for i := range r.Steps {
-			r.Steps[i].Arguments, r.Steps[i].Result = "", ""
-		}
+		r.Steps = withoutBodies(r.Steps)
 		return
 	}
 	r.RequestBody = billing.Clip(string(r.job.Request.Source.Raw()), maxBody)

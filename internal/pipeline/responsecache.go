@@ -66,7 +66,7 @@ func (c *responseCache) find(ctx context.Context, plan router.Plan) *outcome {
 	rec.degraded("response cache", err)
 	at := -1
 	if kept != nil { // The key may since have lost the model that answered.
-		at = slices.IndexFunc(plan.Candidates, func(c router.Candidate) bool { return c.Model.Name == kept.Model })
+		at = slices.IndexFunc(plan.Candidates, func(c router.Candidate) bool { return c.Model.Name == kept.Model && !c.LastResort })
 	}
 	rec.telemetry.Looked("response", at >= 0)
 	if at < 0 {

@@ -56,11 +56,13 @@ func (r *rig) Do(_ context.Context, call *providers.Call, _ string, _ chat.Sink)
 	return chat.Usage{}, r.answer(call.Endpoint.ModelName)
 }
 
-func (r *rig) Ready() error           { return nil }
-func (r *rig) Send(*chat.Chunk) error { return nil }
-func (r *rig) Flush() error           { return nil }
-func (r *rig) Calling(Report)         {}
-func (r *rig) Called()                {}
+func (r *rig) Checkpoint(*billing.Record) error { return nil }
+func (r *rig) DropCheckpoint(string)            {}
+func (r *rig) Ready() error                     { return nil }
+func (r *rig) Send(*chat.Chunk) error           { return nil }
+func (r *rig) Flush() error                     { return nil }
+func (r *rig) Calling(Report)                   {}
+func (r *rig) Called()                          {}
 
 func (r *rig) Append(record *billing.Record) error {
 	r.records = append(r.records, *record)

@@ -75,6 +75,7 @@ func (b *toolbox) run(ctx context.Context, calls []chat.Part) (results []chat.Pa
 		toRun[i] = tools.Call{Tool: b.own.find(calls[i].Name), Arguments: arguments, Caller: b.caller, NoCache: b.job.NoCache}
 	}
 	start := time.Now()
+	b.rec.checkpoint()
 	b.rec.working()
 	outcomes := b.runner.RunAll(ctx, toRun)
 	b.rec.idle()

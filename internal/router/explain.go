@@ -34,7 +34,9 @@ func (plan Plan) Explain(q *Query) Explanation {
 		e.Saving = billing.Known(e.BaselineCost.Amount - e.Cost.Amount)
 	}
 	for _, next := range plan.Candidates[1:] {
-		e.Fallbacks = append(e.Fallbacks, next.ID)
+		if !next.LastResort {
+			e.Fallbacks = append(e.Fallbacks, next.ID)
+		}
 	}
 	return e
 }

@@ -55,6 +55,8 @@ type Candidate struct {
 	// Routed says that a route chose it, and Tier from where, if that route has tiers.
 	Routed bool
 	Tier   string
+	// LastResort marks a weaker model than the request should have, which serves only while the others are down.
+	LastResort bool
 }
 
 // Plan is the router's answer.
@@ -81,7 +83,7 @@ func Choose(q *Query) (Plan, error) {
 	} else {
 		s.addModel(q.Target.Model, "")
 	}
-	for i := 0; i < len(s.models); i++ { // The list grows as fallbacks bring their own.
+	for i := 0; i < len(s.models) && q.Target.Pinned == nil; i++ { // The list grows as fallbacks bring their own.
 		for _, fallback := range s.models[i].Fallbacks {
 			if s.allows(fallback) {
 				s.addModel(fallback, s.models[i].tier)
@@ -91,6 +93,9 @@ func Choose(q *Query) (Plan, error) {
 	plan.Candidates = slices.Concat(s.fitting, s.tight)
 	if len(plan.Candidates) == 0 {
 		return Plan{}, s.refusal
+	}
+	if route := q.Target.Route; route != nil {
+		plan.Candidates = append(plan.Candidates, s.lastResorts(route)...)
 	}
 	return plan, nil
 }
@@ -128,6 +133,9 @@ func (s *selection) addModel(m *config.Model, tier string) {
 	}
 	s.models = append(s.models, tieredModel{m, tier})
 	for _, d := range s.spread(m.Deployments) {
+		if pinned := s.Target.Pinned; pinned != nil && (d.Provider != pinned.Provider || d.UpstreamModel != pinned.UpstreamModel) {
+			continue
+		}
 		switch err := s.needs.unmetBy(d); {
 		case err != nil:
 			if s.refusal == nil || err.Window >= s.refusal.Window {
@@ -162,6 +170,29 @@ func (s *selection) climb(route *config.Route) Plan {
 		plan.Reason += fmt.Sprintf("; no %s model can serve it, so it goes to %s", config.TierNames[level], s.fitting[0].Tier)
 	}
 	return plan
+}
+
+// lastResorts returns the rest of a route's models that fit the request, the strongest first as far as that is known.
+func (s *selection) lastResorts(route *config.Route) []Candidate {
+	s.fitting = nil
+	s.addEveryModel(route)
+	for i := range s.fitting {
+		s.fitting[i].LastResort = true
+	}
+	return s.fitting
+}
+
+func (s *selection) addEveryModel(route *config.Route) {
+	for level := range slices.Backward(route.Tiers[:]) {
+		s.addTier(route, level)
+	}
+	for _, candidate := range route.Candidates {
+		if candidate.Route != nil {
+			s.addEveryModel(candidate.Route)
+		} else {
+			s.addChoice(candidate)
+		}
+	}
 }
 
 func (s *selection) addTier(route *config.Route, level int) {

@@ -30,8 +30,10 @@ func (u cannedUpstream) RoundTrip(req *http.Request) (*http.Response, error) {
 
 type noLedger struct{}
 
-func (noLedger) Ready() error                 { return nil }
-func (noLedger) Append(*billing.Record) error { return nil }
+func (noLedger) Checkpoint(*billing.Record) error { return nil }
+func (noLedger) DropCheckpoint(string)            {}
+func (noLedger) Ready() error                     { return nil }
+func (noLedger) Append(*billing.Record) error     { return nil }
 
 // allocations counts those of one request, from its route to its reply.
 func allocations(t *testing.T, request string, upstream cannedUpstream) float64 {

@@ -32,14 +32,16 @@ const (
 
 // Ledger is safe for concurrent use.
 type Ledger struct {
-	db        *database.DB
-	log       *slog.Logger
-	spool     *spool
-	encoders  sync.Pool
-	unmoved   unmoved
-	tags      tagCounts
-	retention atomic.Int64
-	failing   atomic.Bool
+	db    *database.DB
+	log   *slog.Logger
+	spool *spool
+	// checkpoints is the directory of running requests' records.
+	checkpoints string
+	encoders    sync.Pool
+	unmoved     unmoved
+	tags        tagCounts
+	retention   atomic.Int64
+	failing     atomic.Bool
 
 	moving, showing *semaphore.Weighted
 	stop            context.CancelFunc
@@ -49,12 +51,16 @@ type Ledger struct {
 // Open starts a ledger with its spool in dataDir. What an earlier run left
 // there is moved to db in the background.
 func Open(dataDir string, db *database.DB, log *slog.Logger) (*Ledger, error) {
+	checkpoints := filepath.Join(dataDir, "running")
 	spool, err := openSpool(filepath.Join(dataDir, "spool"))
+	if err == nil {
+		err = spool.adoptCheckpoints(checkpoints)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("open the ledger's spool: %w", err)
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	l := &Ledger{db: db, log: log, spool: spool, moving: semaphore.NewWeighted(1), showing: semaphore.NewWeighted(1), stop: stop}
+	l := &Ledger{db: db, log: log, spool: spool, checkpoints: checkpoints, moving: semaphore.NewWeighted(1), showing: semaphore.NewWeighted(1), stop: stop}
 	l.encoders.New = func() any { return new(encoder) }
 	l.running.Go(func() { l.run(ctx) })
 	return l, nil
@@ -166,8 +172,8 @@ func (l *Ledger) move(ctx context.Context, path string) error {
 		return err
 	}
 	if damaged {
-		l.log.Error("part of a spool file is damaged or from a newer gateway; the file is kept", "file", path+".damaged")
-		return os.Rename(path, path+".damaged")
+		l.log.Error("part of a spool file is damaged or from a newer gateway; the file is kept", "file", path+damagedSuffix)
+		return os.Rename(path, path+damagedSuffix)
 	}
 	return os.Remove(path)
 }

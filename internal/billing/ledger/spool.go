@@ -20,6 +20,7 @@ const (
 	maxHeld = 64 << 20
 
 	segmentSuffix = ".spool"
+	damagedSuffix = ".damaged"
 )
 
 var errSpoolFull = errors.New("the ledger's spool is full, because the database is not taking records")
