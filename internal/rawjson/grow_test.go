@@ -22,7 +22,7 @@ func TestALargeIndexIsAskedForOnceAtItsExactSize(t *testing.T) {
 
 func TestKindOfValidatesWithoutAnIndex(t *testing.T) {
 	large := `{"a":[` + strings.Repeat("[0],", 100_000) + "0]}"
-	for text, want := range map[string]Kind{large: Object, large + "}": Absent, ` [{"a":1}] `: Array, `{"a":[1,]}`: Absent, "": Absent} {
+	for text, want := range map[string]Kind{large: Object, large + "}": Absent, `[ {"a":1} ]`: Array, `{"a":[1,]}`: Absent, "": Absent} {
 		data := []byte(text)
 		if got := KindOf(data); got != want {
 			t.Errorf("%.20s is %v, want %v", text, got, want)

@@ -11,8 +11,9 @@ import (
 const (
 	// MaxDepth is the deepest nesting that a document may have.
 	MaxDepth = 256
-	// MaxValues bounds a document's index, which takes BytesPerValue for each key and value.
-	MaxValues     = 1 << 23
+	// MaxValues bounds a document's index.
+	MaxValues = 1 << 23
+	// BytesPerValue is what the index takes for each key and value.
 	BytesPerValue = 12
 )
 
@@ -43,8 +44,8 @@ func (n *node) next() uint32 { return n.link >> nextShift }
 func (n *node) kind() Kind { return Kind(n.link & (disguised - 1)) }
 
 // mayBe rules out most keys without a look at their bytes.
-func (key *node) mayBe(name string) bool {
-	return int(key.end-key.start) == len(name)+len(`""`) || key.link&disguised != 0
+func (n *node) mayBe(name string) bool {
+	return int(n.end-n.start) == len(name)+len(`""`) || n.link&disguised != 0
 }
 
 // Document is a reusable index. Parsing again invalidates its earlier values.

@@ -6,7 +6,8 @@ import (
 )
 
 // fill takes for a key until it is refused, and returns how much.
-func fill(s *shares, key string, step int) (held int) {
+func fill(s *shares, key string) (held int) {
+	const step = 1 << 20
 	for s.take(key, step) == nil {
 		held += step
 	}
@@ -15,20 +16,20 @@ func fill(s *shares, key string, step int) (held int) {
 
 func TestGreedyKeysLeaveRoomForTheNext(t *testing.T) {
 	var s shares
-	first := fill(&s, "first", 1<<20)
+	first := fill(&s, "first")
 	if first < maxHeld*2/3 {
 		t.Errorf("a lone key got %d MiB", first>>20)
 	}
-	if second := fill(&s, "second", 1<<20); second < bodyCopies*maxBody+bytesPerRequest {
+	if second := fill(&s, "second"); second < bodyCopies*maxBody+bytesPerRequest {
 		t.Errorf("a second key got %d MiB, which is less than the largest body takes", second>>20)
 	}
 	for i := range 12 {
-		if held := fill(&s, strconv.Itoa(i), 1<<20); held < smallShare {
+		if held := fill(&s, strconv.Itoa(i)); held < smallShare {
 			t.Fatalf("greedy key %d got %d bytes", i+3, held)
 		}
 	}
 	for i := range 100 {
-		fill(&s, "late"+strconv.Itoa(i), 1<<20)
+		fill(&s, "late"+strconv.Itoa(i))
 	}
 	if s.total > maxHeld {
 		t.Errorf("all keys hold %d MiB", s.total>>20)
