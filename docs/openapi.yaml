@@ -852,7 +852,7 @@ components:
         models: {type: array, description: The baseline first. Shares are of new runs., items: {$ref: "#/components/schemas/ModelReport"}}
         history:
           type: array
-          description: Up to 32 periods, the oldest and longest first.
+          description: Up to 28 periods, the oldest and longest first.
           items:
             type: object
             required: [from, runs, models]

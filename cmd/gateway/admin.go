@@ -14,7 +14,9 @@ import (
 
 	"drover/internal/access"
 	"drover/internal/billing/ledger"
+	"drover/internal/config"
 	"drover/internal/database"
+	"drover/internal/evidence"
 	"drover/internal/server/admin"
 )
 
@@ -24,8 +26,10 @@ type adminCall func(method, target string, body any) ([]byte, error)
 // adminFlag adds --config to a command. Its calls run the admin API's own
 // handlers in this process, on the gateway's database, so they follow the same
 // rules whether or not a gateway is running, and need no address or admin key.
-func adminFlag(cmd *cobra.Command) adminCall {
-	load := configFlag(cmd)
+func adminFlag(cmd *cobra.Command) adminCall { return adminOf(cmd, configFlag(cmd)) }
+
+// adminOf is adminFlag for a command that already has --config.
+func adminOf(cmd *cobra.Command, load func() (*config.Config, error)) adminCall {
 	return func(method, target string, body any) ([]byte, error) {
 		cfg, err := load()
 		if err != nil {
@@ -43,7 +47,7 @@ func adminFlag(cmd *cobra.Command) adminCall {
 			return nil, err
 		}
 		routes := chi.NewRouter()
-		admin.API{Ledger: ledger.Reader(db), Access: store, Log: slog.Default(), TeamsUnknown: !cmd.Flags().Changed("config")}.Routes(routes)
+		admin.API{Ledger: ledger.Reader(db), Evidence: evidence.New(db), Access: store, Log: slog.Default(), TeamsUnknown: !cmd.Flags().Changed("config")}.Routes(routes)
 		hadKeys := store.Snapshot().HadKeys()
 		reply, err := callHandler(routes, method, target, body)
 		if !hadKeys && store.Snapshot().HadKeys() && !db.Shared {

@@ -18,10 +18,16 @@ import (
 
 func routeCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "route TEXT",
-		Short: "Explain which model a prompt would go to, without calling any",
+		Use:   "route TEXT | report [NAME]",
+		Short: "Explain which model a prompt would go to, or report what routes kept and saved",
+		Long: `Explain which model a prompt would go to, without calling any.
+
+"report" shows, for each task of one route or of all, the quality kept and the money
+saved. Use the gateway's --config and working directory, or its GATEWAY_DATA_DIR.
+Anything else that starts with that word is a prompt, as is all that follows "--".`,
 		Example: `  gateway route "What is the capital of France?"
-  gateway route --config configs/tiers.yaml --tools 3 --json "Plan my trip"`,
+  gateway route --config configs/tiers.yaml --tools 3 --json "Plan my trip"
+  gateway route report auto`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			return oneArgument("the prompt")(cmd, []string{strings.Join(args, " ")})
 		},
@@ -34,6 +40,9 @@ func routeCommand() *cobra.Command {
 		cfg, err := load()
 		if err != nil {
 			return err
+		}
+		if asksForReport(cmd, args, cfg) {
+			return reportRoutes(cmd, adminOf(cmd, load), args[1:], *asJSON)
 		}
 		req := &chat.Request{Model: *model, Messages: []chat.Message{chat.NewText(chat.User, strings.Join(args, " "))}}
 		for i := range *tools {

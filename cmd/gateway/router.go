@@ -25,12 +25,12 @@ writes them. Each line holds a prompt, and each model's score from 0 to 1:
 func routerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "router",
-		Short:   "Train and evaluate the learned router",
+		Short:   "Train and evaluate the learned router, and replay the adaptive one",
 		Example: "  gateway router train outcomes.jsonl\n  gateway router eval outcomes.jsonl --svg curve.svg",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(trainCommand(), evalCommand())
+	cmd.AddCommand(trainCommand(), evalCommand(), replayCommand())
 	return cmd
 }
 

@@ -121,7 +121,7 @@ func (a *app) build(ctx context.Context, cfg *config.Config) error {
 		Tools: runner, Reload: a.reload, TakesAnyKey: a.server.TakesAnyKey,
 	}
 	budgets := admin.Budgets{Access: a.access, Limiter: live.limiter, Log: a.Log}
-	observer.Registry.MustRegister(budgets)
+	observer.Registry.MustRegister(learnt, budgets)
 	a.startBackground(budgets, learnt, judges)
 	return nil
 }

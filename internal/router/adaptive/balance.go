@@ -3,8 +3,9 @@ package adaptive
 import "math"
 
 const (
-	// caution is how many standard errors of the balance are held in reserve.
-	caution = 1.9
+	// The balance must stay caution standard errors above nothing, with the share reserve of the permitted loss unspent.
+	caution = 1.5
+	reserve = 0.012
 	// The allowance lets exploring lose the score of this many baseline runs beyond what the quality
 	// permits. It shrinks to nothing over a task's first allowanceRuns.
 	allowance     = 10
@@ -25,11 +26,13 @@ type balance struct {
 	// scores are those of the choices now, and multiples how often each counts.
 	scores    []estimate
 	multiples []float64
+	// fallen says which choices once scored better.
+	fallen []bool
 }
 
 // balance covers the runs since the baseline or the quality was last changed.
 func (e *Evidence) balance(s Settings, scoring Scoring) *balance {
-	b := &balance{quality: s.Quality}
+	b := &balance{quality: s.Quality + reserve*(1-s.Quality)}
 	since := len(e.periods)
 	for since > 0 && e.periods[since-1].Terms == s.terms() {
 		since--
@@ -40,18 +43,21 @@ func (e *Evidence) balance(s Settings, scoring Scoring) *balance {
 		weights[i] = e.weight(p, scoreHalfLife)
 	}
 	for at, choice := range withRetired(s.choices(), merged(e.periods[since:])) {
+		var bestBefore float64
 		for _, part := range e.segmentsOf(choice, scoring, weights) {
 			var multiple float64
 			for i := max(part.from, since); i < part.to; i++ {
 				multiple += weights[i] * e.periods[i].of(choice).Runs
 				if choice == s.Baseline {
-					multiple -= weights[i] * s.Quality * float64(e.periods[i].Runs)
+					multiple -= weights[i] * b.quality * float64(e.periods[i].Runs)
 				}
 			}
 			if part.to == len(e.periods) && at <= len(s.Candidates) {
 				b.scores, b.multiples = append(b.scores, part.score), append(b.multiples, multiple)
+				b.fallen = append(b.fallen, part.score.mean < bestBefore)
 			} else {
 				b.settled.add(part.score, multiple)
+				bestBefore = max(bestBefore, part.score.mean)
 			}
 		}
 	}

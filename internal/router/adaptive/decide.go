@@ -54,7 +54,7 @@ func cheapestAffordable(b *balance, prices []price, s Settings, source rand.Sour
 	// The runs that must stay on the baseline keep all its quality, so the others need keep less.
 	quality := 1 - (1-s.Quality)/s.limit()
 	for _, margin := range margins {
-		proportions, most := propose(samples, prices, min(quality+margin, 1))
+		proportions, most := propose(samples, b.fallen, min(quality+margin, 1))
 		shares, cost := b.afford(proportions, most*s.limit()), 0.0
 		for i, share := range shares {
 			cost += share * prices[i].mean

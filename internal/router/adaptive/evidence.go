@@ -14,10 +14,11 @@ const (
 	evidenceVersion = 1
 
 	// A period starts with periodRuns, and merges with a neighbour as it ages. So the recent past is
-	// seen sharply, and all of it fits in maxPeriods, or fewer if they would have over maxTallies.
+	// seen sharply, and all of it fits in maxPeriods, or as few as minPeriods if they have over maxTallies.
 	periodRuns = 25
-	maxPeriods = 32
-	maxTallies = 128
+	minPeriods = 12
+	maxPeriods = 28
+	maxTallies = 104
 )
 
 // Evidence is what is known of one task. It is stored as JSON. Its zero value knows nothing.
@@ -135,7 +136,7 @@ func merged(periods []*period) *period {
 
 // compact makes room for a period, by merging the neighbours that are smallest for their age.
 func (e *Evidence) compact() {
-	for len(e.periods) > 1 && (len(e.periods) >= maxPeriods || e.tallies() > maxTallies) {
+	for len(e.periods) >= minPeriods && (len(e.periods) >= maxPeriods || e.tallies() > maxTallies) {
 		best, least := 0, math.Inf(1)
 		for i, p := range e.periods[:len(e.periods)-1] {
 			next := e.periods[i+1]

@@ -11,8 +11,14 @@ const (
 	// costHalfLife, in runs, is short, since a cost is soon measured and a reload may change it.
 	costHalfLife = 2000
 	draws        = 32
-	// probeShare of the runs that leave the baseline is spread over all candidates, so that one that recovers is noticed.
-	probeShare = 0.03
+	// Of the runs that leave the baseline, every candidate gets probeShare, so that one that improves
+	// is noticed. One whose scores have fallen gets recoveryShare, as such a fall often passes.
+	probeShare    = 0.001
+	recoveryShare = 0.02
+	// Plain Thompson sampling spends much on telling close candidates apart. So once a choice has well
+	// over sharpenFrom scores, its samples are drawn as if it had up to sharpening times as many more.
+	sharpenFrom = 50
+	sharpening  = 3
 )
 
 // price is what a choice's next run is expected to cost.
@@ -58,6 +64,7 @@ func drawSamples(scores []estimate, prices []price, source rand.Source) []sample
 		for at, score := range scores {
 			mean := min(max(score.mean, 1e-6), 1-1e-6)
 			size := max(mean*(1-mean)/score.variance+1, 2)
+			size *= 1 + sharpening*size/(size+sharpenFrom)
 			s.scores[at] = distuv.Beta{Alpha: max(mean*size, 0.5), Beta: max((1-mean)*size, 0.5), Src: source}.Rand()
 			s.costs[at] = prices[at].mean * distuv.LogNormal{Sigma: prices[at].spread, Src: source}.Rand()
 		}
@@ -92,8 +99,8 @@ func CheapestMix(scores, costs []float64, floor float64) []float64 {
 
 // propose divides the runs that leave the baseline as the samples' cheapest mixes do (Thompson sampling).
 // With the proportions it returns the most that should leave, which is little if no candidate looks cheaper.
-func propose(samples []sample, prices []price, quality float64) (proportions []float64, most float64) {
-	proportions = make([]float64, len(prices))
+func propose(samples []sample, fallen []bool, quality float64) (proportions []float64, most float64) {
+	proportions = make([]float64, len(fallen))
 	var total, useful float64
 	for _, s := range samples {
 		shares := CheapestMix(s.scores, s.costs, quality*s.scores[0])
@@ -105,17 +112,17 @@ func propose(samples []sample, prices []price, quality float64) (proportions []f
 			useful++
 		}
 	}
-	probe, sum := max(probeShare*total, 1e-9)/float64(len(prices)-1), 0.0
-	for i := 1; i < len(prices); i++ {
-		if prices[i].mean < prices[0].mean {
-			proportions[i] += probe
-		} else {
-			proportions[i] += probe / 10 // Only its price needs watching.
+	var sum float64
+	for i := 1; i < len(proportions); i++ {
+		probe := probeShare
+		if fallen[i] {
+			probe = recoveryShare
 		}
+		proportions[i] += probe * max(total, 1e-9)
 		sum += proportions[i]
 	}
 	for i := range proportions {
 		proportions[i] /= sum
 	}
-	return proportions, max(useful/draws, probeShare/10)
+	return proportions, max(useful/draws, recoveryShare)
 }
