@@ -117,11 +117,11 @@ func replayTable(results []replay.Result, o replay.Options) [][]string {
 	for _, r := range results {
 		var ofBest string
 		if r.BestSaving > 0 {
-			ofBest = percent(r.Saved / r.BestSaving)
+			ofBest = percentage(r.Saved / r.BestSaving)
 		}
 		row := []string{
-			r.Workload, percent(r.Kept), percent(r.LeastKept), fmt.Sprintf("%d/%d", r.Held, r.Seeds),
-			percent(r.Saved), percent(r.BestSaving), ofBest, fmt.Sprintf("%d/%d", r.Covered, r.Intervals),
+			r.Workload, percentage(r.Kept), percentage(r.LeastKept), fmt.Sprintf("%d/%d", r.Held, r.Seeds),
+			percentage(r.Saved), percentage(r.BestSaving), ofBest, fmt.Sprintf("%d/%d", r.Covered, r.Intervals),
 		}
 		switch {
 		case r.Reacted > 0:

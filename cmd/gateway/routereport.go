@@ -79,7 +79,7 @@ func printRouteReport(out io.Writer, reply []byte) error {
 		rows := [][]string{{"MODEL", "SHARE", "RUNS", "SCORED", "SCORE", "USD A RUN"}}
 		for _, m := range task.Models {
 			rows = append(rows, []string{
-				m.Model, percent(m.Share), strconv.FormatInt(m.Runs, 10), strconv.FormatInt(m.Scored, 10), optional("%.3f", m.Score), optional("%.6f", m.CostPerRun),
+				m.Model, percentage(m.Share), strconv.FormatInt(m.Runs, 10), strconv.FormatInt(m.Scored, 10), optional("%.3f", m.Score), optional("%.6f", m.CostPerRun),
 			})
 		}
 		if err := printTable(out, rows); err != nil {
@@ -94,10 +94,10 @@ func intervalText(i *adaptive.Interval) string {
 	if i == nil {
 		return "unknown"
 	}
-	return fmt.Sprintf("%s (95%% interval: %s to %s)", percent(i.Estimate), percent(i.Low), percent(i.High))
+	return fmt.Sprintf("%s (95%% interval: %s to %s)", percentage(i.Estimate), percentage(i.Low), percentage(i.High))
 }
 
-func percent(fraction float64) string { return fmt.Sprintf("%.1f%%", 100*fraction) }
+func percentage(fraction float64) string { return fmt.Sprintf("%.1f%%", 100*fraction) }
 
 func optional(format string, number *float64) string {
 	if number == nil {

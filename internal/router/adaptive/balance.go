@@ -4,8 +4,11 @@ import "math"
 
 const (
 	// The balance must stay caution standard errors above nothing, with the share reserve of the permitted loss unspent.
-	caution = 1.5
-	reserve = 0.012
+	caution = 1.4
+	reserve = 0.018
+	// Even at worstCase standard errors, the quality may fall short by no more than maxShortfall. This binds where scores are few.
+	worstCase    = 3
+	maxShortfall = 0.01
 	// The allowance lets exploring lose the score of this many baseline runs beyond what the quality
 	// permits. It shrinks to nothing over a task's first allowanceRuns.
 	allowance     = 10
@@ -20,7 +23,8 @@ const (
 // uncertain mean scores, each times a number of runs, whether or not those runs were scored.
 type balance struct {
 	quality float64
-	runs    float64
+	// faded is runs, each by its weight.
+	runs, faded float64
 	// settled is the sum over the segments that have ended.
 	settled estimate
 	// scores are those of the choices now, and multiples how often each counts.
@@ -37,6 +41,7 @@ func (e *Evidence) balance(s Settings, scoring Scoring) *balance {
 	for since > 0 && e.periods[since-1].Terms == s.terms() {
 		since--
 		b.runs += float64(e.periods[since].Runs)
+		b.faded += float64(e.periods[since].Runs) * e.weight(e.periods[since], scoreHalfLife)
 	}
 	weights := make([]float64, len(e.periods))
 	for i, p := range e.periods {
@@ -93,7 +98,9 @@ func (b *balance) after(shares []float64) float64 {
 		}
 		sum.add(b.scores[i], b.multiples[i]+horizon*share)
 	}
-	return sum.mean - caution*math.Sqrt(sum.variance) + allowance*b.scores[0].mean*max(1-b.runs/allowanceRuns, 0)
+	deviation, baseline := math.Sqrt(sum.variance), b.scores[0].mean
+	margin := max(caution*deviation, worstCase*deviation-maxShortfall*baseline*(b.faded+horizon))
+	return sum.mean - margin + allowance*baseline*max(1-b.runs/allowanceRuns, 0)
 }
 
 // expected returns the mean score of a mix.
