@@ -772,6 +772,18 @@ components:
         provider: {type: string}
         status: {type: integer, description: An HTTP status. 499 means that the client hung up.}
         long_cache_write_tokens: {type: integer}
+        audio_input_tokens: {type: integer}
+        image_input_tokens: {type: integer}
+        audio_output_tokens: {type: integer}
+        image_output_tokens: {type: integer}
+        web_searches: {type: integer}
+        file_searches: {type: integer}
+        code_sessions: {type: integer}
+        images: {type: integer}
+        audio_ms: {type: integer}
+        characters: {type: integer}
+        searches: {type: integer}
+        region: {type: string, description: A region with its own prices.}
         mode: {type: string, description: A service tier with its own prices.}
         estimated: {type: boolean, description: The gateway had to estimate the tokens or the price.}
         baseline_cost_usd: {$ref: "#/components/schemas/Cost"}
@@ -902,8 +914,22 @@ components:
         provider: {type: string}
         status: {type: integer, description: An HTTP status. 499 means that the client hung up.}
         long_cache_write_tokens: {type: integer}
+        audio_input_tokens: {type: integer}
+        image_input_tokens: {type: integer}
+        audio_output_tokens: {type: integer}
+        image_output_tokens: {type: integer}
+        web_searches: {type: integer}
+        file_searches: {type: integer}
+        code_sessions: {type: integer}
+        images: {type: integer}
+        audio_ms: {type: integer}
+        characters: {type: integer}
+        searches: {type: integer}
+        region: {type: string, description: A region with its own prices.}
         mode: {type: string, description: A service tier with its own prices.}
         estimated: {type: boolean, description: The gateway had to estimate the tokens or the price.}
+        upstream_model: {type: string}
+        upstream_request_id: {type: string, description: The provider's id of this attempt.}
         tool: {type: string}
         arguments: {type: string, description: "In a trace, and in the ledger only under log.bodies."}
         result: {type: string, description: Likewise.}

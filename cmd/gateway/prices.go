@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,6 +23,7 @@ type priceRow struct {
 	CacheWrite    billing.Cost `json:"cache_write"`
 	Output        billing.Cost `json:"output"`
 	ContextWindow int          `json:"context_window"`
+	Per           billing.Fees `json:"per,omitzero"`
 	Notes         []string     `json:"notes,omitempty"`
 }
 
@@ -34,7 +37,7 @@ type priceList struct {
 func pricesCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prices [TEXT]",
-		Short: "Show the catalogue's prices, or update them",
+		Short: "Show the catalogue's prices, compare them or update them",
 		Long:  "Show the catalogue's prices, for the models whose provider/model contains TEXT.\nA price in the configuration overrides the one shown.",
 		Example: `  gateway prices claude
   gateway prices openai/ --json
@@ -57,7 +60,7 @@ func pricesCommand() *cobra.Command {
 		}
 		return printPrices(cmd, list)
 	}
-	cmd.AddCommand(updatePricesCommand())
+	cmd.AddCommand(updatePricesCommand(), comparePricesCommand())
 	return cmd
 }
 
@@ -88,8 +91,14 @@ func newPriceRow(vendor *catalogue.Vendor, id string) priceRow {
 	}
 	row.Input, row.Output = billing.Known(p.Input), billing.Known(p.Output)
 	row.CachedInput, row.CacheWrite = billing.Known(p.CachedInput), billing.Known(p.CacheWrite)
+	if row.Per = p.Per; p.Input == 0 && p.Per != (billing.Fees{}) {
+		row.Notes = append(row.Notes, "priced by the piece: see --json")
+	}
 	for _, tier := range p.Above {
 		row.Notes = append(row.Notes, fmt.Sprintf("$%s and $%s above %d tokens", tier.Input, tier.Output, tier.Tokens))
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Modes)) {
+		row.Notes = append(row.Notes, fmt.Sprintf("$%s and $%s for %s", p.Modes[name].Input, p.Modes[name].Output, name))
 	}
 	if s := p.Surge; s != nil && s.WeekdayHours != nil {
 		row.Notes = append(row.Notes, fmt.Sprintf("%d times at peak hours", s.Times))

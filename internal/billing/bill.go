@@ -41,6 +41,12 @@ func (b *Bill) AddStep(s Step, start time.Time) {
 // Charge adds a step that called a model, with its usage and its cost.
 func (b *Bill) Charge(s Step, start time.Time) {
 	b.Add(*s.Usage)
+	b.ChargeAside(s, start)
+}
+
+// ChargeAside adds the step of a model that the provider ran beside the one that answered.
+// Its tokens stay out of the totals, from which clients learn how full their window is.
+func (b *Bill) ChargeAside(s Step, start time.Time) {
 	b.Cost = b.Cost.Plus(s.Cost)
 	b.AddStep(s, start)
 }

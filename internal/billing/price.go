@@ -21,22 +21,6 @@ const (
 	maxTokens = 1 << 40
 )
 
-// Rates are prices for a million tokens.
-type Rates struct {
-	Input, CachedInput, CacheWrite, Output Money
-}
-
-// Of returns the price of a million of a unit.
-func (r Rates) Of(unit chat.Unit) Money {
-	return [len(chat.Counts{})]Money{
-		chat.InputToken:          r.Input,
-		chat.CachedToken:         r.CachedInput,
-		chat.CacheWriteToken:     r.CacheWrite,
-		chat.LongCacheWriteToken: 2 * min(r.Input, math.MaxInt64/2),
-		chat.OutputToken:         r.Output,
-	}[unit]
-}
-
 // Price is what a model charges.
 type Price struct {
 	Rates
@@ -44,6 +28,8 @@ type Price struct {
 	Above []LongPrompt
 	// Modes holds the prices of service tiers and speeds, by chat.Usage.Mode.
 	Modes map[string]*Price
+	// Regions holds what a region multiplies the tokens' rates by, by chat.Usage.Region. A Dollar is one.
+	Regions map[string]Money
 	// Surge is nil for a price that is the same at all times.
 	Surge *Surge
 }
@@ -54,7 +40,7 @@ type LongPrompt struct {
 	Rates
 }
 
-// Surge multiplies every rate at certain times.
+// Surge multiplies every token's rate at certain times.
 type Surge struct {
 	Times uint8 `json:"times"`
 	// From is the first moment at which it applies.
@@ -63,67 +49,83 @@ type Surge struct {
 	WeekdayHours []int `json:"weekday_hours"`
 }
 
-// Dearest returns the price to reserve for a call that asks for these service
+// Dearest returns the mode to reserve for a call that asks for these service
 // tiers or speeds, of which the provider may grant any or none.
-func (p *Price) Dearest(modes ...string) *Price {
-	dearest := p
+func (p *Price) Dearest(modes ...string) (dearest string) {
+	rate := p.Output
 	for _, mode := range modes {
-		if special := p.Modes[mode]; special != nil && special.Output > dearest.Output {
-			dearest = special
+		if special := p.Modes[mode]; special != nil && special.Output > rate {
+			dearest, rate = mode, special.Output
 		}
 	}
 	return dearest
 }
 
+// Mode makes the price of a service tier or speed from its rates. Long prompts pay the same premium as in p.
+func (p *Price) Mode(rates Rates) *Price {
+	mode := &Price{Rates: rates}
+	for _, tier := range p.Above {
+		long := tier.At(Scale(rates.Input, tier.Input, p.Input), Scale(rates.Output, tier.Output, p.Output))
+		mode.Above = append(mode.Above, LongPrompt{Tokens: tier.Tokens, Rates: long})
+	}
+	return mode
+}
+
 // Cost prices one call that started at the given time, rounded once.
 func (p *Price) Cost(u chat.Usage, at time.Time) Money {
-	p = cmp.Or(p.Modes[u.Mode], p)
-	rates := p.ratesFor(u.Prompt)
-	t := tally{times: p.Surge.at(at)}
-	for unit, count := range u.Counts() {
-		t.add(count, rates.Of(chat.Unit(unit)))
+	return p.sum(u.Counts(), p.ratesFor(u), at)
+}
+
+// Most is the most that a call within a bound can cost, however its prompt is cached and whatever
+// its output is made of. If the bound has any audio, images or long cache writes, all of the prompt may be so.
+func (p *Price) Most(bound chat.Usage, at time.Time) Money {
+	rates, counts := p.ratesFor(bound), bound.Counts()
+	input, output := max(rates.Input, rates.CachedInput, rates.CacheWrite), max(rates.Output, rates.AudioOutput, rates.ImageOutput)
+	for _, unit := range [...]chat.Unit{chat.LongCacheWriteToken, chat.AudioInputToken, chat.ImageInputToken} {
+		if counts[unit] > 0 {
+			input = max(input, rates.Of(unit))
+		}
+	}
+	clear(counts[:chat.WebSearch])
+	counts[chat.InputToken], counts[chat.OutputToken] = bound.Prompt, bound.Completion
+	return p.sum(counts, Rates{Input: input, Output: output, Per: rates.Per}, at)
+}
+
+// OutputFor is the largest output that costs no more than amount, up to
+// math.MaxInt32. It is 0 when the prompt alone costs more.
+func OutputFor(amount Money, cost func(output int) Money) int {
+	return sort.Search(math.MaxInt32, func(output int) bool { return cost(output+1) > amount })
+}
+
+func (p *Price) sum(counts chat.Counts, rates Rates, at time.Time) Money {
+	var t tally
+	surge := p.Surge.at(at)
+	for i, count := range counts {
+		switch unit := chat.Unit(i); {
+		case count <= 0:
+		case unit < chat.WebSearch:
+			t.add(count, surge, rates.Of(unit))
+		default:
+			t.add(count, 1, rates.Of(unit))
+		}
 	}
 	return t.round()
 }
 
-// Most is the most that a call of this size can cost, however its prompt is
-// cached, short of long cache writes. For a call that asks for a mode, use Dearest first.
-func (p *Price) Most(prompt, output int, at time.Time) Money {
-	rates := p.ratesFor(prompt)
-	t := tally{times: p.Surge.at(at)}
-	t.add(prompt, max(rates.Input, rates.CachedInput, rates.CacheWrite))
-	t.add(output, rates.Output)
-	return t.round()
-}
-
-// OutputFor is the largest output for which Most is within amount, up to
-// math.MaxInt32. It is 0 when the prompt alone costs more.
-func (p *Price) OutputFor(amount Money, prompt int, at time.Time) int {
-	return sort.Search(math.MaxInt32, func(output int) bool { return p.Most(prompt, output+1, at) > amount })
-}
-
-func (p *Price) ratesFor(prompt int) Rates {
-	rates := p.Rates
-	for _, tier := range p.Above {
-		if prompt > tier.Tokens {
+// ratesFor returns the rates for a call's mode, the length of its prompt and its region.
+func (p *Price) ratesFor(u chat.Usage) Rates {
+	mode := cmp.Or(p.Modes[u.Mode], p)
+	rates := mode.Rates
+	for _, tier := range mode.Above {
+		if u.Prompt > tier.Tokens {
 			rates = tier.Rates
 		}
 	}
-	return rates
-}
-
-// WithInput returns r at another input rate, with the cache rates kept in proportion.
-func (r Rates) WithInput(input Money) Rates {
-	return Rates{input, Scale(r.CachedInput, input, r.Input), Scale(r.CacheWrite, input, r.Input), r.Output}
-}
-
-// Scale returns the rate that is to "to" as rate is to "from". From nothing, that is "to".
-func Scale(rate, to, from Money) Money {
-	if from == 0 {
-		return to
+	if factor, surcharged := p.Regions[u.Region]; surcharged {
+		rates = rates.Times(factor)
 	}
-	hi, lo := bits.Mul64(uint64(rate), uint64(to))
-	return divide(hi, lo, uint64(from), math.MaxInt64)
+	rates.Per = p.Per
+	return rates
 }
 
 func (s *Surge) at(t time.Time) uint64 {
@@ -138,13 +140,13 @@ func (s *Surge) at(t time.Time) uint64 {
 	return uint64(s.Times)
 }
 
-// tally sums tokens times rates in 128 bits.
+// tally sums counts times rates in 128 bits.
 type tally struct {
-	times, hi, lo uint64
+	hi, lo uint64
 }
 
-func (t *tally) add(tokens int, rate Money) {
-	hi, lo := bits.Mul64(min(uint64(max(tokens, 0)), maxTokens)*t.times, uint64(rate))
+func (t *tally) add(count int, times uint64, rate Money) {
+	hi, lo := bits.Mul64(min(uint64(count), maxTokens)*times, uint64(rate))
 	var carry uint64
 	t.lo, carry = bits.Add64(t.lo, lo, 0)
 	t.hi += hi + carry

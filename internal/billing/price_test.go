@@ -17,7 +17,7 @@ var (
 	monday = time.Date(2026, 12, 21, 0, 0, 0, 0, time.UTC)
 	priced = &Price{
 		Rates: Rates{Input: 2 * Dollar, CachedInput: 20 * cent, CacheWrite: 250 * cent, Output: 10 * Dollar},
-		Above: []LongPrompt{{272_000, Rates{4 * Dollar, 40 * cent, 5 * Dollar, 15 * Dollar}}},
+		Above: []LongPrompt{{272_000, Rates{Input: 4 * Dollar, CachedInput: 40 * cent, CacheWrite: 5 * Dollar, Output: 15 * Dollar}}},
 		Modes: map[string]*Price{"priority": {Rates: Rates{Input: 5 * Dollar, Output: 25 * Dollar}}},
 	}
 )
@@ -52,7 +52,7 @@ func TestDearestModeIsReservedWhicheverIsGranted(t *testing.T) {
 	p := at(10)
 	p.Modes = map[string]*Price{"flex": at(5), "priority": at(20), "fast": at(60)}
 	for modes, want := range map[[2]string]Money{{}: 10, {"flex"}: 10, {"priority"}: 20, {"auto", "fast"}: 60, {"fast", "priority"}: 60} {
-		if got := p.Dearest(modes[:]...).Output; got != want {
+		if got := p.ratesFor(chat.Usage{Mode: p.Dearest(modes[:]...)}).Output; got != want {
 			t.Errorf("%q: the output's rate is %d, want %d", modes, got, want)
 		}
 	}
@@ -76,7 +76,7 @@ func TestSurgeAppliesOnlyAtItsTimes(t *testing.T) {
 	}
 	for _, tt := range tests {
 		p := &Price{Rates: Rates{Input: Dollar}, Surge: tt.surge}
-		if cost, most := p.Cost(chat.Usage{Prompt: million}, tt.at), p.Most(million, 0, tt.at); cost != tt.want || most != tt.want {
+		if cost, most := p.Cost(chat.Usage{Prompt: million}, tt.at), p.Most(chat.Usage{Prompt: million}, tt.at); cost != tt.want || most != tt.want {
 			t.Errorf("%s: cost %s and most %s, want %s", tt.name, cost, most, tt.want)
 		}
 	}
@@ -87,7 +87,7 @@ func drawCall(t *rapid.T) (*Price, chat.Usage) {
 	tokens := func() int { return rapid.IntRange(0, 50*million).Draw(t, "tokens") }
 	u := chat.Usage{Cached: tokens(), CacheWrite: tokens(), Completion: tokens()}
 	u.Prompt = tokens() + u.Cached + u.CacheWrite
-	return &Price{Rates: Rates{rate(), rate(), rate(), rate()}}, u
+	return &Price{Rates: Rates{Input: rate(), CachedInput: rate(), CacheWrite: rate(), Output: rate()}}, u
 }
 
 func TestCostIsTheExactSumRoundedOnce(t *testing.T) {
@@ -107,7 +107,7 @@ func TestCostIsTheExactSumRoundedOnce(t *testing.T) {
 func TestMostCoversAnyCachingOfThePrompt(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p, u := drawCall(t)
-		if cost, most := p.Cost(u, monday), p.Most(u.Prompt, u.Completion, monday); cost > most {
+		if cost, most := p.Cost(u, monday), p.Most(chat.Usage{Prompt: u.Prompt, Completion: u.Completion}, monday); cost > most {
 			t.Fatalf("cost %s is over the bound %s", cost, most)
 		}
 	})
@@ -128,7 +128,10 @@ func TestOutputForIsTheLargestThatFits(t *testing.T) {
 		{"free output", &Price{Rates: Rates{Input: Dollar}}, cent, 10, math.MaxInt32},
 	}
 	for _, tt := range tests {
-		if got := tt.price.OutputFor(tt.amount, tt.prompt, monday); got != tt.want {
+		cost := func(output int) Money {
+			return tt.price.Most(chat.Usage{Prompt: tt.prompt, Completion: output}, monday)
+		}
+		if got := OutputFor(tt.amount, cost); got != tt.want {
 			t.Errorf("%s: %d tokens, want %d", tt.name, got, tt.want)
 		}
 	}

@@ -100,8 +100,12 @@ type Step struct {
 
 	Model    string `json:"model,omitempty"`
 	Provider string `json:"provider,omitempty"`
-	Tool     string `json:"tool,omitempty"`
-	Status   int    `json:"status,omitempty"`
+	// UpstreamModel and UpstreamID are the provider's own names for the model and the request, as on its bill.
+	UpstreamModel string `json:"upstream_model,omitempty"`
+	UpstreamID    string `json:"upstream_request_id,omitempty"`
+
+	Tool   string `json:"tool,omitempty"`
+	Status int    `json:"status,omitempty"`
 	// Detail is a route's reason, a wait's cause or a failure's message.
 	Detail string `json:"detail,omitempty"`
 

@@ -35,9 +35,11 @@ type Vendor struct {
 	Name  string `json:"name"`
 	Picks Picks  `json:"picks"`
 
-	Hosts    []string       `json:"hosts"`
-	Family   *regexp.Regexp `json:"family"`
-	OwnNames bool           `json:"own_names"`
+	Hosts []string `json:"hosts"`
+	// Regions says which hosts confine calls to a region, and to which.
+	Regions  map[string]string `json:"regions"`
+	Family   *regexp.Regexp    `json:"family"`
+	OwnNames bool              `json:"own_names"`
 	Retired  []struct {
 		Match     *regexp.Regexp `json:"match"`
 		Successor string         `json:"successor"`
@@ -61,7 +63,7 @@ var snapshotDate = regexp.MustCompile(`-(20\d{6}|20\d\d-\d\d-\d\d)$`)
 // vendor's name. An unknown one has no name and no models of its own.
 func (c *Catalogue) VendorOf(name, host string) *Vendor {
 	for _, is := range []func(*Vendor) bool{
-		func(v *Vendor) bool { return slices.Contains(v.Hosts, host) },
+		func(v *Vendor) bool { return slices.Contains(v.Hosts, host) || v.Regions[host] != "" },
 		func(v *Vendor) bool { return v.Name == name },
 	} {
 		if i := slices.IndexFunc(c.Vendors, is); i >= 0 {
@@ -69,6 +71,14 @@ func (c *Catalogue) VendorOf(name, host string) *Vendor {
 		}
 	}
 	return &Vendor{catalogue: c}
+}
+
+// PricesDate is the day of the newest prices.
+func (c *Catalogue) PricesDate() string {
+	if c.Update != nil {
+		return c.Update.Date
+	}
+	return c.Date
 }
 
 // Maker returns the vendor whose family a model's id belongs to, or nil.

@@ -36,6 +36,7 @@ func TestModelsHaveTheirQuirks(t *testing.T) {
 		{"anthropic", "claude-opus-4-7", "no_sampling !late_system min_cache_tokens=2048"},
 		{"anthropic", "claude-opus-4-8", "late_system !no_forced_choice min_cache_tokens=1024"},
 		{"anthropic", "claude-fable-5", "always_thinks !bound_thinking min_cache_tokens=512"},
+		{"anthropic", "claude-mythos-5", "always_thinks !bound_thinking"},
 		{"anthropic", "claude-haiku-5-5", "no_sampling !no_forced_choice"},
 		{"anthropic", "claude-sonnet-5-5", "max_output=128000 no_forced_choice bound_thinking"},
 		{"anthropic", "claude-opus-6", "max_output=0 thinking=adaptive no_sampling no_forced_choice bound_thinking"},
@@ -94,6 +95,9 @@ func TestPrices(t *testing.T) {
 		{"claude-haiku-5-5", long, noon, "0.525"},
 		{"gemini-3.8-flash", short, noon, "0.05325"},
 		{"gemini-3.8-flash", short, noon.AddDate(0, 1, 0), "0.1065"},
+		{"claude-sonnet-5-6", short, noon, "0.146"},
+		{"gemini-3.6-flash", short, noon, "0.05325"},
+		{"deepseek-v4-pro", short, noon, "0.03322"},
 		{"deepseek-flash", short, noon, "0.00903"},
 		{"deepseek-flash", short, noon.Add(-3 * time.Hour), "0.01806"},
 	}

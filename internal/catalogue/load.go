@@ -4,7 +4,6 @@ import (
 	"bytes"
 	_ "embed"
 	"encoding/json"
-	"maps"
 	"sync"
 
 	"go.yaml.in/yaml/v3"
@@ -21,11 +20,10 @@ var (
 
 // overlay is the shape of overlay.yaml.
 type overlay struct {
-	Version int                         `json:"version"`
-	Date    string                      `json:"date"`
-	Vendors []*Vendor                   `json:"vendors"`
-	Models  map[string]map[string]model `json:"models"`
-	Quirks  []rule                      `json:"quirks"`
+	Version int       `json:"version"`
+	Date    string    `json:"date"`
+	Vendors []*Vendor `json:"vendors"`
+	Quirks  []rule    `json:"quirks"`
 }
 
 // Embedded returns the catalogue that the gateway was built with.
@@ -41,7 +39,6 @@ func load(update *Update) *Catalogue {
 	c := &Catalogue{Date: o.Date, Vendors: o.Vendors, Update: update, quirks: o.Quirks}
 	for _, v := range c.Vendors {
 		models := base[v.Name].Models
-		maps.Copy(models, o.Models[v.Name])
 		if update != nil {
 			revise(models, update.models[v.Name])
 		}

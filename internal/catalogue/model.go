@@ -29,16 +29,24 @@ type model struct {
 	Experimental struct {
 		Modes map[string]mode `json:"modes"`
 	} `json:"experimental"`
-	// Surge is the overlay's own addition.
-	Surge *billing.Surge `json:"surge"`
+	// These are our additions to the shape.
+	Per     billing.Fees             `json:"per"`
+	Regions map[string]billing.Money `json:"regions"`
+	Surge   *billing.Surge           `json:"surge"`
 }
 
 type cost struct {
-	Input      billing.Money  `json:"input"`
-	Output     billing.Money  `json:"output"`
-	CacheRead  *billing.Money `json:"cache_read"`
-	CacheWrite *billing.Money `json:"cache_write"`
-	Tiers      []cost         `json:"tiers"`
+	Input       billing.Money  `json:"input"`
+	Output      billing.Money  `json:"output"`
+	CacheRead   *billing.Money `json:"cache_read"`
+	CacheWrite  *billing.Money `json:"cache_write"`
+	AudioInput  *billing.Money `json:"input_audio"`
+	AudioOutput *billing.Money `json:"output_audio"`
+	// The rates for images are our additions.
+	ImageInput  *billing.Money `json:"input_image"`
+	ImageOutput *billing.Money `json:"output_image"`
+
+	Tiers []cost `json:"tiers"`
 	// Tier is set within Tiers.
 	Tier struct {
 		Size int `json:"size"`
@@ -55,6 +63,8 @@ type mode struct {
 		} `json:"body"`
 	} `json:"provider"`
 }
+
+func (m mode) name() string { return cmp.Or(m.Provider.Body.ServiceTier, m.Provider.Body.Speed) }
 
 func (m model) traits() chat.Traits {
 	images := slices.Contains(m.Modalities.Input, "image")
@@ -90,44 +100,28 @@ func (m model) price() *billing.Price {
 	if m.Cost == nil {
 		return nil
 	}
-	p := &billing.Price{Rates: m.Cost.rates(billing.Rates{}), Surge: m.Surge}
+	p := &billing.Price{Rates: m.Cost.rates(billing.Rates{Per: m.Per}), Regions: m.Regions, Surge: m.Surge}
 	for _, tier := range m.Cost.Tiers {
 		p.Above = append(p.Above, billing.LongPrompt{Tokens: tier.Tier.Size, Rates: tier.rates(p.Rates)})
 	}
 	for _, mode := range m.Experimental.Modes {
-		name := cmp.Or(mode.Provider.Body.ServiceTier, mode.Provider.Body.Speed)
+		name := mode.name()
 		if name == "" || mode.Cost == nil {
 			continue
 		}
 		if p.Modes == nil {
 			p.Modes = map[string]*billing.Price{}
 		}
-		p.Modes[name] = mode.price(p)
+		p.Modes[name] = p.Mode(mode.Cost.rates(p.Rates))
 	}
 	return p
 }
 
-// price gives long prompts the same premium as in the standard price, since the
-// data has no tiers for a mode.
-func (m mode) price(standard *billing.Price) *billing.Price {
-	p := &billing.Price{Rates: m.Cost.rates(standard.Rates), Surge: standard.Surge}
-	for _, tier := range standard.Above {
-		rates := tier.WithInput(billing.Scale(p.Input, tier.Input, standard.Input))
-		rates.Output = billing.Scale(p.Output, tier.Output, standard.Output)
-		p.Above = append(p.Above, billing.LongPrompt{Tokens: tier.Tokens, Rates: rates})
-	}
-	return p
-}
-
-// rates fills in missing cache rates in the proportions of base.
+// rates fills in missing rates in the proportions of base.
 func (c *cost) rates(base billing.Rates) billing.Rates {
-	rates := base.WithInput(c.Input)
-	rates.Output = c.Output
-	if c.CacheRead != nil {
-		rates.CachedInput = *c.CacheRead
-	}
-	if c.CacheWrite != nil {
-		rates.CacheWrite = *c.CacheWrite
-	}
-	return rates
+	r := base.At(c.Input, c.Output)
+	r.CachedInput, r.CacheWrite = *cmp.Or(c.CacheRead, &r.CachedInput), *cmp.Or(c.CacheWrite, &r.CacheWrite)
+	r.AudioInput, r.AudioOutput = *cmp.Or(c.AudioInput, &r.AudioInput), *cmp.Or(c.AudioOutput, &r.AudioOutput)
+	r.ImageInput, r.ImageOutput = *cmp.Or(c.ImageInput, &r.ImageInput), *cmp.Or(c.ImageOutput, &r.ImageOutput)
+	return r
 }

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// maxSource bounds a models.dev file, which has a few megabytes.
+// maxSource bounds a file of prices, which has a few megabytes.
 const maxSource = 64 << 20
 
 var modelID = regexp.MustCompile(`^[[:graph:]]{1,200}$`)
@@ -23,20 +23,14 @@ var modelID = regexp.MustCompile(`^[[:graph:]]{1,200}$`)
 // ReadModelsDev reads models.dev's api.json. It keeps the priced models of the
 // catalogue's vendors, and says which of those it could not understand.
 func ReadModelsDev(source io.Reader) (u *Update, skipped []error, err error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxSource+1))
+	data, err := readSource(source)
 	if err != nil {
 		return nil, nil, err
 	}
-	if len(data) > maxSource {
-		return nil, nil, fmt.Errorf("it is larger than %d MiB", maxSource>>20)
-	}
-	var vendors map[string]json.RawMessage
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, &vendors)); ok {
-		return nil, nil, fmt.Errorf("it is not JSON: %w, at byte %d", syntax, syntax.Offset)
-	}
+	vendors := gjson.ParseBytes(data)
 	u = &Update{Version: updateVersion, Entries: map[string]map[string]json.RawMessage{}}
 	for _, v := range Embedded().Vendors {
-		entries := gjson.GetBytes(vendors[v.Name], "models").Map()
+		entries := vendors.Get(v.Name + ".models").Map()
 		u.Entries[v.Name] = map[string]json.RawMessage{}
 		for id, entry := range entries {
 			if entry.Get("cost").Type != gjson.Null {
@@ -50,6 +44,21 @@ func ReadModelsDev(source io.Reader) (u *Update, skipped []error, err error) {
 		return nil, skipped, errors.New(`it prices no model of a known provider; models.dev's api.json looks like {"openai": {"models": {"ID": {"cost": {"input": 1, "output": 2}}}}}`)
 	}
 	return u, skipped, nil
+}
+
+// readSource reads a file of JSON, in any encoding that a shell may have saved it in.
+func readSource(source io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxSource+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > maxSource {
+		return nil, fmt.Errorf("it is larger than %d MiB", maxSource>>20)
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); ok {
+		return nil, fmt.Errorf("it is not JSON: %w, at byte %d", syntax, syntax.Offset)
+	}
+	return data, nil
 }
 
 // readModel refuses a shape that it does not know, since a rate that it missed would be billed as zero.
@@ -79,11 +88,16 @@ func readModel(id string, entry json.RawMessage) (model, error) {
 		}
 		return m, err
 	}
+	for _, added := range gjson.GetBytes(entry, "[per.@values,regions.@values].@flatten").Array() {
+		if added.Num < 0 {
+			return m, errors.New("per and regions must hold numbers, 0 or more")
+		}
+	}
 	return m, checkSizes(m)
 }
 
 func checkRates(cost gjson.Result) error {
-	for _, name := range []string{"input", "output", "cache_read", "cache_write"} {
+	for _, name := range []string{"input", "output", "cache_read", "cache_write", "input_audio", "output_audio", "input_image", "output_image"} {
 		rate := cost.Get(name)
 		leftOut := rate.Type == gjson.Null && name != "input" && name != "output"
 		if !leftOut && (rate.Type != gjson.Number || rate.Num < 0) {

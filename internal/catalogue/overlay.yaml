@@ -1,12 +1,13 @@
 # What models.json lacks. Patterns are regular expressions on a model's id.
 version: 1
-date: "2026-12-25"
+date: "2026-12-29"
 
 # hosts ties a configured provider to a vendor, whatever its type.
 # family matches the bare names that go to it. Only a model's maker has one.
 vendors:
   - name: openai
     hosts: [api.openai.com]
+    regions: {us.api.openai.com: us, eu.api.openai.com: eu}
     family: ^(gpt-|chatgpt-|o\d|text-embedding-)
     picks: {cheap: gpt-6-luna, middle: gpt-6.1-sol, strong: gpt-6-astra}
   - name: anthropic
@@ -34,63 +35,6 @@ vendors:
   - {name: groq, hosts: [api.groq.com]}
   - {name: xai, hosts: [api.x.ai]}
 
-# In the shape of models.json. These come from single models.dev entries of
-# September to November 2026, and were not checked with the providers.
-models:
-  openai:
-    gpt-6-luna: &gpt
-      reasoning: true
-      temperature: false
-      tool_call: true
-      modalities: {input: [text, image, pdf]}
-      limit: {context: 1050000, input: 922000, output: 128000}
-      cost:
-        {input: 0.1, cache_read: 0.01, cache_write: 0.125, output: 0.5,
-         tiers: [{tier: {size: 272000}, input: 0.2, output: 0.75}]}
-    gpt-6.1-sol:
-      <<: *gpt
-      cost:
-        {input: 2, cache_read: 0.1, cache_write: 2.5, output: 10,
-         tiers: [{tier: {size: 272000}, input: 4, output: 15}]}
-    gpt-6-astra:
-      <<: *gpt
-      cost:
-        {input: 10, cache_read: 1, cache_write: 12.5, output: 50,
-         tiers: [{tier: {size: 272000}, input: 20, output: 75}]}
-  anthropic:
-    claude-haiku-5-5: &claude
-      <<: *gpt
-      limit: {context: 1000000, output: 128000}
-      cost:
-        {input: 0.1, cache_read: 0.01, cache_write: 0.125, output: 0.5,
-         tiers: [{tier: {size: 100000}, input: 0.5, output: 2.5}]}
-    claude-sonnet-5-5:
-      <<: *claude
-      cost: {input: 2, cache_read: 0.1, cache_write: 2.5, output: 10}
-    claude-opus-5-5:
-      <<: *claude
-      cost: {input: 4, cache_read: 0.2, cache_write: 5, output: 20}
-  google:
-    gemini-3.8-flash:
-      <<: *gpt
-      temperature: true
-      limit: {context: 1048576, output: 65536}
-      cost: {input: 0.75, cache_read: 0.075, output: 3.75}
-      surge: {times: 2, from: "2027-01-01T00:00:00Z"}
-    gemini-4-argon:
-      <<: *gpt
-      # Sources differ on the output; the smaller is never refused.
-      limit: {context: 1048576, output: 32768}
-      cost: {input: 4, cache_read: 0.2, output: 20}
-  deepseek:
-    deepseek-flash:
-      reasoning: true
-      tool_call: true
-      modalities: {input: [text]}
-      limit: {context: 1048576, output: 393216}
-      cost: {input: 0.15, cache_read: 0.003, output: 0.6}
-      surge: {times: 2, weekday_hours: [1, 2, 3, 6, 7, 8, 9]}
-
 # Rules apply in order, on top of a model's entry. A pattern that is open towards
 # higher versions gives a model that has no entry yet its family's newest quirks.
 quirks:
@@ -117,6 +61,7 @@ quirks:
   - vendors: *openai
     match: ^(gpt-[\d.]+|o\d(-mini)?)-(pro|codex|deep-research)\b|^codex-
     set: {responses_only: true}
+  - {vendors: *openai, match: -search-(preview|api), set: {always_searches: true}}
 
   - {vendors: [anthropic], match: ^claude-, set: {min_cache_tokens: 1024}}
   - vendors: [anthropic]
@@ -137,10 +82,10 @@ quirks:
   - vendors: [anthropic]
     match: ^claude-[a-z]+-([5-9]|\d\d)\b
     set: {thinks_by_default: true}
-  - {vendors: [anthropic], match: '^claude-(opus|fable)-([5-9]|\d\d)\b', set: {min_cache_tokens: 512}}
-  - {vendors: [anthropic], match: ^claude-fable-, set: {always_thinks: true}}
+  - {vendors: [anthropic], match: '^claude-(opus|fable|mythos)-([5-9]|\d\d)\b', set: {min_cache_tokens: 512}}
+  - {vendors: [anthropic], match: '^claude-(fable|mythos)-', set: {thinking: adaptive, thinks_by_default: true, always_thinks: true}}
   - vendors: [anthropic]
-    match: ^claude-(fable-5-[1-9]|[a-z]+-(5-[5-9]|[6-9]|\d\d))\b
+    match: ^claude-((fable|mythos)-5-[1-9]|[a-z]+-(5-[5-9]|[6-9]|\d\d))\b
     set: {no_forced_choice: true, bound_thinking: true, always_thinks: true}
   - vendors: [anthropic]
     match: ^claude-haiku-5-5\b
@@ -149,7 +94,7 @@ quirks:
   - vendors: [google]
     match: ^gemini-2\.5-
     set: {thinking: budget, thinks_by_default: true, min_cache_tokens: 2048}
-  - {vendors: [google], match: ^gemini-2\., set: {no_format_with_tools: true}}
+  - {vendors: [google], match: ^gemini-2\., set: {no_format_with_tools: true, one_search_fee: true}}
   - {vendors: [google], match: ^gemini-2\.5-flash-lite, set: {thinks_by_default: false}}
   - {vendors: [google], match: ^gemini-2\.5-pro, set: {always_thinks: true}}
   - vendors: [google]

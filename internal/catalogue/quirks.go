@@ -33,6 +33,8 @@ func Quirks(t *chat.Traits) map[string]any {
 		"replays_reasoning":    &t.ReplaysReasoning,
 		"bound_thinking":       &t.BoundThinking,
 		"signed_calls":         &t.SignedCalls,
+		"always_searches":      &t.AlwaysSearches,
+		"one_search_fee":       &t.OneSearchFee,
 		"min_cache_tokens":     &t.MinCacheTokens,
 	}
 }

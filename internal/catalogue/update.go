@@ -1,6 +1,7 @@
 package catalogue
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -108,14 +109,44 @@ func revise(models, newer map[string]model) {
 			models[id] = next
 			continue
 		}
-		// A changed price may have the surge in it already.
-		if m.Cost == nil || m.Cost.rates(billing.Rates{}) != next.Cost.rates(billing.Rates{}) {
-			m.Surge = nil
-		}
-		m.Cost, m.Experimental = next.Cost, next.Experimental
+		m.reprice(next)
 		if next.Limit.Context > 0 {
 			m.Limit = next.Limit
 		}
 		models[id] = m
 	}
+}
+
+// reprice takes a newer entry's prices, and keeps those of which models.dev does not speak.
+func (m *model) reprice(next model) {
+	old, newer := cmp.Or(m.Cost, new(cost)), *next.Cost
+	if old.ImageOutput != nil && newer.ImageOutput == nil && newer.Output == *old.ImageOutput {
+		newer.Output = old.Output // models.dev gives an image model's rate for images as its output's.
+	}
+	newer.AudioInput, newer.AudioOutput = cmp.Or(newer.AudioInput, old.AudioInput), cmp.Or(newer.AudioOutput, old.AudioOutput)
+	newer.ImageInput, newer.ImageOutput = cmp.Or(newer.ImageInput, old.ImageInput), cmp.Or(newer.ImageOutput, old.ImageOutput)
+	if newer.Input != old.Input || newer.Output != old.Output {
+		m.Surge = nil // A changed price may have the surge in it already.
+	}
+	modes := map[string]mode{}
+	for _, kept := range m.Experimental.Modes {
+		if kept.Cost != nil {
+			kept.Cost = kept.Cost.following(old, &newer)
+			modes[kept.name()] = kept
+		}
+	}
+	for _, given := range next.Experimental.Modes {
+		if given.Cost != nil {
+			modes[given.name()] = given
+		}
+	}
+	m.Cost, m.Experimental.Modes = &newer, modes
+}
+
+// following returns a mode's cost in the same proportion to a changed standard one.
+func (c *cost) following(old, newer *cost) *cost {
+	if newer.Input == old.Input && newer.Output == old.Output {
+		return c
+	}
+	return &cost{Input: billing.Scale(c.Input, newer.Input, old.Input), Output: billing.Scale(c.Output, newer.Output, old.Output)}
 }

@@ -62,6 +62,10 @@ type Traits struct {
 	// SignedCalls: a call in the open turn needs a thought signature (Gemini).
 	SignedCalls bool
 
+	// AlwaysSearches: each call is billed a web search, which its usage does not show.
+	// OneSearchFee: a call is billed one however many it makes.
+	AlwaysSearches, OneSearchFee bool
+
 	// MinCacheTokens is the shortest prefix that the provider caches.
 	MinCacheTokens int
 }

@@ -1,6 +1,6 @@
 package chat
 
-// Usage counts a model call's tokens, the same way for every provider.
+// Usage counts what a model call used, the same way for every provider.
 type Usage struct {
 	// Prompt is all input, including Cached and CacheWrite.
 	Prompt int `json:"prompt_tokens"`
@@ -12,14 +12,53 @@ type Usage struct {
 	// Completion is all output, including Reasoning.
 	Completion int `json:"completion_tokens"`
 	Reasoning  int `json:"reasoning_tokens"`
+	Extras
 	// Mode is the service tier or speed that the provider says it used, such as "priority".
 	Mode string `json:"mode,omitempty"`
+	// Region is where the provider says it ran the call, if that was confined, such as "us".
+	Region string `json:"region,omitempty"`
 	// Estimated is set when the provider's own count never arrived.
 	Estimated bool `json:"estimated"`
 }
 
-// Add sums another call's tokens into u.
+// Extras counts what has a price apart from text.
+type Extras struct {
+	// AudioInput and ImageInput are within the uncached Prompt, and AudioOutput and ImageOutput within Completion.
+	AudioInput  int `json:"audio_input_tokens,omitempty"`
+	ImageInput  int `json:"image_input_tokens,omitempty"`
+	AudioOutput int `json:"audio_output_tokens,omitempty"`
+	ImageOutput int `json:"image_output_tokens,omitempty"`
+	// These are the uses of the provider's own tools.
+	WebSearches  int `json:"web_searches,omitempty"`
+	FileSearches int `json:"file_searches,omitempty"`
+	CodeSessions int `json:"code_sessions,omitempty"`
+	// Images were made, AudioMillis heard, Characters spoken, and Searches reranked.
+	Images      int `json:"images,omitempty"`
+	AudioMillis int `json:"audio_ms,omitempty"`
+	Characters  int `json:"characters,omitempty"`
+	Searches    int `json:"searches,omitempty"`
+}
+
+// ExtraNames are the JSON names of the fields of Extras, in order.
+var ExtraNames = [...]string{
+	"audio_input_tokens", "image_input_tokens", "audio_output_tokens", "image_output_tokens",
+	"web_searches", "file_searches", "code_sessions", "images", "audio_ms", "characters", "searches",
+}
+
+// Fields lists the counts in the order of ExtraNames.
+func (e *Extras) Fields() [len(ExtraNames)]*int {
+	return [...]*int{
+		&e.AudioInput, &e.ImageInput, &e.AudioOutput, &e.ImageOutput,
+		&e.WebSearches, &e.FileSearches, &e.CodeSessions, &e.Images, &e.AudioMillis, &e.Characters, &e.Searches,
+	}
+}
+
+// Add sums another call's counts into u.
 func (u *Usage) Add(other Usage) {
+	theirs := other.Fields()
+	for i, count := range u.Fields() {
+		*count += *theirs[i]
+	}
 	u.Prompt += other.Prompt
 	u.Cached += other.Cached
 	u.CacheWrite += other.CacheWrite
@@ -38,13 +77,24 @@ func (u Usage) Uncached() int { return max(0, u.Prompt-u.Cached-u.CacheWrite) }
 // Unit is something that providers charge for. Units do not overlap.
 type Unit uint8
 
-// The units.
+// The units. Those before WebSearch are tokens.
 const (
 	InputToken Unit = iota
 	CachedToken
 	CacheWriteToken
 	LongCacheWriteToken
+	AudioInputToken
+	ImageInputToken
 	OutputToken
+	AudioOutputToken
+	ImageOutputToken
+	WebSearch
+	FileSearch
+	CodeSession
+	Image
+	AudioMillisecond
+	Character
+	Search
 	units
 )
 
@@ -53,12 +103,29 @@ type Counts [units]int
 
 // Counts splits the providers' overlapping totals into units.
 func (u Usage) Counts() Counts {
-	long := max(0, min(u.LongCacheWrite, u.CacheWrite))
-	return Counts{
-		InputToken:          u.Uncached(),
+	written, input, output := u.CacheWrite, u.Uncached(), u.Completion
+	counts := Counts{
 		CachedToken:         u.Cached,
-		CacheWriteToken:     u.CacheWrite - long,
-		LongCacheWriteToken: long,
-		OutputToken:         u.Completion,
+		LongCacheWriteToken: take(&written, u.LongCacheWrite),
+		AudioInputToken:     take(&input, u.AudioInput),
+		ImageInputToken:     take(&input, u.ImageInput),
+		AudioOutputToken:    take(&output, u.AudioOutput),
+		ImageOutputToken:    take(&output, u.ImageOutput),
+		WebSearch:           u.WebSearches,
+		FileSearch:          u.FileSearches,
+		CodeSession:         u.CodeSessions,
+		Image:               u.Images,
+		AudioMillisecond:    u.AudioMillis,
+		Character:           u.Characters,
+		Search:              u.Searches,
 	}
+	counts[CacheWriteToken], counts[InputToken], counts[OutputToken] = written, input, output
+	return counts
+}
+
+// take moves as much of a part as a total holds out of it.
+func take(total *int, part int) int {
+	part = max(0, min(part, *total))
+	*total -= part
+	return part
 }

@@ -123,8 +123,12 @@ type Deployment struct {
 	// Price is nil when it is unknown. GuessedPrice is set when it is unknown_price.
 	Price        *billing.Price
 	GuessedPrice bool
-	Limits       Limits
-	Weight       int
+	// Region is the one to which the provider's address confines calls, if any.
+	Region string
+	Limits Limits
+	Weight int
+
+	config *Config
 }
 
 // TierNames lists a route's tiers, from the cheapest up.

@@ -1,6 +1,9 @@
 package config
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"time"
 
 	"drover/internal/billing"
@@ -15,5 +18,44 @@ func (d *Deployment) Cost(u chat.Usage, at time.Time) billing.Cost {
 	case d.Price == nil:
 		return billing.Cost{}
 	}
+	u.Region = cmp.Or(u.Region, d.Region)
 	return billing.Known(d.Price.Cost(u, at))
+}
+
+// Sibling returns the model that d's provider knows by this name, as configured or else as the catalogue has it.
+func (d *Deployment) Sibling(upstream string) *Deployment {
+	c, at := d.config, placeAt(d.Provider, upstream)
+	if at.upstream == d.UpstreamModel {
+		return d
+	}
+	if listed := c.served[at]; listed != nil {
+		return listed.Deployments[0]
+	}
+	entry, _ := c.vendors[d.Provider].Lookup(at.upstream)
+	return c.newDeployment(&Model{Name: d.Provider.Name + "/" + at.upstream, Known: c.vendors[d.Provider].Lists(at.upstream)}, at, entry)
+}
+
+// AllowedTo reports whether a key's list has any name that leads to d.
+func (d *Deployment) AllowedTo(key *Key) bool {
+	if key.Allows(d.Model.Name) {
+		return true
+	}
+	isHere := func(other *Deployment) bool {
+		return other.Provider == d.Provider && other.UpstreamModel == d.UpstreamModel
+	}
+	return slices.ContainsFunc(append([]string{d.UpstreamModel, d.Provider.Name + "/" + d.UpstreamModel}, key.Models...), func(name string) bool {
+		target, _ := d.config.Resolve(name)
+		return key.Allows(name) && target.Model != nil && slices.ContainsFunc(target.Model.Deployments, isHere)
+	})
+}
+
+// Unpriced names the configured models of which some deployment has no price.
+func (c *Config) Unpriced() (names []string) {
+	for _, m := range slices.Concat(c.Models, slices.Collect(maps.Values(c.mentioned))) {
+		if slices.ContainsFunc(m.Deployments, func(d *Deployment) bool { return d.Price == nil }) {
+			names = append(names, m.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

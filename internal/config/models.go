@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -98,6 +99,9 @@ func (c *Config) readDeployment(m *Model, n, model *node) *Deployment {
 		model.get("name").fail("is a real model's name, which a demo provider may not answer under")
 	}
 	if price := get("price"); price.given() {
+		if entry.Traits.NoTools && price.get("per").given() && !price.get("input").given() && !price.get("output").given() {
+			entry.Price = nil // A model for audio or images is priced by the piece or by its tokens, not by both.
+		}
 		entry.Price = readPrice(price, entry.Price)
 	}
 	if window := get("context_window").positive(entry.Traits.ContextWindow); window != entry.Traits.ContextWindow {
@@ -135,6 +139,10 @@ func (c *Config) newDeployment(m *Model, at place, entry catalogue.Entry) *Deplo
 		Endpoint: providers.Endpoint{Provider: at.provider, ModelName: m.Name, UpstreamModel: at.upstream, Traits: entry.Traits},
 		Price:    entry.Price,
 		Weight:   1,
+		config:   c,
+	}
+	if address, err := url.Parse(at.provider.BaseURL); err == nil && c.vendors[at.provider] != nil {
+		d.Region = c.vendors[at.provider].Regions[address.Hostname()]
 	}
 	switch {
 	case d.Price != nil:

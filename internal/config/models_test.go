@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"drover/internal/billing"
 	"drover/internal/chat"
 	"drover/internal/providers"
 )
@@ -40,8 +41,19 @@ func TestAConfiguredPriceKeepsWhatStillFitsOfTheCatalogues(t *testing.T) {
 		"name: m, price: {input: 2, cached_input: 0.2, output: 10, above: [{tokens: 9, input: 8}, {tokens: 5, input: 4, output: 15}]}": "{2 0.2 2 10} [{5 {4 0.4 4 15}} {9 {8 0.8 8 10}}]",
 	} {
 		p := parse(t, openAI+"models: [{provider: openai, "+entry+"}]").Models[0].Deployments[0].Price
-		equal(t, entry, fmt.Sprint(p.Rates, p.Above), want)
+		equal(t, entry, fmt.Sprint(textRates(p.Rates), longPrompts(p)), want)
 	}
+}
+
+func textRates(r billing.Rates) any {
+	return struct{ Input, Cached, Write, Output billing.Money }{r.Input, r.CachedInput, r.CacheWrite, r.Output}
+}
+
+func longPrompts(p *billing.Price) (tiers []any) {
+	for _, tier := range p.Above {
+		tiers = append(tiers, struct{ Tokens, Rates any }{tier.Tokens, textRates(tier.Rates)})
+	}
+	return tiers
 }
 
 func TestAnUnknownPriceIsNeverZero(t *testing.T) {
@@ -51,7 +63,7 @@ func TestAnUnknownPriceIsNeverZero(t *testing.T) {
 	c := parse(t, openAI+"unknown_price: {input: 10, output: 50}")
 	for name, want := range map[string]string{"openai/new": "{10 10 10 50} true", "gpt-4o": "{2.5 1.25 2.5 10} false"} {
 		d := resolve(t, c, name).Model.Deployments[0]
-		equal(t, name, fmt.Sprint(d.Price.Rates, d.GuessedPrice), want)
+		equal(t, name, fmt.Sprint(textRates(d.Price.Rates), d.GuessedPrice), want)
 	}
 }
 

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -27,28 +28,74 @@ func readCatalogue(dataDir *node) *catalogue.Catalogue {
 	return catalogue.Embedded()
 }
 
-// readPrice reads a price over the catalogue's, which may be nil. The catalogue's
-// other rates belong to its input rate, so they are kept only where that is.
+// readPrice reads a price over the catalogue's, which may be nil. The catalogue's other
+// rates for tokens belong to its input rate, so they are kept only where that is.
 func readPrice(n *node, listed *billing.Price) *billing.Price {
 	if !n.given() {
 		return nil
 	}
 	if listed == nil {
-		input := n.get("input").required("the dollars for a million tokens").money(0)
-		listed = &billing.Price{Rates: billing.Rates{Output: input}.WithInput(input)}
+		input := n.get("input")
+		if !n.get("per").given() {
+			input.required("the dollars for a million tokens")
+		}
+		rate := input.money(0)
+		listed = &billing.Price{Rates: billing.Rates{}.At(rate, rate)}
 	}
 	base := listed.Rates
 	if input := n.get("input").money(base.Input); input != base.Input {
-		base = billing.Rates{Output: base.Output}.WithInput(input)
+		base = billing.Rates{Per: base.Per}.At(input, base.Output)
 	}
-	p := &billing.Price{Rates: readRates(n, base)}
+	p := &billing.Price{Rates: readRates(n, base), Regions: readRegions(n.get("regions"), listed.Regions)}
 	if p.Rates == listed.Rates {
 		p.Above, p.Modes = listed.Above, listed.Modes
 	}
+	p.Per = readFees(n.get("per"), p.Per)
 	if above := n.get("above"); above.given() {
 		p.Above = readLongPrompts(above, p.Rates)
 	}
+	p.Modes = readServiceTiers(n.get("service_tiers"), p)
 	return p
+}
+
+func readServiceTiers(tiers *node, standard *billing.Price) map[string]*billing.Price {
+	if !tiers.given() {
+		return standard.Modes
+	}
+	modes := map[string]*billing.Price{}
+	maps.Copy(modes, standard.Modes)
+	for _, name := range tiers.keys() {
+		n := tiers.get(name)
+		n.get("input").required("the tier's dollars for a million tokens")
+		modes[name] = standard.Mode(readRates(n, standard.Rates))
+		if above := n.get("above"); above.given() {
+			modes[name].Above = readLongPrompts(above, modes[name].Rates)
+		}
+	}
+	return modes
+}
+
+func readRegions(n *node, listed map[string]billing.Money) map[string]billing.Money {
+	if !n.given() {
+		return listed
+	}
+	regions := map[string]billing.Money{}
+	for _, name := range n.keys() {
+		regions[name] = n.get(name).money(billing.Dollar)
+	}
+	return regions
+}
+
+func readFees(n *node, base billing.Fees) billing.Fees {
+	return billing.Fees{
+		WebSearch:         n.get("web_search").money(base.WebSearch),
+		FileSearch:        n.get("file_search").money(base.FileSearch),
+		CodeSession:       n.get("code_session").money(base.CodeSession),
+		Image:             n.get("image").money(base.Image),
+		AudioMinute:       n.get("audio_minute").money(base.AudioMinute),
+		MillionCharacters: n.get("million_characters").money(base.MillionCharacters),
+		Search:            n.get("search").money(base.Search),
+	}
 }
 
 func readLongPrompts(list *node, base billing.Rates) []billing.LongPrompt {
@@ -59,18 +106,25 @@ func readLongPrompts(list *node, base billing.Rates) []billing.LongPrompt {
 			n.get("tokens").fail("repeats an earlier threshold")
 		}
 		seen[tokens] = true
-		return billing.LongPrompt{Tokens: tokens, Rates: readRates(n, base.WithInput(n.get("input").money(base.Input)))}
+		return billing.LongPrompt{Tokens: tokens, Rates: readRates(n, base)}
 	})
 	slices.SortFunc(tiers, func(a, b billing.LongPrompt) int { return a.Tokens - b.Tokens })
 	return tiers
 }
 
+// readRates fills in missing rates in the proportions of base.
 func readRates(n *node, base billing.Rates) billing.Rates {
+	base = base.At(n.get("input").money(base.Input), n.get("output").money(base.Output))
 	return billing.Rates{
-		Input:       n.get("input").money(base.Input),
+		Input:       base.Input,
 		CachedInput: n.get("cached_input").money(base.CachedInput),
 		CacheWrite:  n.get("cache_write").money(base.CacheWrite),
-		Output:      n.get("output").money(base.Output),
+		AudioInput:  n.get("audio_input").money(base.AudioInput),
+		ImageInput:  n.get("image_input").money(base.ImageInput),
+		Output:      base.Output,
+		AudioOutput: n.get("audio_output").money(base.AudioOutput),
+		ImageOutput: n.get("image_output").money(base.ImageOutput),
+		Per:         base.Per,
 	}
 }
 

@@ -50,6 +50,9 @@ func (a *attempts) admit(ctx context.Context, targets []*target, mayWait bool) (
 	}
 	claims := make([]ratelimit.Claim, len(targets))
 	for i, t := range targets {
+		if err := a.checkNamed(t.Deployment); err != nil {
+			return nil, err
+		}
 		claims[i] = a.claim(t, caller, mayWait)
 	}
 	start := time.Now()

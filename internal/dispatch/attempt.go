@@ -3,7 +3,6 @@ package dispatch
 import (
 	"context"
 	"errors"
-	"net/http"
 	"time"
 
 	"drover/internal/billing"
@@ -59,7 +58,7 @@ func (a *attempts) attempt(ctx context.Context, t *target, hold *ratelimit.Hold)
 	if !free {
 		used = answer.Usage
 	}
-	cost := a.charge(t, used, err, start)
+	cost := a.charge(t.Deployment, used, &call.Receipt, err, start)
 	hold.Settle(tokensToSettle(t.Deployment, used), cost.Amount)
 	span.End(&answer.Reply, used, cost, err)
 
@@ -71,6 +70,10 @@ func (a *attempts) attempt(ctx context.Context, t *target, hold *ratelimit.Hold)
 		a.quirks.confirm(t, a.Request)
 	}
 	answer.Wasted = isUpstreams && !answer.gate.open
+	if listed := t.Cost(used, a.Bill.Time); !answer.Wasted && listed.Known && cost.Known {
+		// What the provider added or waived by itself is neither the gateway's saving nor its loss.
+		a.Bill.Baseline = a.Bill.Baseline.Plus(billing.Known(cost.Amount - listed.Amount))
+	}
 	a.Progress.Attempted(&answer.Attempt)
 	return answer, err
 }
@@ -100,23 +103,4 @@ func (a *attempts) send(ctx context.Context, call *providers.Call, t *target, an
 		answer.Usage = chat.Usage{Prompt: a.prompt, Completion: chat.EstimateTokens(answer.Reply.Size), Estimated: true}
 	}
 	return err
-}
-
-// charge bills one attempt, whether or not it succeeded.
-func (a *attempts) charge(t *target, u chat.Usage, err error, start time.Time) billing.Cost {
-	u.Estimated = u.Estimated || t.GuessedPrice && u.Total() > 0
-	s := billing.Step{
-		Kind: billing.ModelStep, Model: t.Model.Name, Provider: t.Provider.Name,
-		Status: http.StatusOK, Usage: &u, Cost: t.Cost(u, a.Bill.Time),
-	}
-	if e, ok := errors.AsType[*chat.Error](err); ok {
-		s.Status, s.Detail = e.Status, e.Error()
-	} else if _, panicked := errors.AsType[*panics.Error](err); panicked {
-		s.Status = http.StatusInternalServerError
-	} else if err != nil {
-		s.Status = billing.StatusHungUp
-	}
-	a.Bill.Charge(s, start)
-	a.Telemetry.Called(t.Deployment, &s)
-	return s.Cost
 }

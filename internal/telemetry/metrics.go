@@ -7,7 +7,7 @@ import (
 )
 
 type metrics struct {
-	requests, attempts, tokens, cost, tiers, retries, invalid, refusals, cacheHits, cacheMisses, judged *prometheus.CounterVec
+	requests, attempts, tokens, units, cost, tiers, retries, invalid, refusals, cacheHits, cacheMisses, judged *prometheus.CounterVec
 
 	latency, firstToken, waits *prometheus.HistogramVec
 	overhead                   prometheus.Observer
@@ -36,6 +36,7 @@ func newMetrics(registry *prometheus.Registry) metrics {
 		requests:    counter("gateway_requests_total", "Finished requests.", "model", "provider", "api", "status"),
 		attempts:    counter("gateway_upstream_attempts_total", "Calls to upstreams, failed ones too.", "model", "provider", "status"),
 		tokens:      counter("gateway_tokens_total", "Billed tokens. prompt includes cached and cache_write; completion includes reasoning.", "model", "provider", "type"),
+		units:       counter("gateway_billed_units_total", "What has a price apart from text: audio and image tokens, searches and the like.", "model", "provider", "unit"),
 		cost:        counter("gateway_cost_usd_total", "Billed cost.", "model", "provider"),
 		tiers:       counter("gateway_tier_requests_total", "Routed requests, by the tier that served them.", "tier", "model"),
 		retries:     counter("gateway_retries_total", "Failed attempts that a retry or a fallback followed.", "model", "provider", "cause"),

@@ -65,6 +65,17 @@ func labels(d *config.Deployment) (model, provider string) {
 func (t *Telemetry) Called(d *config.Deployment, s *billing.Step) {
 	model, provider := labels(d)
 	t.attempts.WithLabelValues(model, provider, strconv.Itoa(s.Status)).Inc()
+	t.Used(d, s)
+}
+
+// Used notes what a model's step used and cost.
+func (t *Telemetry) Used(d *config.Deployment, s *billing.Step) {
+	model, provider := labels(d)
+	for i, count := range s.Fields() {
+		if *count > 0 {
+			t.units.WithLabelValues(model, provider, chat.ExtraNames[i]).Add(float64(*count))
+		}
+	}
 	counts := [...]int{s.Prompt, s.Cached, s.CacheWrite, s.Completion, s.Reasoning}
 	for i, kind := range [...]string{"prompt", "cached", "cache_write", "completion", "reasoning"} {
 		if counts[i] > 0 {

@@ -73,6 +73,8 @@ func (w *recordWriter) step(s *billing.Step) {
 	w.millis("duration_ms", s.Duration)
 	w.optional("model", s.Model)
 	w.optional("provider", s.Provider)
+	w.optional("upstream_model", s.UpstreamModel)
+	w.optional("upstream_request_id", s.UpstreamID)
 	w.optional("tool", s.Tool)
 	if s.Status != 0 {
 		w.Key("status").Int(s.Status)
@@ -96,7 +98,13 @@ func (w *recordWriter) usage(u *chat.Usage) {
 		w.Key("long_cache_write_tokens").Int(u.LongCacheWrite)
 	}
 	w.Key("completion_tokens").Int(u.Completion).Key("reasoning_tokens").Int(u.Reasoning)
+	for i, count := range u.Fields() {
+		if *count != 0 {
+			w.Key(chat.ExtraNames[i]).Int(*count)
+		}
+	}
 	w.optional("mode", u.Mode)
+	w.optional("region", u.Region)
 	w.Key("estimated").Bool(u.Estimated)
 }
 

@@ -17,6 +17,7 @@ func encodeEmbeddings(call *providers.Call) (providers.Decoder, *chat.Error) {
 	inputs := len(call.Request.Inputs)
 	return providers.WholeOnly(func(body rawjson.Value, out *providers.Output) *chat.Error {
 		usage := body.Get("usage")
+		out.Receipt.ReadCharge(usage)
 		// Voyage gives only the total.
 		if tokens := cmp.Or(usage.Get("prompt_tokens").Int(), usage.Get("total_tokens").Int()); tokens > 0 {
 			out.Usage, out.Counted = chat.Usage{Prompt: tokens}, true
