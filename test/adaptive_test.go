@@ -75,6 +75,7 @@ func TestAnAdaptiveRouteLearnsFromFeedbackAndKeepsWhatItLearnt(t *testing.T) {
 	follows(g, "after a restart")
 	g.Configure(oneProvider+"%s\nredis: {%s}", up.URL, base+fmt.Sprintf(adaptiveRoutes, "inner"), redis)
 	g.Admin("POST", "/admin/reload", "").Want(200)
+	harness.Eventually(t, "the mix is remade for the new candidates", func() bool { return g.Metric(strings.Replace(innerShare, "inner", "broken", 1)) == 0 })
 	follows(g, "after a reload")
 	g.Admin("GET", report, "").Want(200, "tasks.0.models.1.model", "inner")
 	if got := g.Metric(`gateway_route_saving_ratio{bound="low",route="auto",task="triage"}`); got <= 0 {
