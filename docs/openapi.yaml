@@ -450,6 +450,12 @@ paths:
                   teams: {type: array, items: {type: string}}
                   prompts: {type: array, items: {type: object, properties: {name: {type: string}, version: {type: string}}}}
                   needs_client_key: {type: boolean, description: False while the gateway takes any key.}
+                  prices:
+                    type: object
+                    properties:
+                      date: {type: string, format: date}
+                      age_days: {type: integer}
+                      unpriced: {type: array, items: {type: string}, description: The configured models that have no price.}
         default: *error
 
   /admin/reload:

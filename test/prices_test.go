@@ -208,3 +208,18 @@ func TestPricesAreComparedWithASecondSource(t *testing.T) {
 		}
 	}
 }
+
+func TestTheAgeOfPricesAndTheModelsWithoutOneAreTold(t *testing.T) {
+	t.Parallel()
+	const models = "models: [{name: m, provider: up, price: {input: 1}, fallbacks: [up/spare]}]"
+	g, up := serve(t, models, saysHello)
+	date := g.Admin("GET", "/admin/outline", "").Want(200, "prices.unpriced.#", "1", "prices.unpriced.0", "up/spare").Get("prices.date").String()
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "g.yaml"), fmt.Appendf(nil, oneProvider+models, up.URL), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	out, err := harness.Command(dir, nil, "check", "--config", "g.yaml").CombinedOutput()
+	if err != nil || date == "" || !strings.Contains(string(out), "prices are of "+date) || !strings.Contains(string(out), "up/spare") {
+		t.Errorf("%v: %s", err, out)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -86,14 +87,9 @@ func printSummary(out io.Writer, cfg *config.Config, fromFile bool) {
 	for _, warning := range cfg.ToolWarnings() {
 		printLines(out, "Warning: "+warning)
 	}
-	var unpriced []string
-	for _, m := range cfg.Models {
-		for _, d := range m.Deployments {
-			if d.Price == nil {
-				unpriced = append(unpriced, d.ID)
-			}
-		}
-	}
+	date, age := cfg.Catalogue.PricesDate(time.Now())
+	printLines(out, fmt.Sprintf("The catalogue's prices are of %s. Their age in days: %d.", date, age))
+	unpriced := cfg.Unpriced()
 	if len(unpriced) > 0 {
 		fmt.Fprintln(out, "Each of these has no price, so keys with a budget cannot call it; give it price or like, or set unknown_price:")
 		printLines(out, "  "+strings.Join(unpriced, "\n  "))

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"time"
 
 	"drover/internal/billing"
 	"drover/internal/chat"
@@ -73,12 +74,17 @@ func (c *Catalogue) VendorOf(name, host string) *Vendor {
 	return &Vendor{catalogue: c}
 }
 
-// PricesDate is the day of the newest prices.
-func (c *Catalogue) PricesDate() string {
+// PricesDate returns the day of the prices that win, and how many days before now that was.
+func (c *Catalogue) PricesDate(now time.Time) (date string, age int) {
+	date = c.Date
 	if c.Update != nil {
-		return c.Update.Date
+		date = c.Update.Date
 	}
-	return c.Date
+	day, err := time.Parse(time.DateOnly, date)
+	if err != nil {
+		return date, 0
+	}
+	return date, max(int(now.Sub(day).Hours()/24), 0)
 }
 
 // Maker returns the vendor whose family a model's id belongs to, or nil.

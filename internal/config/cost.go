@@ -49,13 +49,15 @@ func (d *Deployment) AllowedTo(key *Key) bool {
 	})
 }
 
-// Unpriced names the configured models of which some deployment has no price.
-func (c *Config) Unpriced() (names []string) {
+// Unpriced lists the deployments without a price, of the models that the configuration lists or mentions.
+func (c *Config) Unpriced() (ids []string) {
 	for _, m := range slices.Concat(c.Models, slices.Collect(maps.Values(c.mentioned))) {
-		if slices.ContainsFunc(m.Deployments, func(d *Deployment) bool { return d.Price == nil }) {
-			names = append(names, m.Name)
+		for _, d := range m.Deployments {
+			if d.Price == nil {
+				ids = append(ids, d.ID)
+			}
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	slices.Sort(ids)
+	return slices.Compact(ids)
 }

@@ -12,6 +12,7 @@ interface Outline {
   teams: string[];
   prompts: { name: string; version: string }[];
   needs_client_key: boolean;
+  prices: { date: string; age_days: number; unpriced: string[] };
 }
 
 interface Usage {
@@ -62,7 +63,15 @@ interface LimitState {
 
 type Limits = Record<"models" | "keys" | "teams", LimitState[]>;
 
-interface Step {
+type Extras = Partial<Record<
+  | "audio_input_tokens" | "image_input_tokens" | "audio_output_tokens" | "image_output_tokens"
+  | "web_searches" | "file_searches" | "code_sessions" | "images" | "audio_ms" | "characters" | "searches", number>>;
+
+interface Step extends Extras {
+  upstream_model?: string;
+  upstream_request_id?: string;
+  mode?: string;
+  region?: string;
   type: string;
   start_ms: number;
   duration_ms: number;
@@ -78,7 +87,7 @@ interface Step {
   result?: string;
 }
 
-interface LedgerRecord {
+interface LedgerRecord extends Extras {
   id: string;
   time: string;
   key: string;

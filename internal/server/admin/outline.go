@@ -2,6 +2,7 @@ package admin
 
 import (
 	"net/http"
+	"time"
 
 	"drover/internal/server/respond"
 )
@@ -11,7 +12,14 @@ type outline struct {
 	Teams   []string        `json:"teams"`
 	Prompts []promptVersion `json:"prompts"`
 	// NeedsClientKey is false while the gateway takes any key.
-	NeedsClientKey bool `json:"needs_client_key"`
+	NeedsClientKey bool       `json:"needs_client_key"`
+	Prices         priceState `json:"prices"`
+}
+
+type priceState struct {
+	Date     string   `json:"date"`
+	AgeDays  int      `json:"age_days"`
+	Unpriced []string `json:"unpriced"`
 }
 
 type promptVersion struct {
@@ -23,6 +31,8 @@ func (a API) outline(w http.ResponseWriter, _ *http.Request) {
 	snapshot := a.Access.Snapshot()
 	cfg := snapshot.Config
 	reply := outline{Teams: []string{}, Prompts: []promptVersion{}, NeedsClientKey: !a.TakesAnyKey(snapshot)}
+	reply.Prices.Date, reply.Prices.AgeDays = cfg.Catalogue.PricesDate(time.Now())
+	reply.Prices.Unpriced = append([]string{}, cfg.Unpriced()...)
 	for _, team := range cfg.Teams {
 		reply.Teams = append(reply.Teams, team.Name)
 	}

@@ -1,6 +1,7 @@
 // Shows a request's steps against its time.
 import { div, h } from "./dom.js";
 import { count, duration, money } from "./format.js";
+import { extras } from "./prices.js";
 import { muted, note, statusBadge, track } from "./widgets.js";
 
 const kinds = new Map([
@@ -22,7 +23,7 @@ export function timeline(steps) {
     const [name, tone] = kinds.get(step.type) ?? [step.type, "neutral"];
     const failure = step.status !== undefined && step.status >= 400 && statusBadge(step.status);
     return h("li", {},
-      div("", h("b", {}, name), " ", step.tool ?? step.model, " ", failure, note(step.detail), note(bill(step))),
+      div("", h("b", {}, name), " ", step.tool ?? step.model, " ", failure, note(step.detail), note(bill(step)), note(upstream(step))),
       track(step.duration_ms / span, failure ? "bad" : tone, step.start_ms / span),
       muted(duration(step.duration_ms)),
       step.arguments && h("pre", {}, note("Arguments"), step.arguments),
@@ -31,6 +32,13 @@ export function timeline(steps) {
 }
 
 /** @param {Step} step */
-function bill({ provider, prompt_tokens: input, completion_tokens: output = 0, cost_usd: cost = null }) {
-  return input ? [provider, `${count(input)} in, ${count(output)} out`, `cost ${money(cost)}`].filter(Boolean).join(" · ") : provider;
+function bill(step) {
+  const { provider, mode, region, prompt_tokens: input, completion_tokens: output = 0, cost_usd: cost = null } = step;
+  const used = [input && `${count(input)} in, ${count(output)} out`, ...extras(step).map(([name, amount]) => `${name}: ${amount}`)].filter(Boolean);
+  return used.length ? [provider, mode, region, ...used, `cost ${money(cost)}`].filter(Boolean).join(" · ") : provider;
+}
+
+/** @param {Step} step */
+function upstream({ upstream_model: model, upstream_request_id: id }) {
+  return model && `Upstream: ${model}${id ? `, request ${id}` : ""}`;
 }

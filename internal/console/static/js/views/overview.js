@@ -4,6 +4,7 @@ import { div, h } from "../dom.js";
 import { compact, count, duration, mean, money, percent, plural } from "../format.js";
 import { alertBox, button, guarded } from "../forms.js";
 import { linkTo, linkWith, poll, refresh } from "../navigation.js";
+import { priceCard } from "../prices.js";
 import { dimensions, readRange, rest, saved, total } from "../usage.js";
 import { amount, card, clipped, empty, meter, muted, note, page, segments, stats, table } from "../widgets.js";
 
@@ -32,6 +33,7 @@ export async function overview({ query, signal }) {
   const chips = Object.entries(narrowed).map(([name, value]) =>
     h("a", { class: "badge neutral", href: linkWith({ [name]: "" }), title: "Remove this filter" }, `${dimensions.get(name) ?? name}: ${value} ×`));
   const all = total(overTime);
+  const prices = await priceCard(filter, all.unpriced > 0);
   if (all.requests === 0) {
     poll(signal, guarded(alert, async () => {
       if ((await report({ ...filter, by: range.by })).length > 0 && !signal.aborted) refresh();
@@ -44,7 +46,8 @@ export async function overview({ query, signal }) {
       headline(all),
       charts(range.labels, range.spread(overTime), leaders, leaders.length < groups.length),
       card(`By ${byName.toLowerCase()}`, breakdown(groups, by, byName, narrowed)),
-    ]);
+    ],
+    prices);
 }
 
 function firstSteps() {

@@ -2,6 +2,7 @@ import { call } from "../api.js";
 import { h } from "../dom.js";
 import { count, duration, money, second } from "../format.js";
 import { linkTo } from "../navigation.js";
+import { extras } from "../prices.js";
 import { timeline } from "../timeline.js";
 import { amount, card, clipped, facts, muted, page, stats, statusBadge } from "../widgets.js";
 
@@ -26,6 +27,7 @@ export async function request({ query }) {
       ["Provider", r.provider],
       ["Tier", r.tier],
       ["Attempts", count(r.attempts)],
+      ...extras(r),
       ["API", `${r.api}${r.stream ? ", streamed" : ""}`],
       ["Key", r.key],
       ["Team", r.team],
