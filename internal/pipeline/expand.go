@@ -18,7 +18,7 @@ func (p *Pipeline) expand(ctx context.Context, job *Job, rec *recorder) (query *
 		if template == nil {
 			return nil, nil, chat.Invalid("gateway.prompt", "names %.80q, which is not a configured prompt", name)
 		}
-		rec.Record.Prompt = template.Name + "@" + template.Version
+		rec.Prompt = template.Name + "@" + template.Version
 		if req, err = withPrompt(req, template, job.Options.Variables); err != nil {
 			return nil, nil, err
 		}

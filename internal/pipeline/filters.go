@@ -47,12 +47,11 @@ func (j *roundJoiner) join(e *chat.Event) (joined *chat.Event) {
 	if e.Kind != chat.TextEvent {
 		return nil
 	}
-	shown := *j.shown
-	if !j.hasText && len(shown) > 0 && !bytes.HasSuffix(shown, []byte(" ")) && !bytes.HasSuffix(shown, []byte(`\n`)) {
+	if !j.hasText && len(*j.shown) > 0 && !bytes.HasSuffix(*j.shown, []byte(" ")) && !bytes.HasSuffix(*j.shown, []byte(`\n`)) {
 		joined = new(*e)
 		joined.Text = append(rawjson.Text(`\n\n`), e.Text...)
 		e = joined
 	}
-	j.hasText, *j.shown = true, append(shown, e.Text...)
+	j.hasText, *j.shown = true, append(*j.shown, e.Text...)
 	return joined
 }

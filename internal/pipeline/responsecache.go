@@ -34,7 +34,7 @@ func (p *Pipeline) responseCache(job *Job, query *router.Query, runsTools bool, 
 	if job.NoCache {
 		return nil
 	}
-	return &responseCache{store: p.Responses, fingerprint: fingerprint(job, query.Target.Name, rec.Record.Prompt), ttl: ttl, keepsRaw: req.Operation != chat.Generate, rec: rec}
+	return &responseCache{store: p.Responses, fingerprint: fingerprint(job, query.Target.Name, rec.Prompt), ttl: ttl, keepsRaw: req.Operation != chat.Generate, rec: rec}
 }
 
 // fingerprint covers the caller and everything that can change the reply, but not how it is delivered.

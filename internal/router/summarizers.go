@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"drover/internal/billing"
 	"drover/internal/chat"
 	"drover/internal/config"
 )
@@ -19,9 +20,7 @@ func Summarizers(cfg *config.Config, q *Query, plan Plan) []Candidate {
 		s.addModel(named.Model, "")
 	} else {
 		usable := slices.DeleteFunc(slices.Clone(cfg.Models), func(m *config.Model) bool {
-			d := m.Deployments[0]
-			writes := d.Price != nil && (d.Price.Output > 0 || d.Price.Input == 0) // An embedding model charges for input alone.
-			return !writes || !s.allows(m) && !slices.ContainsFunc(plan.Candidates, func(c Candidate) bool { return c.Model == m })
+			return !writesText(m.Deployments[0]) || !s.allows(m) && !slices.ContainsFunc(plan.Candidates, func(c Candidate) bool { return c.Model == m })
 		})
 		if len(usable) > 0 {
 			s.addModel(slices.MinFunc(usable, func(a, b *config.Model) int { return cmp.Compare(s.rank(a), s.rank(b)) }), "")
@@ -29,4 +28,13 @@ func Summarizers(cfg *config.Config, q *Query, plan Plan) []Candidate {
 	}
 	s.addModel(plan.Candidates[0].Model, "")
 	return s.fitting
+}
+
+// writesText goes by the price, since models for embeddings, speech and images charge for something else than text output.
+func writesText(d *config.Deployment) bool {
+	if d.Price == nil {
+		return false
+	}
+	free := d.Price.Rates == billing.Rates{}
+	return d.Price.Output > 0 || free && !d.Traits.NoTools // Moderation is free too.
 }

@@ -40,7 +40,7 @@ func (s *Server) modelCall(d *dialect.Dialect) http.HandlerFunc {
 		unreadable := panics.Catch(func() error { return readJob(job, r, d, buffer) })
 		defer job.Request.Release()
 
-		ctx := s.Telemetry.Traces.Begin(r, job.Arrived, job.Session)
+		ctx := s.Telemetry.Traces.Begin(r, job.Arrived, sessionHeader(r))
 		client := &responder{w: w, dialect: d, request: job.Request, writeTimeout: job.Config.Timeouts.Client}
 		defer client.stop()
 		job.Client = client
@@ -106,7 +106,11 @@ func readOptions(v rawjson.Value) (pipeline.Options, *chat.Error) {
 }
 
 func sessionOf(r *http.Request) string {
-	return runs.SessionName(cmp.Or(r.Header.Get("X-Session-Id"), r.Header.Get("X-Claude-Code-Session-Id"), r.Header.Get("Session-Id")))
+	return runs.SessionName(sessionHeader(r))
+}
+
+func sessionHeader(r *http.Request) string {
+	return cmp.Or(r.Header.Get("X-Session-Id"), r.Header.Get("X-Claude-Code-Session-Id"), r.Header.Get("Session-Id"))
 }
 
 func endUser(r *http.Request, fromBody string) (string, *chat.Error) {
