@@ -2,6 +2,7 @@ package judge
 
 import (
 	"cmp"
+	"encoding/json"
 	"regexp"
 	"strconv"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 // A transcript keeps the start of a run, which has the task, and its end, which has the result.
 const (
+	maxName  = 128
 	maxEntry = 4 << 10
 	maxStart = 8 << 10
 	maxEnd   = 24 << 10
@@ -29,47 +31,61 @@ const (
 
 // transcript writes a run for the judge. It leaves out what gives a provider away: thinking, signatures and call ids.
 func transcript(messages []chat.Message, reply []chat.Part) string {
-	count := len(messages) + 1
-	entriesOf := func(i int) string {
-		if i == len(messages) {
-			return cmp.Or(entries(chat.Message{Role: chat.Assistant, Parts: reply}), `{"note":"The assistant gave no reply."}`+"\n")
-		}
-		return entries(messages[i])
+	var all []entry
+	for i := range messages {
+		all = append(all, entriesOf(messages[i])...)
 	}
+	answer := entriesOf(chat.Message{Role: chat.Assistant, Parts: reply})
+	all = append(all, answer...)
+
 	var start, end string
-	first, last := 0, count
+	if len(answer) == 0 {
+		end = `{"note":"The assistant gave no reply."}` + "\n"
+	}
+	first, last := 0, len(all)
 	for ; last > 0 && len(end) < maxEnd; last-- {
-		end = entriesOf(last-1) + end
+		end = all[last-1].line() + end
 	}
 	for ; first < last && len(start) < maxStart; first++ {
-		start += entriesOf(first)
+		start += all[first].line()
 	}
 	if first < last {
-		start += `{"note":"` + strconv.Itoa(last-first) + ` messages are left out here."}` + "\n"
+		start += `{"note":"` + strconv.Itoa(last-first) + ` entries are left out here."}` + "\n"
 	}
 	return start + end
 }
 
-func entries(m chat.Message) string {
-	var lines []byte
-	role := [...]string{chat.System: "system", chat.User: "user", chat.Assistant: "assistant"}[m.Role]
-	for i := 0; i < len(m.Parts) && len(lines) < 2*maxEntry; i++ {
-		w := new(rawjson.Writer).Object()
+// entry is a part that the judge is shown.
+type entry struct {
+	*chat.Part
+	role chat.Role
+}
+
+func entriesOf(m chat.Message) (shown []entry) {
+	for i := range m.Parts {
 		switch p := &m.Parts[i]; {
-		case p.Kind == chat.TextPart && len(p.Text) > 0:
-			w.Key(role).String(shortened(p.Text))
-		case p.Kind == chat.CallPart:
-			w.Key("tool_call").String(p.Name).Key("arguments").String(shortened(p.Arguments()))
-		case p.Kind == chat.ResultPart:
-			w.Key("tool_result").String(shortened(p.ResultText()))
-		case p.Kind == chat.ImagePart, p.Kind == chat.DocumentPart:
-			w.Key("note").String("An image or a document is left out here.")
-		default:
-			continue
+		case p.Kind == chat.TextPart && len(p.Text) > 0, p.Kind == chat.CallPart, p.Kind == chat.ResultPart, p.Kind == chat.ImagePart, p.Kind == chat.DocumentPart:
+			shown = append(shown, entry{p, m.Role})
 		}
-		lines = append(append(lines, w.EndObject().Bytes()...), '\n')
 	}
-	return string(lines)
+	return shown
+}
+
+var roleNames = [...]string{chat.System: "system", chat.User: "user", chat.Assistant: "assistant"}
+
+func (e entry) line() string {
+	w := new(rawjson.Writer).Object()
+	switch e.Kind {
+	case chat.TextPart:
+		w.Key(roleNames[e.role]).String(shortened(e.Text))
+	case chat.CallPart:
+		w.Key("tool_call").String(billing.Clip(e.Name, maxName)).Key("arguments").String(shortened(e.Arguments()))
+	case chat.ResultPart:
+		w.Key("tool_result").String(shortened(e.ResultText()))
+	default:
+		w.Key("note").String("An image or a document is left out here.")
+	}
+	return string(w.EndObject().Bytes()) + "\n"
 }
 
 func shortened(escaped rawjson.Text) string {
@@ -86,15 +102,18 @@ func request(model, rubric, transcript string) *chat.Request {
 	}}
 }
 
-// scoreField finds the score in a reply that is not bare JSON.
-var scoreField = regexp.MustCompile(`(?i)score["*]*\s*[:=]["*\s]*(\d*\.?\d+)(\s*/)?`)
+// scoreField finds a score in prose. It takes in what makes that no fraction, as in 1/10, 1 out of 5, 1% or 0,8.
+var scoreField = regexp.MustCompile(`(?i)\bscore["*]*\s*[:=]["*\s]*(-?\d*\.?\d+(?:e[-+]?\d+)?(?:,\d|\s*(?:/|%|out of))?)`)
 
-// readScore takes the last score in the judge's reply, or a reply that is only a number.
+// readScore reads the JSON that was asked for, or else the last score in the reply, or a reply that is only a number.
 func readScore(reply string) (float64, bool) {
 	number := strings.TrimSpace(reply)
-	if found := scoreField.FindAllStringSubmatch(reply, -1); found != nil {
-		last := found[len(found)-1]
-		number = last[1] + last[2] // A score such as 1/10 is no number.
+	var verdict struct{ Score json.Number }
+	found := scoreField.FindAllStringSubmatch(reply, -1)
+	if json.Unmarshal([]byte(reply), &verdict) == nil && verdict.Score != "" {
+		number = verdict.Score.String()
+	} else if found != nil {
+		number = found[len(found)-1][1]
 	}
 	score, err := strconv.ParseFloat(number, 64)
 	return score, err == nil && score >= 0 && score <= 1
