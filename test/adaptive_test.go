@@ -111,6 +111,12 @@ func TestCommandReplayReportsOnAFileOfRuns(t *testing.T) {
 	replay(0, "--baseline big --models small").says("work 100.0% 100.0% 2/2", "75.0%")
 	replay(0, "--baseline big --models small --feedback 0 --json").says(`"saved":0,`)
 	replay(0, "--baseline big --models small --halve-at 1000").says("2/2, after")
+	halved := func(seed string) string {
+		return fmt.Sprint(replay(0, "--baseline big --models small --halve-at 1000 --json --first-seed "+seed))
+	}
+	if first, again, other := halved("7"), halved("7"), halved("9"); first != again || first == other {
+		t.Errorf("the seeds 7, 7 and 9 gave %s, %s and %s", first, again, other)
+	}
 	replay(1, "").says("work.jsonl:1", "--baseline")
 	replay(1, "--baseline big --models big").says("--models must")
 	replay(1, "--feedback NaN").says("--feedback must")

@@ -41,6 +41,7 @@ func replayCommand() *cobra.Command {
 	weakPrice := flags.Float64("weak-price", 0.06, "the weak model's price, as a share of the strong one's")
 	flags.IntVar(&o.Runs, "runs", o.Runs, "the runs of each replay, drawn from the rows")
 	flags.IntVar(&o.Seeds, "seeds", o.Seeds, "the number of replays")
+	flags.Uint64Var(&o.FirstSeed, "first-seed", 0, "the first replay's seed, from which the others count up")
 	flags.Float64Var(&o.Quality, "quality", o.Quality, "the share of the baseline's score to keep")
 	flags.Float64Var(&o.Control, "control", o.Control, "the least share of runs on the baseline")
 	flags.Float64Var(&o.Feedback, "feedback", o.Feedback, "the share of runs that the client scores")

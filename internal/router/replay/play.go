@@ -9,7 +9,9 @@ import (
 
 // Options describes the route, its client and its judge.
 type Options struct {
-	Runs, Seeds      int
+	Runs, Seeds int
+	// FirstSeed is that of the first replay, and the others count up from it.
+	FirstSeed        uint64
 	Quality, Control float64
 	// Feedback is the share of runs that the client scores. With Retry, it takes each failed run on to the baseline.
 	Feedback float64

@@ -38,7 +38,7 @@ func Run(w *Workload, o Options) Result {
 	var allKept, allSaved []float64
 	var reactions []int
 	for seed := range o.Seeds {
-		p := play(w, o, uint64(seed))
+		p := play(w, o, o.FirstSeed+uint64(seed))
 		kept, saved := p.earned.Score/float64(o.Runs)/truth[0].Score, 1-p.earned.Cost/float64(o.Runs)/truth[0].Cost
 		allKept, allSaved = append(allKept, kept), append(allSaved, saved)
 		if kept >= o.Quality-rounding {
