@@ -47,11 +47,12 @@ func (p *Pipeline) joinRun(ctx context.Context, job *Job, query *router.Query, f
 	m.assign(p.Mixes)
 	if !m.IsConversation() && !job.dryRun {
 		first, err := m.tracker.Save(ctx, m.Run)
-		rec.degraded("run's state", err)
-		if first != m.Run {
+		if first != m.Run { // It may have started outside this route, and so have no place in it yet.
 			m.Run = first
 			m.assign(p.Mixes)
+			_, err = m.tracker.Save(ctx, m.Run)
 		}
+		rec.degraded("run's state", err)
 	}
 	rec.joined(m.Run, query.Target.Name)
 	return m
