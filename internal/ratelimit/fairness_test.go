@@ -1,6 +1,7 @@
 package ratelimit
 
 import (
+	"context"
 	"strings"
 	"testing"
 	"time"
@@ -52,4 +53,21 @@ func TestACallThatCannotFitInTimeIsRefusedAtOnce(t *testing.T) {
 		running.Settle(0, 0)
 		admittedAfter(t, possible, 10*time.Second)
 	})
+}
+
+func TestAKeyWhoseCallGivesUpAtTheHeadHasHadItsTurn(t *testing.T) {
+	for _, patience := range []time.Duration{time.Second, time.Minute} { // It hangs up, or sits out its max_wait.
+		timed(t, func(t *testing.T, l *Limiter) {
+			model := Scope{Kind: Model, Name: "m", TPM: 6000}
+			admit(t, l, on(model).tokens(5000))
+			// These would fit if the running call ended, which it does not.
+			large := on(model, keyScope("large")).tokens(6000)
+			ctx, hangUp := context.WithTimeout(t.Context(), patience)
+			defer hangUp()
+			arrive(ctx, l, large.within(2*time.Second))
+			arrive(t.Context(), l, large.within(20*time.Second))
+			small := arrive(t.Context(), l, on(model, keyScope("small")).tokens(10).within(10*time.Second))
+			admittedAfter(t, small, min(patience, 2*time.Second))
+		})
+	}
 }

@@ -64,7 +64,8 @@ func (q *queue) add(p *place) {
 	q.length++
 }
 
-// remove takes a claim out. If it was served, its key goes to the back.
+// remove takes a claim out. Its key goes to the back if it was served, or gave up at the head:
+// otherwise a key could keep the head with one call after another that never fits.
 func (q *queue) remove(p *place) {
 	i, own := q.laneOf(p.waiter.key)
 	l, at := q.lanes[i], slices.Index(own, p)
@@ -72,7 +73,7 @@ func (q *queue) remove(p *place) {
 	q.length--
 	if len(l.places) == 0 {
 		q.lanes = slices.Delete(q.lanes, i, i+1)
-	} else if p.served {
+	} else if p.served || p.out && i == 0 && at == 0 {
 		l.since = p.waiter.limiter.tickets.Load()
 		q.lanes = append(slices.Delete(q.lanes, i, i+1), l)
 	}

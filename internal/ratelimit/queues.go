@@ -66,8 +66,8 @@ func (qs *queues) lead(p *place, settles uint64) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
 	if p.hopeless(p.levels) {
-		qs.remove(p)
 		p.out = true
+		qs.remove(p)
 		return
 	}
 	before := p.queue
@@ -109,8 +109,8 @@ func (qs *queues) join(p *place, pausedUntil time.Time) {
 	q := qs.byScope[id]
 	switch {
 	case !time.Now().Before(deadline), pausedUntil.After(deadline):
-		qs.remove(p)
 		p.out = true
+		qs.remove(p)
 	case p.queue == nil && qs.full(q, p.waiter.key):
 		p.cause, p.out = QueueFull, true
 	case q == nil || q != p.queue:
@@ -175,6 +175,7 @@ func (qs *queues) leave(p *place) {
 	}
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
+	p.out = true
 	qs.remove(p)
 }
 
