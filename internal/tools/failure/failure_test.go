@@ -46,6 +46,13 @@ func TestFailuresAreKnownHoweverTheyAreWrapped(t *testing.T) {
 			`Get "http://a": dial tcp 10.0.0.1:80: i/o timeout`, "context deadline exceeded", "rpc error: code = Unavailable desc = down", "sql: no rows in result set", "panic: boom",
 			"java.net.SocketTimeoutException: Read timed out", "java.lang.NullPointerException", "curl: (7) Failed to connect to a port 80", "bash: jq: command not found", "fatal: not a git repository",
 		},
+		"drivers and clients": {
+			"Failed query: select * from users\nparams: 1", "Knex: Timeout acquiring a connection. The pool is probably full.", "Topology is closed", "jwt expired",
+			"Reached the max retries per request limit (which is 20).", "Stream isn't writeable and enableOfflineQueue options is false", "execution expired",
+			"remaining connection slots are reserved for non-replication superuser connections", "Net::ReadTimeout with #<TCPSocket:(closed)>",
+			"Your credit balance is too low to access the API", "status='error' message='down'", "success=False rate=None", `{"name":"TimeoutError"}`,
+			`{"code":"PGRST301","message":"JWT expired","details":null,"hint":null}`,
+		},
 		"servers": {
 			"503 Service Unavailable", "Internal Server Error", "HTTP 429", "Rate limit exceeded. Try again in 20s.", "Invalid API key", "upstream connect error or disconnect/reset before headers",
 			"<html><head><title>502 Bad Gateway</title></head><body>nginx</body></html>", "<!DOCTYPE html><title>Just a moment...</title>", `<?xml version="1.0"?><Error><Code>NoSuchKey</Code></Error>`,

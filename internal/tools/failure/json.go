@@ -29,7 +29,7 @@ var (
 	contentMembers = strings.Fields(`result results output response data body content text value payload structuredcontent cause meta`)
 	// envelopeMembers may stand beside those without making the object a record of its own.
 	envelopeMembers = slices.Concat(errorMembers, codeMembers, failureFlags, successFlags, statusMembers, messageMembers, contentMembers,
-		strings.Fields(`type code jsonrpc id requestid traceid timestamp path url headers annotations tool toolname stdout documentationurl retryafter retryable source`))
+		strings.Fields(`type code jsonrpc id requestid traceid timestamp path url headers annotations tool toolname stdout documentationurl hint retryafter retryable source`))
 
 	nothing = anyOf(`^\s*`, `\W*$`, ``, `none|null|nil|false|no|n/a|0+|ok|success|no.?errors?`)
 	verdict = anyOf(`^`, `$`, `(?:\w+[-_ ]){0,2}(?:error|errored|failed|failure|denied)`, `err|fail|fatal|exception|error-(?:text|json)|(?:\w+.)?(?:timed?.?out|unavailable)|nok|ko`,
@@ -91,6 +91,8 @@ func inObject(object rawjson.Value, meant func(string) bool, depth int) bool {
 	case isEnvelope && (has(contentMembers, tellsOfFailure) || has(messageMembers, tellsOfFailure)), whole.MatchString(members["message"].String()):
 		return true
 	case isEnvelope && len(members) == 1 && members["detail"].IsSet(): // FastAPI and Django REST framework.
+		return true
+	case len(members) == 1 && errorClass.MatchString(members["name"].String()): // JSON.stringify leaves out an Error's message.
 		return true
 	case members["title"].IsSet() && problemType.MatchString(members["type"].String()), // RFC 9457, where every member is optional.
 		members["detail"].IsSet() && whole.MatchString(members["title"].String()):

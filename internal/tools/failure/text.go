@@ -29,7 +29,7 @@ const (
 	errno = `(?-i:E(?:CONN[A-Z]+|TIMEDOUT|SOCKETTIMEDOUT|NOTFOUND|AI_[A-Z]+|(?:HOST|NET)(?:UNREACH|DOWN)|PIPE|NOENT|ACCES|PERM|EXIST|ISDIR|NOTDIR|[MN]FILE|NOSPC|NOMEM|` +
 		`BUSY|ADDR[A-Z]+|PROTO|ROFS|INVAL|AGAIN)|(?:UND_)?ERR_[A-Z_]+|CERT_HAS_EXPIRED|DEADLINE_EXCEEDED|RESOURCE_EXHAUSTED|PERMISSION_DENIED|UNAUTHENTICATED)`
 	// exceptionName is the class of an exception, with any package.
-	exceptionName = `(?-i:(?:[\w$]+(?:\.|::))*(?:[A-Z][\w$]*(?:Error|Exception|Fault)|Exception|Error|(?:Read|Connect|Write|Pool)Timeout))`
+	exceptionName = `(?-i:(?:[\w$]+(?:\.|::))*(?:[A-Z][\w$]*(?:Error|Exception|Fault)|Exception|Error|(?:Read|Connect|Open|Write|Pool)Timeout))`
 	// machinery is what fails when a tool does, as opposed to what a result may tell of.
 	machinery = `tool|function|request|call|command|query|fetch|search|lookup|operation|execution|invocation|connection|connect|handshake|authentication|authori[sz]ation|` +
 		`validation|verification|download|upload|read|write|parsing|api|server|service|backend|upstream|database|db|host|endpoint|provider|network|socket|process|script|navigation|client|task|loop|pool|statement|\w+\(\)`
@@ -51,8 +51,9 @@ var (
 		`\{\s*["']?error["']?\s*:\s*(?:["'][^"']|\{|true|`+exceptionName+`)`, `traceback \(most recent`, `exception in thread`, `unhandled (?:exception|(?:promise )?rejection)`, `thread '[^']*' panicked`, `npm (?:err!|error)`,
 		`<(?:tool_use_error|tool_error|error)>`, `(?:curl|wget): \(?\d*\)?`, `errno -?\d+\]`, `winerror \d+\]`, `exit (?:code|status):? -?[1-9]`,
 		`HTTP/[\d.]+ [45]\d\d\b`, `[45]\d\d (?:client|server) error`, `\d+ validation errors?\b`,
-		`(?:failed|unable) to \w+[^\n]{0,200}:`, `(?:tool|function|command|code)(?: \S+){0,3} (?:failed|timed out|raised)\b`, `the tool \S+ failed`,
+		`(?:failed|unable) to \w+[^\n]{0,200}:`, `failed (?:`+machinery+`):`, `(?:tool|function|command|code)(?: \S+){0,3} (?:failed|timed out|raised)\b`, `the tool \S+ failed`,
 		`invalid (?:input|arguments?|parameters?) for (?:tool|function)`, `https?connectionpool\(`, `(?:get|post|put|patch|delete|head) "\w+://[^"]*": `,
+		`(?:status\s*=\s*["']?(?:error|failed)\b|(?:ok|success)\s*=\s*false\b|error\s*=\s*["'][^"'])`, // The str() of a Pydantic model.
 		`the user doesn't want to (?:proceed|take)`, `request interrupted by user`,
 	)
 	// closing is the advice that frameworks add to an error.
@@ -64,6 +65,7 @@ var (
 	bareOpening = anyOf(`^\W*`, `\b`,
 		`(?:(?:i'm )?sorry\W+)?(?:i |we )?(?:(?:was|am|were|are) )?(?:failed to|unable to|could ?n[o']t|can ?not|can't) (?-i:[a-z]+|[A-Z]+)`,
 		`(?:error|exception|failure) (?:\w+ing|in|on|at|with|while|when|during|from|code|\d+)`,
+		exceptionName+` with`, `(?:\w+: )?timeout \w+ing (?:an?|the|for|to)`,
 		`(?:`+httpReason+`|timeout|(?:\d+ )?unavailable): \S+`, `(?-i:READONLY|WRONGTYPE|NOAUTH|CLUSTERDOWN)`,
 		`invalid|malformed|illegal (?:argument|state|character|operation)|unsupported|unrecogni[sz]ed|missing (?:required|parameter|argument|field|api|env|credentials)|no such|not (?:authori[sz]ed|authenticated|allowed|permitted|connected)`,
 		`unknown (?:tool|function|error|host|column|command|argument|parameter|city|currency|symbol|user|id)`,
@@ -81,14 +83,15 @@ var (
 		`(?:`+machinery+`|attempts|retries)(?: [^\s,]+){0,3} (?:`+trouble+`)`,
 		`(?:`+machinery+`|internal|unknown|unexpected|http|syntax|protocol|i/o|ssl|tls|dns|proxy|timeout) (?:error|failure|timeout|exception)`,
 		`(?:connection|socket|stream|channel|pool)(?: \w+){0,2} (?:refused|reset|closed|lost|terminated|ended|exhausted|dropped)`, `actively refused`, `lost connection`, `premature close`, `circuit (?:breaker )?(?:is )?open`, `socket hang up`, `other side closed`,
+		`topology (?:is closed|was destroyed)`, `stream isn't writeable`, `connection slots are reserved`,
 		`broken pipe`, `no route to host`, `no such (?:host|file|table|column|tool)`, `getaddrinfo`, `name or service not known`, `name resolution`, `dial (?:tcp|udp|unix)`,
 		`(?:server|peer|remote end) (?:disconnected|closed|hung up)`, `empty reply from server`, `no healthy upstream`, `upstream connect`, `timed out`, `unexpected eof`, `context cancell?ed`,
-		`(?:deadline|timeout|quota|rate|limit|retries|size|depth)(?: of \S+)? (?:has been |was )?(?:exceeded|exhausted|reached|expired)`, `exceeded (?:your|the|its) (?:\w+ ){0,2}(?:quota|limit)`,
+		`(?:deadline|timeout|quota|rate|limit|retries|size|depth)(?: of \S+)? (?:has been |was )?(?:exceeded|exhausted|reached|expired)`, `exceeded (?:your|the|its) (?:\w+ ){0,2}(?:quota|limit)`, `max(?:imum)? retries`,
 		`(?:returned|responded with|reported|threw|raised|hit|got) an? (?:\w+ )?(?:error|exception)`, `failed(?: (?:with|due to|after \d+ (?:attempts|retries|tries))|: \S+|\W*$)`,
 		`(?:failed to|unable to|could ?n[o']t|can ?not|can't) (?:be )?(?:connect|resolve|reach|fetch|retrieve|parse|load|open|read|acquire|authenticate|execute|process)\w*`,
 		`rate.?limited`, `too many (?:requests|connections|clients|open files|redirects)`, `(?:try again|retry) (?:later|in|after|shortly)`, `please (?:try again|retry)`, `temporarily unavailable`,
 		`(?:permission|access|execution|call) (?:is |was )?denied`, `operation not permitted`, `(?:invalid|incorrect|missing|expired|bad) (?:api.?key|(?:access )?token|credentials)`,
-		`(?:token|session|certificate|key) (?:has |is )?expired`, `self.signed certificate`, `certificate verify failed`, `insufficient (?:permissions?|privileges|credits|quota)`,
+		`(?:token|jwt|signature|session|certificate|key|execution) (?:has |is )?expired`, `credit balance is too low`, `self.signed certificate`, `certificate verify failed`, `insufficient (?:permissions?|privileges|credits|quota)`,
 		`(?:status|response|returned|responded with|http)\W{1,3}[45]\d\d\W*$`, `(?:status code|responded with(?: status)?|returned (?:http|status)(?: code)?|http response code)\W{1,3}[45]\d\d`, `[45]\d\d\W{1,3}(?:`+httpReason+`)`,
 		`bad gateway|gateway time-?out`, `non-zero exit`, `exit(?:ed with)? (?:code|status) -?[1-9]\d*`, `segmentation fault`, `out of memory`, `no space left`, `deadlock detected`,
 		`(?:not found|does not exist|is not set)(?:\W*$|: \S+)`, `(?:^\W*\w+\W*|key|parameter|argument|field|token) is required`, `violates \S+(?: key)? constraint`, `constraint failed`,
