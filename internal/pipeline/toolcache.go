@@ -18,6 +18,8 @@ type clientToolCache struct {
 	*tools.Cache
 	box *toolbox
 	req *chat.Request
+	// tool finds an offered tool by name.
+	tool func(string) *chat.Tool
 
 	settings map[string]*config.ToolCache
 	// definitions holds the hashes of the tools that have been called.
@@ -39,7 +41,7 @@ func (b *toolbox) newClientToolCache(req *chat.Request) (c *clientToolCache) {
 		}
 		if c == nil {
 			c = &clientToolCache{
-				Cache: b.runner.Cache, box: b, req: req, settings: map[string]*config.ToolCache{},
+				Cache: b.runner.Cache, box: b, req: req, tool: req.ToolFinder(), settings: map[string]*config.ToolCache{},
 				definitions: map[string][]byte{}, answered: map[string]bool{}, unanswered: map[string]cache.Pending{},
 			}
 		}
@@ -60,7 +62,7 @@ func (c *clientToolCache) useOf(call *chat.Part) (_ tools.Use, cacheable bool) {
 		return use, false
 	}
 	if c.definitions[call.Name] == nil {
-		c.definitions[call.Name] = tools.DefinitionHash(c.req.Tool(call.Name))
+		c.definitions[call.Name] = tools.DefinitionHash(c.tool(call.Name))
 	}
 	use.Definition = c.definitions[call.Name]
 	return use, true
