@@ -80,7 +80,7 @@ fuzz: ## Give each fuzz target FUZZ inputs, mutated from its seeds
 	.ci/fuzz $(FUZZ)
 
 SOAK ?= 10m
-soak: ## Run three replicas under every fault for SOAK, then fill the queue and the memory (needs Linux, redis-server, PostgreSQL)
+soak: ## Run three replicas under every fault for SOAK, then fill the queue and the memory, and add a noisy neighbour (needs Linux, redis-server, PostgreSQL)
 	go test -tags soak -count 1 -timeout 0 -v ./test/soak -length $(SOAK)
 
 BENCH ?= .
