@@ -188,7 +188,7 @@ func TestEveryKeyIsVersionedShortAndExpires(t *testing.T) {
 	admit(t, l, claim).Settle(1, 1)
 	admit(t, l, claim)
 	l.Pause(Scope{Kind: Target}, time.Second)
-	equal(t, "versioned keys", len(r.conn.Client.Keys(ctx, "{drover}:limits:v1:*").Val()), 6)
+	equal(t, "versioned keys", len(r.conn.Client.Keys(ctx, "{drover}:limits:v1:*").Val()), 7)
 	for _, key := range r.conn.Client.Keys(ctx, "*").Val() {
 		if ttl := r.conn.Client.TTL(ctx, key).Val(); ttl <= 0 || len(key) > 200 {
 			t.Errorf("%.200s has %d bytes and lives for %v", key, len(key), ttl)
