@@ -810,7 +810,12 @@ components:
         route: {type: string}
         task: {type: string}
         candidate: {type: string}
-        probability: {type: number, description: The chance that the run had of getting this candidate.}
+        instead_of: {type: string, description: The candidate that was drawn and could not serve the run.}
+        probability: {type: number, description: The chance that the draw had.}
+        terms:
+          type: object
+          description: The route's settings at the run's start.
+          properties: {baseline: {type: string}, quality: {type: number}, controlled: {type: boolean}}
 
     Session:
       type: object

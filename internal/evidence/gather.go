@@ -14,7 +14,8 @@ import (
 
 const (
 	// batchRuns keeps a transaction short, since SQLite has one writer at a time.
-	batchRuns = 500
+	batchRuns  = 500
+	maxBatches = 8
 	// maxTasks bounds the tasks of all routes together, whose names clients invent.
 	maxTasks = 2000
 )
@@ -35,9 +36,9 @@ type changedRun struct {
 	counted []byte
 }
 
-// gather counts every run that has changed.
+// gather counts the runs that have changed. It leaves a backlog for later, so that the mixes are remade meanwhile.
 func (s *Store) gather(ctx context.Context) error {
-	for {
+	for range maxBatches {
 		var id string
 		err := s.db.QueryRowContext(ctx, "SELECT id FROM runs WHERE pending > 0 LIMIT 1").Scan(&id)
 		if err != nil {
@@ -52,6 +53,7 @@ func (s *Store) gather(ctx context.Context) error {
 			return err
 		}
 	}
+	return nil
 }
 
 func ignoreNoRows(err error) error {

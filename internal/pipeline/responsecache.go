@@ -21,6 +21,8 @@ type responseCache struct {
 	ttl         time.Duration
 	// keepsRaw is set where a reply has no parts, and so is kept as it came.
 	keepsRaw bool
+	// measured is set where a run is credited to its first candidate, which must not live off another's replies.
+	measured bool
 	rec      *recorder
 }
 
@@ -34,7 +36,10 @@ func (p *Pipeline) responseCache(job *Job, query *router.Query, runsTools bool, 
 	if job.NoCache {
 		return nil
 	}
-	return &responseCache{store: p.Responses, fingerprint: fingerprint(job, query.Target.Name, rec.Prompt), ttl: ttl, keepsRaw: req.Operation != chat.Generate, rec: rec}
+	return &responseCache{
+		store: p.Responses, fingerprint: fingerprint(job, query.Target.Name, rec.Prompt), ttl: ttl, rec: rec,
+		keepsRaw: req.Operation != chat.Generate, measured: query.Target.Route != nil && query.Target.Route.Measured(),
+	}
 }
 
 // fingerprint covers the caller and everything that can change the reply, but not how it is delivered.
@@ -65,7 +70,7 @@ func (c *responseCache) find(ctx context.Context, plan router.Plan) *outcome {
 	kept, err := c.store.Get(ctx, c.fingerprint)
 	rec.degraded("response cache", err)
 	at := -1
-	if kept != nil { // The key may since have lost the model that answered.
+	if kept != nil && (!c.measured || kept.Model == plan.Candidates[0].Model.Name) { // The key may since have lost the model that answered.
 		at = slices.IndexFunc(plan.Candidates, func(c router.Candidate) bool { return c.Model.Name == kept.Model && !c.LastResort })
 	}
 	rec.telemetry.Looked("response", at >= 0)
