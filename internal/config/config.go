@@ -25,6 +25,9 @@ type Config struct {
 	Timeouts Timeouts
 	Log      Log
 
+	// OpenRequestBytes bounds the memory of all open requests together.
+	OpenRequestBytes int
+
 	MetricsListen string
 	CORSOrigins   []string
 	// Certificate is nil for plain HTTP.

@@ -18,6 +18,14 @@ func (c *Config) readSettings(s settings) {
 	c.MetricsListen = s.get("metrics.listen", "").address()
 	c.Certificate = readCertificate(s)
 
+	const leastMB, mostMB = 128, 1 << 20
+	open := s.get("open_requests_mb", "512")
+	megabytes := open.positive(leastMB)
+	if megabytes < leastMB || megabytes > mostMB {
+		open.mustBe("from 128 to 1048576")
+	}
+	c.OpenRequestBytes = megabytes << 20
+
 	c.Redis = readRedis(s)
 
 	database := s.get("database.url", "")

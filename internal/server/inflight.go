@@ -33,11 +33,12 @@ func (s *Server) meter(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
+		cfg := s.Access.Snapshot().Config
 		// net/http lifts the deadline once the body is read, and a dead connection fails its read.
-		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(s.Access.Snapshot().Config.Timeouts.Client))
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(cfg.Timeouts.Client))
 		// To keep the connection, net/http would hold a refusal back until the rest of the body had come.
 		w.Header()["Connection"] = closeConnection
-		body := &meteredBody{ReadCloser: r.Body, reply: w.Header()}
+		body := &meteredBody{ReadCloser: r.Body, maxHeld: cfg.OpenRequestBytes, reply: w.Header()}
 		open.requests.Add(1)
 		defer func() {
 			open.requests.Add(-1)
@@ -53,9 +54,9 @@ func (s *Server) meter(next http.Handler) http.Handler {
 type meteredBody struct {
 	io.ReadCloser
 	// shares is nil until a client's key is known. No route reads a stranger's body, and the admin's are small.
-	shares     *shares
-	key        string
-	read, held int
+	shares              *shares
+	key                 string
+	read, held, maxHeld int
 	// reply closes the connection until the body has been read.
 	reply http.Header
 }
@@ -90,7 +91,7 @@ func (b *meteredBody) hold(bytes int) *chat.Error {
 	if b == nil || b.shares == nil || bytesPerRequest+bytes <= b.held {
 		return nil
 	}
-	refusal := b.shares.take(b.key, bytesPerRequest+bytes-b.held)
+	refusal := b.shares.take(b.key, bytesPerRequest+bytes-b.held, b.maxHeld)
 	if refusal == nil {
 		b.held = bytesPerRequest + bytes
 	}

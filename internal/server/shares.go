@@ -9,9 +9,7 @@ import (
 )
 
 const (
-	// maxHeld bounds the memory of all open requests together.
-	maxHeld = 512 << 20
-	// reserved is the part of it that only keys which hold at most smallShare can use.
+	// reserved is the part of the memory that only keys which hold at most smallShare can use.
 	reserved, smallShare = 32 << 20, 2 << 20
 	// heldPerFree is how many times the free rest a key may hold. So one alone gets three
 	// quarters, and however much some keys take, they leave room for the next.
@@ -25,8 +23,8 @@ type shares struct {
 	byKey map[string]int
 }
 
-// take adds to what a key holds, or refuses and adds nothing.
-func (s *shares) take(key string, bytes int) *chat.Error {
+// take adds to what a key holds, or refuses and adds nothing. maxHeld bounds all keys together.
+func (s *shares) take(key string, bytes, maxHeld int) *chat.Error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	held, free := s.byKey[key]+bytes, maxHeld-s.total-bytes

@@ -6,9 +6,11 @@ import (
 )
 
 // fill takes for a key until it is refused, and returns how much.
+const maxHeld = 512 << 20
+
 func fill(s *shares, key string) (held int) {
 	const step = 1 << 20
-	for s.take(key, step) == nil {
+	for s.take(key, step, maxHeld) == nil {
 		held += step
 	}
 	return held
@@ -35,7 +37,7 @@ func TestGreedyKeysLeaveRoomForTheNext(t *testing.T) {
 		t.Errorf("all keys hold %d MiB", s.total>>20)
 	}
 	s.release("first", first)
-	if _, kept := s.byKey["first"]; kept || s.take("first", 64<<20) != nil {
+	if _, kept := s.byKey["first"]; kept || s.take("first", 64<<20, maxHeld) != nil {
 		t.Error("what a key released was not free again")
 	}
 }
