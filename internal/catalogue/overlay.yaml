@@ -47,6 +47,9 @@ quirks:
     match: ^(gpt-3|gpt-4(-|$)|gpt-4o-2024-05-13)
     set: {no_schema: true}
   - vendors: *openai
+    match: ^(o3($|-pro|-\d)|o[4-9]|gpt-([5-9]|[12]\d))
+    set: {no_stop: true}
+  - vendors: *openai
     match: ^(o\d|gpt-5(-mini|-nano|-codex|-pro)?(-\d|$)|gpt-5\.\d+-pro|gpt-5\.[12]-codex)
     set: {thinking: effort, no_sampling: true, thinks_by_default: true, always_thinks: true}
   - vendors: *openai

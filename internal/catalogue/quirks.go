@@ -13,6 +13,7 @@ func Quirks(t *chat.Traits) map[string]any {
 		"no_images":            &t.NoImages,
 		"no_documents":         &t.NoDocuments,
 		"no_sampling":          &t.NoSampling,
+		"no_stop":              &t.NoStop,
 		"no_forced_choice":     &t.NoForcedChoice,
 		"no_schema":            &t.NoSchema,
 		"no_format_with_tools": &t.NoFormatWithTools,

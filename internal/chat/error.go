@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"time"
+
+	"drover/internal/rawjson"
 )
 
 // Class says what can be done about a failure.
@@ -47,6 +49,12 @@ const (
 	CodeInternal      = "internal_error"
 )
 
+// Parameter is a member of an upstream's request. Path has a dot between the names of nested ones.
+type Parameter struct {
+	API  API
+	Path string
+}
+
 // Error is a failure that any dialect can render.
 type Error struct {
 	Class   Class
@@ -62,6 +70,16 @@ type Error struct {
 	Inconclusive bool
 	// Tokens and Window are the sizes behind CodeContextLength, where they are known.
 	Tokens, Window int
+	// Details is an object with the further members of a provider's own error, such as which filter fired.
+	Details rawjson.Value
+	// BeyondLimit says that the request is larger than the account's whole rate limit, so waiting cannot help.
+	BeyondLimit bool
+	// Abandoned says that the provider had the call when the gateway stopped waiting, and so may bill it.
+	Abandoned bool
+	// Refused lists the optional parameters that the target says it lacks.
+	// RefusedForAll says that nothing else in the request can have brought that about.
+	Refused       []Parameter
+	RefusedForAll bool
 
 	// aboutParam makes Param the subject of Message.
 	aboutParam bool

@@ -24,6 +24,8 @@ type Traits struct {
 	NoTools, NoImages, NoDocuments bool
 	// NoSampling: temperature, top_p and top_k are refused, at least while reasoning.
 	NoSampling bool
+	// NoStop: stop sequences are refused, so the gateway enforces them.
+	NoStop bool
 	// NoForcedChoice: a forced tool choice is refused. With ToggleThinking, only while thinking.
 	NoForcedChoice bool
 	// NoSchema: there is no native json_schema output.

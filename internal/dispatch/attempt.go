@@ -85,7 +85,7 @@ func (a *attempts) prepare(t *target, granted billing.Money) (*providers.Call, *
 	if a.Adapter != nil {
 		req = a.Adapter.Adapt(req, t.Deployment, &notes)
 	}
-	call, err := a.quirks.apply(t).Prepare(req)
+	call, err := a.quirks.apply(t, a.Request).Prepare(req)
 	if err != nil {
 		return nil, err
 	}

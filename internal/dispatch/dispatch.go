@@ -82,6 +82,8 @@ type attempts struct {
 	// failures counts toward max_attempts, and waited toward max_wait.
 	failures int
 	waited   time.Duration
+	// abandoned counts the attempts that timed out after the provider had them.
+	abandoned int
 	// paused is set once every choice has asked for too long a wait.
 	paused bool
 	// cause is the latest failure, and failed the provider that gave it.

@@ -16,6 +16,9 @@ import (
 // maxHintedWait is the longest Retry-After that a request sits out, unless max_delay is longer.
 const maxHintedWait = time.Minute
 
+// maxAbandoned bounds the attempts of one call that time out at a provider, each of which it may bill in full.
+const maxAbandoned = 2
+
 // afterFailure returns the error that ends the call, or nil to go on. Every further attempt is decided here.
 func (a *attempts) afterFailure(ctx context.Context, t *target, e *chat.Error, clientSawOutput bool) *chat.Error {
 	if e.Class != chat.Unsupported || a.cause == nil {
@@ -25,7 +28,7 @@ func (a *attempts) afterFailure(ctx context.Context, t *target, e *chat.Error, c
 	if clientSawOutput {
 		return cmp.Or(end, a.giveUp())
 	}
-	if end == nil && (len(remaining(a.targets)) == 0 || a.failures >= a.Retry.MaxAttempts) {
+	if end == nil && (len(remaining(a.targets)) == 0 || a.failures >= a.Retry.MaxAttempts || a.abandoned >= maxAbandoned) {
 		end = a.giveUp()
 	}
 	if end != nil && !a.revise(ctx, t, end) {
@@ -37,12 +40,19 @@ func (a *attempts) afterFailure(ctx context.Context, t *target, e *chat.Error, c
 
 // ruleOut marks the targets that a failure holds for. It returns the failure if it holds for all.
 func (a *attempts) ruleOut(t *target, e *chat.Error) *chat.Error {
-	if a.quirks.learn(t, a.Request, e) {
+	if t.learn(e) {
 		return nil
 	}
 	switch {
+	case e.BeyondLimit:
+		for _, other := range a.targets {
+			other.ruledOut = other.ruledOut || other.credential() == t.credential() && other.UpstreamModel == t.UpstreamModel
+		}
 	case e.Class == chat.Transient:
 		a.failures++
+		if e.Abandoned {
+			a.abandoned++
+		}
 		t.tried, t.due = true, time.Now().Add(e.RetryAfter)
 		if e.RetryAfter > 0 && !e.Inconclusive && !a.Request.Operation.Free() { // A pause holds every caller off.
 			a.Limiter.Pause(t.scope(), e.RetryAfter)
@@ -126,7 +136,10 @@ func (a *attempts) giveUp() *chat.Error {
 		return cause
 	}
 	e := chat.Errorf(http.StatusBadGateway, chat.CodeUpstream, "%s failed: %s", a.failed, cause)
+	e.NoRetry = a.abandoned >= maxAbandoned // An SDK's own retries would each pay twice more.
 	switch {
+	case cause.BeyondLimit:
+		e.Status, e.Code, e.NoRetry = http.StatusBadRequest, chat.CodeExceedsLimit, true
 	case cause.Class == chat.Account:
 		e.Message = a.failed + " refused the gateway's own account: " + cause.Error()
 	case cause.Status == http.StatusTooManyRequests:

@@ -6,7 +6,6 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"drover/internal/config"
 	"drover/internal/ratelimit"
 	"drover/internal/router"
 )
@@ -15,8 +14,7 @@ import (
 type target struct {
 	router.Candidate
 	keyIndex int
-	// adapted is the deployment with the quirks that its refusals of this call have shown, or nil.
-	adapted *config.Deployment
+	lessons  lessons
 
 	// tried is set once the target has failed in this round, and due is when it asked to be called again.
 	tried bool

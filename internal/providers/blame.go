@@ -56,7 +56,10 @@ var (
 // codesOf collects the identifiers that a provider gives an error, and never the text beside them.
 func codesOf(detail rawjson.Value) []string {
 	details := detail.Get("details")
-	codes := []string{detail.Get("code").String(), detail.Get("type").String(), details.Get("error_code").String()}
+	codes := []string{
+		detail.Get("code").String(), detail.Get("type").String(), details.Get("error_code").String(),
+		detail.Get("innererror").Or(detail.Get("inner_error")).Get("code").String(), detail.Get("metadata").Get("error_type").String(),
+	}
 	for _, entry := range details.Items() {
 		codes = append(codes, entry.Get("reason").String())
 	}

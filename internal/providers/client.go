@@ -28,6 +28,12 @@ func (c *Client) Do(ctx context.Context, call *Call, apiKey string, sink chat.Si
 	provider := call.Endpoint.Provider
 	callCtx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	var stops *stopSink
+	if call.stops != nil {
+		stops = newStopSink(call, sink, func() { cancel(nil) })
+		defer stops.close()
+		sink = stops
+	}
 	// No deadline covers the whole call, since a healthy stream may run for hours.
 	r := &replyReader{call: call, sink: sink}
 	r.idle.watch(provider.Timeouts.Idle, func() { cancel(errIdle) })
@@ -54,8 +60,21 @@ func (c *Client) Do(ctx context.Context, call *Call, apiKey string, sink chat.Si
 		return r.usage(body.taken.Load() && !r.refused), errors.Join(ctx.Err(), r.sinkErr)
 	}
 	failure := describe(err, context.Cause(callCtx), provider)
+	if stops.stopped() && !failure.NoRetry {
+		return r.usage(true), stops.finish()
+	}
+	failure.Abandoned = body.taken.Load() && !r.refused && timedOut(err, context.Cause(callCtx))
 	call.discountCaller(failure)
-	return r.usage(r.size > 0), redact(failure, provider)
+	call.findRefused(failure)
+	return r.usage(r.size > 0 || failure.Abandoned), redact(failure, provider)
+}
+
+// timedOut reports whether the gateway gave up waiting on a connection that was open.
+func timedOut(err, cause error) bool {
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		return op.Op != "dial" && (op.Timeout() || errors.Is(cause, errIdle))
+	}
+	return errors.Is(cause, errIdle)
 }
 
 // describe turns any failure of a call into a classified error.

@@ -53,9 +53,13 @@ type Call struct {
 
 	// clientNames maps the tool names that were replaced back to the client's.
 	clientNames map[string]string
-	codec       *Codec
-	buffer      *recycle.Buffer[struct{}]
-	decoder     Decoder
+	// asked is the request before it was translated.
+	asked *chat.Request
+	// stops holds the stop sequences that the gateway enforces.
+	stops   [][]byte
+	codec   *Codec
+	buffer  *recycle.Buffer[struct{}]
+	decoder Decoder
 }
 
 // Decoder reads one reply. It reports a failure inside the reply with Failure.
@@ -83,7 +87,7 @@ type Output struct {
 
 // Prepare translates a request with a codec. It does no I/O.
 func Prepare(codec *Codec, req *chat.Request, e *Endpoint) (*Call, *chat.Error) {
-	call := &Call{Request: req, Endpoint: e, Native: req.API == codec.API, Header: http.Header{}, codec: codec}
+	call := &Call{Request: req, Endpoint: e, Native: req.API == codec.API, Header: http.Header{}, codec: codec, asked: req}
 	if call.Native {
 		call.Query = req.Query
 		for name, values := range req.Header {
@@ -102,6 +106,7 @@ func Prepare(codec *Codec, req *chat.Request, e *Endpoint) (*Call, *chat.Error) 
 		return nil, err
 	}
 	call.decoder = decoder
+	call.omitRefused()
 	if relocate := e.Provider.Kind.Path; relocate != nil {
 		call.Path = relocate(e, call.Path)
 	}

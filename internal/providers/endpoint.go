@@ -10,6 +10,8 @@ type Endpoint struct {
 	// API is chat.Completions or chat.Responses if the configuration chose one.
 	API    chat.API
 	Traits chat.Traits
+	// Refuses lists the optional parameters that it has said it lacks.
+	Refuses []chat.Parameter
 }
 
 // Serves reports whether the provider's kind has an operation.
@@ -20,13 +22,18 @@ func (e *Endpoint) Serves(operation chat.Operation) bool {
 // Prepare translates a request with the codec for its operation. It does no I/O.
 func (e *Endpoint) Prepare(req *chat.Request) (*Call, *chat.Error) {
 	kind := e.Provider.Kind
-	switch {
-	case !e.Serves(req.Operation):
+	if !e.Serves(req.Operation) {
 		return nil, chat.Cannot("model", "leads to %s, and a provider of type %s %s", e.ModelName, kind.Name, lacks[req.Operation])
-	case req.Operation == chat.Generate && e.usesResponses(req):
-		return Prepare(kind.Responses, req, e)
 	}
-	return Prepare(kind.Codecs[req.Operation], req, e)
+	codec := kind.Codecs[req.Operation]
+	if req.Operation == chat.Generate && e.usesResponses(req) {
+		codec = kind.Responses
+	}
+	call, err := Prepare(codec, req, e)
+	if err == nil && call.stops != nil {
+		call.Notes.Note("stop", "enforced")
+	}
+	return call, err
 }
 
 // lacks ends the refusal of an operation that a kind does not serve.

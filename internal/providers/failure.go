@@ -12,20 +12,15 @@ import (
 	"drover/internal/rawjson"
 )
 
-// These failures concern only the request that met them, so its own words may match. Those that
+// staleSealWords concern only the request that met them, so its own words may match. Failures that
 // bear on a target's health are told by the stricter rules in blame.go.
-var (
-	overflowWords = regexp.MustCompile(`(?i)prompt (is )?too long|context.(length|size|window|limit).*exceed|exceed.*context.(length|size|window|limit)|` +
-		`maximum (context|prompt) length|input token count.*exceeds|too large for model`)
-	staleSealWords = regexp.MustCompile(`(?i)invalid_encrypted_content|encrypted content.*could not be|bound to a different conversation|` +
-		`invalid .?signature.? in .?thinking|thinking.*blocks.*cannot be modified|(corrupted|invalid) thought.?signature`)
-	overflowSizes = regexp.MustCompile(`(\d+) tokens > (\d+) maximum`)
-)
+var staleSealWords = regexp.MustCompile(`(?i)invalid_encrypted_content|encrypted content.*could not be|bound to a different conversation|` +
+	`invalid .?signature.? in .?thinking|thinking.*blocks.*cannot be modified|(corrupted|invalid) thought.?signature`)
 
 // statuses gives a status to errors that arrive inside a 200.
 var statuses = map[string]int{
 	"invalid_request_error": 400, "invalid_prompt": 400, "context_length_exceeded": 400, "invalid_encrypted_content": 400,
-	"authentication_error": 401, "permission_error": 403, "not_found_error": 404, "request_too_large": 413,
+	"authentication_error": 401, "permission_error": 403, "misalignment_policy_violation": 403, "not_found_error": 404, "request_too_large": 413,
 	"rate_limit_error": 429, "rate_limit_exceeded": 429, "insufficient_quota": 429, "slow_down": 429,
 	"overloaded_error": 529, "server_is_overloaded": 503, "timeout_error": 504, "server_error": 502, "api_error": 502,
 }
@@ -47,7 +42,14 @@ func Failure(body rawjson.Value) *chat.Error {
 	detail := body.Get("error").Or(body)
 	status := cmp.Or(detail.Get("status_code").Int(), detail.Get("code").Int(),
 		statuses[detail.Get("code").String()], statuses[detail.Get("type").String()])
-	if status >= 400 && status <= 599 {
+	given := detail.Get("status_code").Int() != 0 || detail.Get("code").Int() != 0
+	if status >= 400 && status <= 599 && (given || status < 500) {
+		return classify(status, body)
+	}
+	if e := classify(http.StatusBadRequest, body); e.NoRetry { // A verdict on the content, whatever type it is given.
+		return e
+	}
+	if status >= 500 && status <= 599 {
 		return classify(status, body)
 	}
 	// An error of no known kind is worth another try, but may well be about the request.
@@ -65,9 +67,14 @@ func classify(status int, body rawjson.Value) *chat.Error {
 		Message:    cmp.Or(message(detail), "the upstream answered "+strconv.Itoa(status)),
 		RetryAfter: retryDelay(detail.Get("details")),
 	}
+	e.Details = furtherMembers(detail)
 	switch {
+	case rejectsContent(e, detail):
+		e.NoRetry, e.Inconclusive, e.RetryAfter = true, true, 0
 	case blamesAccount(e, detail):
 		e.Class = chat.Account
+	case (status == 429 || status == 413) && exceedsWholeLimit(e.Message):
+		e.Class, e.Inconclusive, e.BeyondLimit = chat.Transient, true, true
 	case status == 403 && callersResource.MatchString(e.Message):
 		e.Class = chat.Final
 	case status == 401 || status == 402 || status == 403:
@@ -75,12 +82,9 @@ func classify(status int, body rawjson.Value) *chat.Error {
 		e.Class, e.Inconclusive = chat.Account, status == 403 || beyondAllowance.MatchString(e.Message)
 	case status/100 == 3:
 		e.Class, e.Message = chat.Account, "the upstream answered with a redirect, which is never followed; check its base_url"
-	case status != 429 && (e.Code == chat.CodeContextLength || overflowWords.MatchString(e.Message)):
+	case status != 429 && saysTooLong(e, detail):
 		e.Status, e.Code = http.StatusBadRequest, chat.CodeContextLength
-		if sizes := overflowSizes.FindStringSubmatch(e.Message); sizes != nil {
-			e.Tokens, _ = strconv.Atoi(sizes[1])
-			e.Window, _ = strconv.Atoi(sizes[2])
-		}
+		e.Tokens, e.Window = readOverflowSizes(e.Message)
 	case status == 400 && staleSealWords.MatchString(e.Code+" "+e.Message):
 		e.Class = chat.StaleSeal
 	case status == 408 || status == 409 || status == 429 || status >= 500:
@@ -90,6 +94,20 @@ func classify(status int, body rawjson.Value) *chat.Error {
 		e.Class, e.Code = chat.Retired, cmp.Or(e.Code, chat.CodeModelNotFound)
 	}
 	return e
+}
+
+// maxDetails bounds what is passed on of an error beside its message.
+const maxDetails = 16 << 10
+
+// furtherMembers copies what an error says beyond the members that every dialect writes itself.
+func furtherMembers(detail rawjson.Value) rawjson.Value {
+	w := new(rawjson.Writer).Object()
+	w.MembersOf(detail, "message", "type", "param", "code", "error", "detail", "object", "sequence_number").EndObject()
+	if size := len(w.Bytes()); size == len("{}") || size > maxDetails {
+		return rawjson.Value{}
+	}
+	members, _ := rawjson.Parse(w.Bytes()) // They were parsed before.
+	return members
 }
 
 // message finds the words in any of the shapes that errors come in.

@@ -103,6 +103,7 @@ func (e *encoder) translatedSettings() {
 	stops := slices.DeleteFunc(slices.Clone(req.Stop), rawjson.Text.IsBlank)
 	if len(stops) < len(req.Stop) {
 		e.Notes.Note("stop", "blank_dropped") // A stop sequence of white space alone is refused.
+		e.EnforceStops()
 	}
 	if len(stops) > 0 {
 		e.w.Key("stop_sequences").Array()

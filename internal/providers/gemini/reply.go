@@ -124,6 +124,7 @@ var finishes = map[string]chat.FinishReason{
 	"STOP": chat.Stop, "MAX_TOKENS": chat.Length, "CONTINUATION": chat.Length,
 	"SAFETY": chat.ContentFilter, "RECITATION": chat.ContentFilter, "LANGUAGE": chat.ContentFilter,
 	"BLOCKLIST": chat.ContentFilter, "PROHIBITED_CONTENT": chat.ContentFilter, "SPII": chat.ContentFilter,
+	"MODEL_ARMOR": chat.ContentFilter, "JAILBREAK": chat.ContentFilter,
 }
 
 // finish takes any reason that it does not know for a failure, as are MALFORMED_FUNCTION_CALL and OTHER.

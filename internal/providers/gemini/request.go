@@ -90,6 +90,7 @@ func (e *encoder) stops() {
 	if len(stops) > maxStops {
 		stops = stops[:maxStops]
 		e.Notes.Note("stop", "first_5")
+		e.EnforceStops()
 	}
 	e.w.Key("stopSequences").Array()
 	for _, stop := range stops {

@@ -1,6 +1,8 @@
 package openai
 
 import (
+	"strings"
+
 	"drover/internal/chat"
 	"drover/internal/providers"
 	"drover/internal/rawjson"
@@ -63,6 +65,9 @@ func (d *decoder) read(body rawjson.Value, out *providers.Output, whole bool) *c
 		out.Mended = out.Mended || !raw.Get("index").IsSet() || raw.Get("finish_reason").Is("")
 		if index < 0 || index >= len(d.choices) {
 			continue
+		}
+		if isFailure(raw) { // OpenRouter's, with or without a finish.
+			return providers.Failure(raw)
 		}
 		message := raw.Get("delta")
 		if whole {
@@ -157,11 +162,13 @@ func (c *choice) text(kind chat.EventKind, text rawjson.Text, out *providers.Out
 
 func (d *decoder) finish(c *choice, given string, raw rawjson.Value, out *providers.Output) *chat.Error {
 	var reason chat.FinishReason
-	switch given {
-	case "error", "insufficient_system_resource", "aborted", "abort", "network_error":
-		if raw.Get("error").IsSet() {
-			return providers.Failure(raw)
-		}
+	word, _, _ := strings.Cut(strings.ToLower(given), ":") // Gemini adds a cause.
+	if word == "error" && providers.IsSafetyCode(raw.Get("native_finish_reason").String()) || providers.IsSafetyCode(word) {
+		word = "content_filter"
+	}
+	switch word {
+	case "error", "insufficient_system_resource", "aborted", "abort", "network_error", "server_timeout", "timeout", "server_error",
+		"malformed_function_call", "function_call_filter":
 		return chat.Broken("the upstream gave up on its reply: %s", given)
 	case "length", "max_tokens", "model_length":
 		reason = chat.Length

@@ -67,6 +67,7 @@ func (e *encoder) translatedSettings() {
 		if e.IsOpenAI() && len(stops) > maxStops {
 			stops = stops[:maxStops]
 			e.Notes.Note("stop", "first_4")
+			e.EnforceStops()
 		}
 		e.w.Key("stop").Array()
 		for _, stop := range stops {

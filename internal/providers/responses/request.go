@@ -77,6 +77,7 @@ func (e *encoder) translatedSettings() {
 	}
 	if len(req.Stop) > 0 {
 		e.Notes.Note("stop", "dropped")
+		e.EnforceStops()
 	}
 	e.Drop("seed", req.Seed)
 	e.Drop("top_k", req.TopK)

@@ -105,7 +105,7 @@ func (r *renderer) choice(index int, raw rawjson.Value, events []chat.Event, rea
 	}
 	hasCalls := r.calls(index, events)
 	if !r.text("content", chat.TextEvent, index, events) {
-		if own.Get("content").Is("") || !r.req.Stream && !hasCalls && !own.Exists() {
+		if own.Get("content").Kind() == rawjson.String || !r.req.Stream && !hasCalls && !own.Exists() {
 			r.w.Literal(`"content":""`)
 		} else if !r.req.Stream {
 			r.w.Literal(`"content":null`)

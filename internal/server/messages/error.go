@@ -31,7 +31,7 @@ func writeError(w *rawjson.Writer, e *chat.Error) {
 	if e.Code == codeNoThreads {
 		w.Key("details").Object().Key("error_code").String(e.Code).EndObject()
 	}
-	w.Key("param").StringOrNull(e.Param).Key("code").StringOrNull(e.Code).EndObject().EndObject()
+	w.Key("param").StringOrNull(e.Param).Key("code").StringOrNull(e.Code).MembersOf(e.Details).EndObject().EndObject()
 }
 
 func errorType(status int) string {

@@ -58,7 +58,7 @@ func roundUp(d, unit time.Duration) string { return strconv.FormatInt(int64((d+u
 // WriteError writes an error's body in OpenAI's shape.
 func WriteError(w *rawjson.Writer, e *chat.Error) {
 	w.Object().Key("error").Object().Key("message").String(e.Error()).Key("type").String(ErrorType(e))
-	w.Key("param").StringOrNull(e.Param).Key("code").StringOrNull(e.Code).EndObject().EndObject()
+	w.Key("param").StringOrNull(e.Param).Key("code").StringOrNull(e.Code).MembersOf(e.Details).EndObject().EndObject()
 }
 
 // ErrorType returns OpenAI's type for an error.

@@ -113,7 +113,7 @@ func (s *stream) Fail(e *chat.Error) {
 	s.begin(&chat.Chunk{})
 	code := cmp.Or(e.Code, respond.ErrorType(e))
 	describe := func(w *rawjson.Writer) *rawjson.Writer {
-		return w.Key("code").String(code).Key("message").String(e.Error()).Key("param").StringOrNull(e.Param)
+		return w.Key("code").String(code).Key("message").String(e.Error()).Key("param").StringOrNull(e.Param).MembersOf(e.Details)
 	}
 	w := describe(s.event("error"))
 	describe(w.Key("error").Object().Key("type").String(respond.ErrorType(e))).EndObject()
