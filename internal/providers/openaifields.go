@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"drover/internal/chat"
+	"drover/internal/providers/toolschema"
 )
 
 // sharedFields mean the same in Chat Completions and in Responses.
@@ -38,6 +39,16 @@ func (c *Call) WriteOpenAIFields() {
 		c.Body.Key(field).String(key)
 		c.Notes.Note(field, "added")
 	}
+}
+
+// FitToolsToOpenAI returns the request's tools as OpenAI's APIs take them.
+// A server that imitates those has rules of its own, so it gets its own clients' tools as they came.
+func (c *Call) FitToolsToOpenAI() []chat.Tool {
+	if c.Native && !c.IsOpenAI() {
+		return c.Request.Tools
+	}
+	ownClient := c.Request.API == chat.Completions || c.Request.API == chat.Responses
+	return toolschema.Fit(c.Request.Tools, toolschema.OpenAI(ownClient), &c.Notes)
 }
 
 // DropErrorMark notes that OpenAI's APIs cannot mark a client's tool result as failed.

@@ -8,6 +8,7 @@ import (
 
 	"drover/internal/chat"
 	"drover/internal/providers"
+	"drover/internal/providers/toolschema"
 	"drover/internal/rawjson"
 )
 
@@ -17,7 +18,7 @@ var Codec = &providers.Codec{
 	ValidName:   func(name string) bool { return chat.IsPlain(name, 128) },
 	ValidID:     func(id string) bool { return chat.IsPlain(id, math.MaxInt) },
 	UniqueIDs:   true,
-	ValidSchema: enforceable,
+	ValidSchema: toolschema.Enforceable,
 	Encode:      encode,
 }
 
@@ -156,7 +157,7 @@ func (e *encoder) outputConfig() {
 		e.w.Key("format").Value(own)
 	} else if hasFormat {
 		e.w.Key("format").Object().Literal(`"type":"json_schema"`).Key("schema")
-		if writeStrict(e.w, format.Schema) {
+		if toolschema.WriteStrict(e.w, format.Schema) {
 			e.Notes.Note("response_format", "schema_adapted")
 		}
 		e.w.EndObject()

@@ -2,7 +2,7 @@ package anthropic
 
 import (
 	"drover/internal/chat"
-	"drover/internal/rawjson"
+	"drover/internal/providers/toolschema"
 )
 
 var choiceTypes = [...]string{
@@ -15,24 +15,23 @@ func (e *encoder) tools() {
 		e.Drop("tool_choice", req.Choice.Source)
 		return
 	}
+	rules := toolschema.Anthropic(req.Format.Schema, !e.traits.NoSchema)
+	if e.Native {
+		rules.Strict = nil // The client has asked for strict on this API's own terms.
+	}
+	fitted := toolschema.Fit(req.Tools, rules, &e.Notes)
 	e.w.Key("tools").Array()
 	for i := range req.Tools {
-		e.tool(&req.Tools[i])
+		e.tool(&req.Tools[i], &fitted[i])
 	}
 	e.w.EndArray()
 	e.choice()
 }
 
-func (e *encoder) tool(t *chat.Tool) {
-	schema, mark := t.Parameters.Or(chat.NoParameters), toolsMark(t)
+func (e *encoder) tool(t, fitted *chat.Tool) {
+	schema, mark := fitted.Parameters.Or(chat.NoParameters), toolsMark(t)
 	if t == e.markedTool {
 		mark = gatewaysMark
-	}
-	if hasRootUnion(schema) || !schema.Get("type").Is("object") {
-		if hasRootUnion(schema) {
-			e.Notes.Note("tools."+t.Name, "schema_flattened")
-		}
-		schema = flatten(schema)
 	}
 	switch own, isOwn := e.Own(t.Source); {
 	case isOwn && t != e.markedTool && (t.Kind == chat.NativeTool || schema == t.Parameters):
@@ -46,24 +45,12 @@ func (e *encoder) tool(t *chat.Tool) {
 		if e.w.Object().Key("name").String(t.Name); len(t.Description) > 0 {
 			e.w.Key("description").Text(t.Description)
 		}
-		e.inputSchema(t, schema)
+		e.w.Key("input_schema").Value(schema)
+		if fitted.Strict.Bool() {
+			e.w.Literal(`"strict":true`)
+		}
 	}
 	e.w.Optional("cache_control", mark).EndObject()
-}
-
-func (e *encoder) inputSchema(t *chat.Tool, schema rawjson.Value) {
-	switch e.w.Key("input_schema"); {
-	case !t.Strict.Bool():
-		e.w.Value(schema)
-	case e.traits.NoSchema || !enforceable(schema):
-		e.w.Value(schema)
-		e.Notes.Note("tools."+t.Name, "not_strict")
-	default:
-		if writeStrict(e.w, schema) {
-			e.Notes.Note("tools."+t.Name, "schema_adapted")
-		}
-		e.w.Literal(`"strict":true`)
-	}
 }
 
 func (e *encoder) choice() {

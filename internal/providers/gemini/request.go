@@ -8,6 +8,7 @@ import (
 
 	"drover/internal/chat"
 	"drover/internal/providers"
+	"drover/internal/providers/toolschema"
 	"drover/internal/rawjson"
 )
 
@@ -105,8 +106,7 @@ func (e *encoder) tools() {
 		return
 	}
 	e.w.Key("tools").Array().Object().Key("functionDeclarations").Array()
-	for i := range req.Tools {
-		t := &req.Tools[i]
+	for _, t := range toolschema.Fit(req.Tools, toolschema.Rules{}, &e.Notes) {
 		e.w.Object().Key("name").String(t.Name)
 		if len(t.Description) > 0 {
 			e.w.Key("description").Text(t.Description)

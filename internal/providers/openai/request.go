@@ -175,8 +175,8 @@ func (e *encoder) tools(choice chat.ToolChoice) {
 		return
 	}
 	e.w.Key("tools").Array()
-	for i := range req.Tools {
-		e.tool(&req.Tools[i])
+	for i, fitted := range e.FitToolsToOpenAI() {
+		e.tool(&req.Tools[i], &fitted)
 	}
 	e.w.EndArray().Optional("parallel_tool_calls", req.Parallel)
 
@@ -190,11 +190,15 @@ func (e *encoder) tools(choice chat.ToolChoice) {
 	}
 }
 
-func (e *encoder) tool(t *chat.Tool) {
-	if own, ok := e.Own(t.Source); ok {
+func (e *encoder) tool(t, fitted *chat.Tool) {
+	switch own, isOwn := e.Own(t.Source); {
+	case !isOwn:
+		fitted.WriteMembers(e.w.Object().Literal(`"type":"function"`).Key("function").Object())
+		e.w.EndObject().EndObject()
+	case fitted.Parameters == t.Parameters:
 		e.w.Value(own)
-		return
+	default:
+		e.w.Object().MembersOf(own, "function").Key("function").Object().MembersOf(own.Get("function"), "parameters")
+		e.w.Key("parameters").Value(fitted.Parameters).EndObject().EndObject()
 	}
-	t.WriteMembers(e.w.Object().Literal(`"type":"function"`).Key("function").Object())
-	e.w.EndObject().EndObject()
 }

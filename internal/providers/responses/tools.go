@@ -25,14 +25,17 @@ func (e *encoder) tools() {
 func (e *encoder) toolList() {
 	e.w.Key("tools").Array()
 	var namespace rawjson.Value
-	for i := range e.Request.Tools {
-		t := &e.Request.Tools[i]
+	fitted := e.FitToolsToOpenAI()
+	for i := range fitted {
+		t := &fitted[i]
 		switch own, isOwn := e.Own(t.Source); {
 		case t.InHistory:
 		case !isOwn:
 			t.WriteMembers(e.w.Object().Literal(`"type":"function"`))
 			e.lenient(t.Strict)
 			e.w.EndObject()
+		case !t.Namespace.Exists() && t.Parameters != e.Request.Tools[i].Parameters:
+			e.w.Object().MembersOf(own, "parameters").Key("parameters").Value(t.Parameters).EndObject()
 		case !t.Namespace.Exists():
 			e.w.Value(own)
 		case t.Namespace != namespace: // It holds this tool and the next ones.

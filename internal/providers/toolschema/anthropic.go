@@ -1,6 +1,7 @@
-package anthropic
+package toolschema
 
 import (
+	"regexp"
 	"slices"
 
 	"drover/internal/rawjson"
@@ -8,14 +9,51 @@ import (
 
 // What constrained decoding takes of JSON Schema.
 var (
-	plainKeywords = []string{"type", "title", "enum", "const", "required", "default", "pattern", "$ref"}
-	schemaMaps    = []string{"properties", "$defs", "definitions"}
+	plainKeywords = []string{"type", "title", "enum", "const", "required", "default", "$ref"}
 	formats       = []string{"date-time", "time", "date", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid"}
+	// Patterns have no lookaround, backreference or word boundary.
+	richPattern = regexp.MustCompile(`\(\?<?[=!]|\\[1-9bB]`)
 )
 
-// enforceable reports whether writeStrict can keep a schema's meaning. It cannot
+// Anthropic's bounds on all the strict schemas of one request together.
+const (
+	maxStrictTools = 20
+	maxOptional    = 24
+	maxUnions      = 16
+)
+
+// Anthropic returns the rules for one request. Its reply's schema, which may be absent, has first call on the bounds.
+func Anthropic(replySchema rawjson.Value, canEnforce bool) Rules {
+	used := complexity{}.plus(replySchema)
+	return Rules{PlainRoot: true, Strict: func(schema rawjson.Value) (rawjson.Value, bool) {
+		total := used.plus(schema)
+		total.tools++
+		if !canEnforce || total.tools > maxStrictTools || total.optional > maxOptional || total.unions > maxUnions || !Enforceable(schema) {
+			return rawjson.Value{}, false
+		}
+		used = total
+		var w rawjson.Writer
+		changed := WriteStrict(&w, schema)
+		return parsed(&w), changed
+	}}
+}
+
+type complexity struct{ tools, optional, unions int }
+
+func (c complexity) plus(schema rawjson.Value) complexity {
+	anySchema(schema, func(s rawjson.Value) bool {
+		c.optional += optionalProperties(s)
+		if s.Get("anyOf").IsSet() || s.Get("oneOf").IsSet() || s.Get("type").Kind() == rawjson.Array {
+			c.unions++
+		}
+		return false
+	})
+	return c
+}
+
+// Enforceable reports whether WriteStrict can keep a schema's meaning. It cannot
 // for recursion, or for an object whose keys are free.
-func enforceable(schema rawjson.Value) bool {
+func Enforceable(schema rawjson.Value) bool {
 	s := survey{definitions: definitions(schema), sound: map[string]bool{}}
 	return schema.IsSet() && s.check(schema)
 }
@@ -27,7 +65,7 @@ type survey struct {
 }
 
 func (s *survey) check(schema rawjson.Value) bool {
-	if !hasMembersBut(schema, "title", "description", "default") { // It takes any value.
+	if !constrains(schema) {
 		return false
 	}
 	if extra := schema.Get("additionalProperties"); extra.Kind() == rawjson.Object || extra.Bool() ||
@@ -58,14 +96,18 @@ func (s *survey) follow(ref string) bool {
 	return s.sound[ref]
 }
 
-func isObject(schema rawjson.Value) bool {
-	kind := schema.Get("type")
-	return kind.Is("object") || kind.Index(0).Is("object") || kind.Index(1).Is("object") || schema.Get("properties").IsSet()
+func constrains(schema rawjson.Value) bool {
+	for key := range schema.Members() {
+		if !key.Is("title") && !key.Is("description") && !key.Is("default") {
+			return true
+		}
+	}
+	return false
 }
 
-// writeStrict writes a schema as constrained decoding takes it, and reports whether that changed
+// WriteStrict writes a schema as constrained decoding takes it, and reports whether that changed
 // it. Objects are closed, and other keywords move into the description, where the model still reads them.
-func writeStrict(w *rawjson.Writer, schema rawjson.Value) (changed bool) {
+func WriteStrict(w *rawjson.Writer, schema rawjson.Value) (changed bool) {
 	var moved rawjson.Writer
 	hasAnyOf := schema.Get("anyOf").Exists()
 	w.Object()
@@ -75,7 +117,7 @@ func writeStrict(w *rawjson.Writer, schema rawjson.Value) (changed bool) {
 		case isPlain(key, v):
 			w.Member(key, v)
 		case key.Is("items"):
-			changed = writeStrict(w.Key("items"), v) || changed
+			changed = WriteStrict(w.Key("items"), v) || changed
 		case slices.ContainsFunc(schemaMaps, key.Is):
 			changed = writeStrictMembers(w.Key(string(key)), v) || changed
 		case key.Is("anyOf"), key.Is("allOf"):
@@ -102,13 +144,14 @@ func writeStrict(w *rawjson.Writer, schema rawjson.Value) (changed bool) {
 }
 
 func isPlain(key rawjson.Text, v rawjson.Value) bool {
-	return slices.ContainsFunc(plainKeywords, key.Is) || key.Is("minItems") && v.Int() <= 1 || key.Is("format") && slices.ContainsFunc(formats, v.Is)
+	return slices.ContainsFunc(plainKeywords, key.Is) || key.Is("minItems") && v.Int() <= 1 ||
+		key.Is("pattern") && !richPattern.MatchString(v.String()) || key.Is("format") && slices.ContainsFunc(formats, v.Is)
 }
 
 func writeStrictMembers(w *rawjson.Writer, schemas rawjson.Value) (changed bool) {
 	w.Object()
 	for name, schema := range schemas.Members() {
-		changed = writeStrict(w.Key(string(name)), schema) || changed
+		changed = WriteStrict(w.Key(string(name)), schema) || changed
 	}
 	w.EndObject()
 	return changed
@@ -117,7 +160,7 @@ func writeStrictMembers(w *rawjson.Writer, schemas rawjson.Value) (changed bool)
 func writeStrictItems(w *rawjson.Writer, schemas rawjson.Value) (changed bool) {
 	w.Array()
 	for _, schema := range schemas.Items() {
-		changed = writeStrict(w, schema) || changed
+		changed = WriteStrict(w, schema) || changed
 	}
 	w.EndArray()
 	return changed

@@ -1,4 +1,4 @@
-package anthropic
+package toolschema
 
 import (
 	"maps"
@@ -54,8 +54,7 @@ func flatten(schema rawjson.Value) rawjson.Value {
 		w.EndArray()
 	}
 	w.MembersOf(schema, "type", "properties", "required", "$ref", "allOf", "anyOf", "oneOf").EndObject()
-	flat, _ := rawjson.Parse(w.Bytes()) // Only a schema at the very limit of depth can fail, and then stays as it is.
-	return flat.Or(schema)
+	return parsed(w).Or(schema)
 }
 
 // gather takes in a schema's properties, and returns the names that it requires.
