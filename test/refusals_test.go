@@ -105,6 +105,8 @@ func TestWhatARefusalTeaches(t *testing.T) {
 		{"user", `"user":"Unknown parameter: user"`, says("'Unknown parameter: user' is no name"), forOneCall},
 		{"temperature", `"temperature":0.2`, `{"error":{"code":"unsupported_value","param":"temperature","message":"Unsupported value: 'temperature' does not support 0.2"}}`, nothing},
 		{"top_p", `"top_p":0.5`, `{"error":{"code":"unsupported_parameter","param":"top_p","message":"top_p must be at least 0.9"}}`, nothing},
+		{"seed", `"seed":-7`, `{"error":{"code":"unsupported_parameter","param":"seed","message":"A seed of -7 is not supported."}}`, nothing},
+		{"verbosity", `"verbosity":"verbosity"`, says("'verbosity' is not supported"), nothing},
 		{"max_tokens", `"max_tokens":5`, unsupported("max_tokens"), nothing},
 		{"n", `"n":2`, unsupported("n"), nothing},
 		{"store", `"store":false`, unsupported("store"), nothing},
@@ -148,6 +150,8 @@ func TestTheGatewayEnforcesARefusedStop(t *testing.T) {
 	g, _ := serve(t, oneModel, refusing("stop", unsupported("stop"), byQuestion(map[string]harness.Answer{
 		"split": harness.Steps(pieces("one E", `two \u0045`, `\n\ud83d`, `\ude00 three`, "four"), ends),
 		"whole": harness.JSON(200, `{"choices":[{"message":{"content":"one Etwo E\n😀 three"},"finish_reason":"length"}],"usage":{"prompt_tokens":10,"completion_tokens":5}}`),
+		"hangs": harness.Steps(pieces(`one Etwo E\n😀`), harness.Until(nil)),
+		"two":   harness.JSON(200, `{"choices":[{"index":0,"message":{"content":"E\n😀"}},{"index":1,"message":{"content":"b E"},"finish_reason":"length"}]}`),
 		"never": harness.Steps(pieces("one ", `E\n`), ends),
 		"cut":   harness.Steps(pieces(`one Etwo E\n😀`), harness.Events("not JSON")),
 	})))
@@ -161,7 +165,8 @@ func TestTheGatewayEnforcesARefusedStop(t *testing.T) {
 			t.Errorf("%s: %s", name, reply.Body)
 		}
 	}
-	for name, want := range map[string]string{"split": "one Etwo stop", "whole": "one Etwo stop", "cut": "one Etwo stop", "never": "one E\nlength"} {
+	g.Chat(question("m", "two", stop+`,"n":2`)).Want(200, "choices.#.message.content", `["","b E"]`, "choices.#.finish_reason", `["stop","length"]`)
+	for name, want := range map[string]string{"split": "one Etwo stop", "whole": "one Etwo stop", "cut": "one Etwo stop", "hangs": "one Etwo stop", "never": "one E\nlength"} {
 		reply := g.Chat(question("m", name, stop+streamed))
 		if got := reply.Joined("choices.0.delta.content") + reply.Joined("choices.0.finish_reason"); got != want {
 			t.Errorf("%s: got %q in %s", name, got, reply.Body)

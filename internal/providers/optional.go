@@ -1,6 +1,7 @@
 package providers
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,7 +49,7 @@ var (
 	aboutCondition = regexp.MustCompile(`(?i)\b(when|while|unless|if|with|without|together|alongside|combination|mode|requests)\b|^Provider returned error`)
 	noCondition    = regexp.MustCompile(`(?i)with (this|the( current| selected)?) model|when extra-parameters is not set.*`)
 	valueCodes     = regexp.MustCompile(`value|invalid_type|_(above|below)_`)
-	nameInList     = regexp.MustCompile(`\w[\w.]*\w`)
+	word           = regexp.MustCompile(`-?\w+(?:[.-]\w+)*`)
 )
 
 // inertFields are not optional, and have no bearing on which parameters a model takes.
@@ -79,24 +80,34 @@ func (c *Call) findRefused(e *chat.Error) {
 		named := slices.Contains(names, fold(p.path)) || slices.Contains(names, fold(p.name)) ||
 			slices.Contains(names, fold(p.path[strings.IndexByte(p.path, '.')+1:])) ||
 			slices.Contains(names, "penalty") && strings.HasSuffix(p.name, "_penalty") // Gemini does not say which.
-		if named && member(sent, p.path).Exists() && (p.name != "stop" || canEnforceStops(c.Request)) {
+		value := member(sent, p.path)
+		if named && value.Exists() && !quotes(e.Message, value) && (p.name != "stop" || canEnforceStops(c.Request)) {
 			e.Refused = append(e.Refused, chat.Parameter{API: c.codec.API, Path: p.path})
-			// A null or an empty list is a value like any other.
-			e.RefusedForAll = e.RefusedForAll && !slices.Contains([]string{"null", "[]", "{}", `""`}, string(member(sent, p.path).Raw()))
+			// A server may refuse a null or an empty list, and take any other value.
+			e.RefusedForAll = e.RefusedForAll && !slices.Contains([]string{"null", "[]", "{}", `""`}, string(value.Raw()))
 		}
 	}
 }
 
+// quotes reports whether a message repeats a value, and so is about that.
+func quotes(message string, value rawjson.Value) bool {
+	text := cmp.Or(value.String(), string(value.Raw()))
+	return !listsExtraFields(message) && slices.Contains(word.FindAllString(message, -1), text)
+}
+
+// listsExtraFields knows Pydantic's report, which repeats each field's value whatever it is.
+func listsExtraFields(message string) bool { return strings.Contains(message, "extra_forbidden") }
+
 // lackedNames returns the folded names of the parameters that an error says are not supported.
 func lackedNames(e *chat.Error) (names []string) {
-	if valueCodes.MatchString(e.Code) || aboutValue.MatchString(e.Message) && !strings.Contains(e.Message, "extra_forbidden") {
+	if valueCodes.MatchString(e.Code) || aboutValue.MatchString(e.Message) && !listsExtraFields(e.Message) {
 		return nil
 	}
 	if e.Param != "" && (e.Code == chat.CodeUnsupported || e.Code == "unknown_parameter") {
 		return []string{fold(e.Param)}
 	}
 	for _, match := range lacksParameter.FindAllStringSubmatch(e.Message, len(optional)) {
-		for _, name := range nameInList.FindAllString(strings.Join(match[1:], " "), len(optional)) {
+		for _, name := range word.FindAllString(strings.Join(match[1:], " "), len(optional)) {
 			names = append(names, fold(name))
 		}
 	}
