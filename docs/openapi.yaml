@@ -537,7 +537,7 @@ components:
         x-gateway-provider: {schema: {type: string}}
         x-gateway-tier: {schema: {type: string}}
         x-gateway-attempts: {schema: {type: integer}}
-        x-gateway-adjusted: {description: Every change made to the request., schema: {type: string}}
+        x-gateway-adjusted: {description: Every change made to the request or the reply., schema: {type: string}}
         x-gateway-cache: {schema: {enum: [hit, miss, bypass]}}
         x-gateway-cost-usd: {description: Only on a whole reply., schema: {type: number}}
       content:

@@ -71,7 +71,7 @@ routes: [{name: auto, tiers: {simple: {models: [gemini-2.5-flash]}, moderate: {m
 		{"auto", `"a"`, "", "model"},
 		{"other/unknown", `"a"`, "", "model"},
 		{model, `[1,2]`, "", "input"},
-		{model, repeated(`"a"`, 101), "", "input"},
+		{model, repeated(`"a"`, 2049), "", "input"},
 		{model, `[]`, "", "input"},
 		{model, `["a",""]`, "", "input[1]"},
 		{model, `[[1,"a"]]`, "", "input[0][1]"},

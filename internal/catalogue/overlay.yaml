@@ -122,7 +122,11 @@ quirks:
 
   - {vendors: [groq, mistral], set: {plain_messages: true}}
   - vendors: [mistral]
-    set: {nine_character_ids: true, cap_field: max_tokens, no_developer_role: true, no_stream_options: true}
-  # Mistral's chat template makes the same demand wherever the model is served.
+    set:
+      {nine_character_ids: true, first_system_only: true, no_user_after_tool: true,
+       cap_field: max_tokens, no_developer_role: true, no_stream_options: true}
+  # Mistral's chat template makes the same demands wherever the model is served.
   - match: (?i)(^|/)(open-)?(mistral|mixtral|ministral|magistral|codestral|devstral|pixtral)
-    set: {nine_character_ids: true}
+    set: {nine_character_ids: true, first_system_only: true, no_user_after_tool: true}
+  # So does Qwen's, from 3.5.
+  - {match: '(?i)(^|/)qwen-?3[.p][5-9]', set: {first_system_only: true}}

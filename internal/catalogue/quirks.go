@@ -23,6 +23,8 @@ func Quirks(t *chat.Traits) map[string]any {
 		"no_developer_role":    &t.NoDeveloperRole,
 		"no_stream_options":    &t.NoStreamOptions,
 		"late_system":          &t.LateSystem,
+		"first_system_only":    &t.FirstSystemOnly,
+		"no_user_after_tool":   &t.NoUserAfterTool,
 		"nine_character_ids":   &t.NineCharacterIDs,
 		"cap_field":            &t.CapField,
 		"responses_only":       &t.ResponsesOnly,

@@ -27,13 +27,26 @@ func clip(text string, size int) string {
 	return text[:min(len(text), size)]
 }
 
-// Merge adds the notes that a lacks.
+// Merge adds the notes that a lacks. If there is no room for one, the last says so.
 func (a *Adjustments) Merge(notes Adjustments) {
 	for _, note := range notes {
-		if len(*a) < maxAdjustments && !slices.Contains(*a, note) {
+		switch {
+		case slices.Contains(*a, note):
+		case len(*a) < maxAdjustments-1:
 			*a = append(*a, note)
+		case len(*a) < maxAdjustments:
+			*a = append(*a, "more=unlisted")
 		}
 	}
 }
 
 func (a Adjustments) String() string { return strings.Join(a, ", ") }
+
+// Losses names what a reply holds beyond its events.
+type Losses struct {
+	// Certain is lost to the client. UnlessRelayed is lost where the reply is rebuilt from its events.
+	Certain, UnlessRelayed Adjustments
+}
+
+// Any reports whether the events fall short of the reply.
+func (l *Losses) Any() bool { return len(l.Certain)+len(l.UnlessRelayed) > 0 }

@@ -45,6 +45,19 @@ func (r *Request) WithTools(tools []Tool) *Request {
 	return &other
 }
 
+// WithInputs returns a copy of r that has only the inputs from start up to end.
+func (r *Request) WithInputs(start, end int) *Request {
+	w := new(rawjson.Writer).Object().MembersOf(r.Source, "input").Key("input").Array()
+	for i, input := range r.Source.Get("input").Items() {
+		if start <= i && i < end {
+			w.Value(input)
+		}
+	}
+	other := *r
+	other.Inputs, other.Source = r.Inputs[start:end], rawjson.MustParse(string(w.EndArray().EndObject().Bytes()))
+	return &other
+}
+
 // WithParts returns m with other parts.
 func (m Message) WithParts(parts []Part) Message {
 	return Message{Role: m.Role, Index: m.Index, Parts: parts}
@@ -56,7 +69,7 @@ func EditParts(messages []Message, edit func(*Part) *Part) ([]Message, bool) {
 	editPart := func(p *Part) *Part {
 		other := edit(p)
 		if other != nil {
-			other.Source = rawjson.Value{}
+			other.Source, other.CacheMark = rawjson.Value{}, p.Source.Get("cache_control").Or(p.CacheMark)
 		}
 		return other
 	}

@@ -20,7 +20,8 @@ const (
 	CallEvent                           // Call, ID, Name; Seal if the provider signed it
 	ArgumentsEvent                      // Call, Text
 	OpaqueEvent                         // Name and Seal: a whole block that only its own API knows
-	FinishEvent                         // Finish
+	FinishEvent                         // Finish; a second one corrects the first
+	PhaseEvent                          // Seal: ends a text, and holds its phase in the Responses API
 )
 
 // Event is one step of a reply. Providers promise that calls are numbered from
@@ -69,6 +70,8 @@ type Chunk struct {
 	Mended bool
 	// Closing marks the frames from the finish on. They wait for the ledger.
 	Closing bool
+	// Losses covers the reply so far.
+	Losses Losses
 }
 
 // Add appends an event. Empty text is no event.

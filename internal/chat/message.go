@@ -35,7 +35,7 @@ type PartKind uint8
 
 // The kinds of part, and the fields that each uses.
 const (
-	TextPart     PartKind = iota + 1 // Text
+	TextPart     PartKind = iota + 1 // Text; Seal if it has a phase
 	ImagePart                        // Media
 	DocumentPart                     // Media
 	CallPart                         // ID, Name, Text or Object; Seal if the provider signed it
@@ -59,6 +59,8 @@ type Part struct {
 	Seal    *Seal
 	// Source is the client's own block, which may carry more, such as cache_control.
 	Source rawjson.Value
+	// CacheMark is the cache_control of a Source that an edit has let go.
+	CacheMark rawjson.Value
 }
 
 // Media is an image or a document: inline, at a URL, or uploaded to the client's own provider.

@@ -13,6 +13,7 @@ type Reply struct {
 	Parts   []Part
 	Refusal rawjson.Text
 	Finish  Finish
+	Losses  Losses
 	// Size counts the bytes of output in all choices.
 	Size int
 }
@@ -34,6 +35,10 @@ func (r *Reply) Add(e *Event) {
 		r.extend(ThinkingPart, e.Text)
 	case SealEvent:
 		r.extend(ThinkingPart, nil).Seal = e.Seal
+	case PhaseEvent:
+		if n := len(r.Parts); n > 0 && r.Parts[n-1].Kind == TextPart {
+			r.Parts[n-1].Seal = e.Seal
+		}
 	case CallEvent:
 		r.Parts = append(r.Parts, Part{Kind: CallPart, ID: e.ID, Name: e.Name, Seal: e.Seal})
 	case ArgumentsEvent:
@@ -74,6 +79,9 @@ func (r *Reply) Chunk() *Chunk {
 		switch p := &r.Parts[i]; p.Kind {
 		case TextPart:
 			c.Add(Event{Kind: TextEvent, Text: p.Text})
+			if p.Seal != nil {
+				c.Add(Event{Kind: PhaseEvent, Seal: p.Seal})
+			}
 		case ThinkingPart:
 			c.Add(Event{Kind: ThinkingEvent, Text: p.Text})
 			if p.Seal != nil {

@@ -44,6 +44,10 @@ type Traits struct {
 	NoStreamOptions bool
 	// LateSystem: a system message may follow a user turn (Anthropic).
 	LateSystem bool
+	// FirstSystemOnly: there may be one system message, in first place (Chat Completions).
+	FirstSystemOnly bool
+	// NoUserAfterTool: a user's message may not directly follow a tool's (Chat Completions).
+	NoUserAfterTool bool
 	// NineCharacterIDs: call ids must be exactly nine letters and digits.
 	NineCharacterIDs bool
 	// CapField is the Chat Completions field for the output cap, if only one works.
@@ -57,7 +61,7 @@ type Traits struct {
 	Efforts []string
 	// ThinksByDefault: it reasons unless told not to. AlwaysThinks: it cannot be told not to.
 	ThinksByDefault, AlwaysThinks bool
-	// ReplaysReasoning: every earlier turn with calls needs its reasoning_content.
+	// ReplaysReasoning: beside tools, every earlier assistant message needs its reasoning_content.
 	ReplaysReasoning bool
 	// BoundThinking: a thinking block is valid only after the very prefix that produced it.
 	BoundThinking bool

@@ -46,7 +46,7 @@ func (a *attempts) admitNext(ctx context.Context) (*target, *ratelimit.Hold, err
 func (a *attempts) admit(ctx context.Context, targets []*target, mayWait bool) (*ratelimit.Hold, error) {
 	caller := a.Caller.Scopes(a.User)
 	for i := range caller {
-		caller[i].Counted = a.cause != nil // An upstream's failure must not use up the caller's rpm.
+		caller[i].Counted = a.Continues || a.cause != nil // An upstream's failure must not use up the caller's rpm.
 	}
 	claims := make([]ratelimit.Claim, len(targets))
 	for i, t := range targets {
@@ -132,12 +132,14 @@ func maxWait(who access.Principal, deployment, model *time.Duration) time.Durati
 	return *shortest
 }
 
-// checkPromptSize refuses a prompt that no amount of waiting would fit in the caller's limit.
-func (a *attempts) checkPromptSize() error {
-	for _, limits := range a.Caller.Limits() {
-		if limits.TPM > 0 && a.prompt > limits.TPM && !a.Request.Operation.Free() {
+// CheckPromptSize refuses a prompt that no amount of waiting would fit in the caller's limit.
+func (c *Call) CheckPromptSize() error { return c.checkSize(c.Request.EstimatePrompt()) }
+
+func (c *Call) checkSize(prompt int) error {
+	for _, limits := range c.Caller.Limits() {
+		if limits.TPM > 0 && prompt > limits.TPM && !c.Request.Operation.Free() {
 			return chat.Errorf(http.StatusBadRequest, chat.CodeExceedsLimit,
-				"the prompt has about %d tokens, and the key %q may use %d a minute", a.prompt, a.Caller.Key.Name, limits.TPM)
+				"the prompt has about %d tokens, and the key %q may use %d a minute", prompt, c.Caller.Key.Name, limits.TPM)
 		}
 	}
 	return nil

@@ -54,6 +54,7 @@ func (c *collector) Send(chunk *chat.Chunk) error {
 	for i := range chunk.Events {
 		c.Reply.Add(&chunk.Events[i])
 	}
+	c.Reply.Losses = chunk.Losses
 	if c.chain == nil {
 		return nil
 	}

@@ -44,6 +44,8 @@ type Call struct {
 
 	Caller access.Principal
 	User   string
+	// Continues marks a later batch of one request, which the caller's rpm has already counted.
+	Continues bool
 	// Bill is charged with every attempt.
 	Bill     *billing.Bill
 	Progress Progress
@@ -95,7 +97,7 @@ type attempts struct {
 // An error is a *chat.Error, a *panics.Error, the context's, the limiter's or the Client's.
 func (d *Dispatcher) Do(ctx context.Context, call Call) (*Answer, error) {
 	a := &attempts{Dispatcher: d, Call: call, prompt: call.Request.EstimatePrompt(), targets: targetsOf(call.Candidates, call.Affinity)}
-	if err := a.checkPromptSize(); err != nil {
+	if err := a.checkSize(a.prompt); err != nil {
 		return nil, err
 	}
 	for round := 0; ; {

@@ -2,6 +2,7 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"drover/internal/cache"
@@ -70,7 +71,11 @@ func merge(own []chat.Message, turn *cache.Turn) (merged []chat.Part) {
 		}
 	}
 	unedited := bytes.Equal(shownText(own), bytes.TrimSpace(turn.Shown.Bytes()))
+	var phase *chat.Seal
 	if unedited {
+		if len(texts) > 0 {
+			phase = texts[len(texts)-1].Seal
+		}
 		texts = nil
 	}
 	answered, unplaced := make(map[string]bool, len(turn.Results)), newCallSet(calls)
@@ -81,6 +86,9 @@ func merge(own []chat.Message, turn *cache.Turn) (merged []chat.Part) {
 		switch {
 		case p.Kind == chat.TextPart && !unedited:
 			merged, texts = append(merged, texts...), nil
+		case p.Kind == chat.TextPart:
+			p.Seal = cmp.Or(p.Seal, phase) // The first release remembered no text's phase.
+			merged = append(merged, p)
 		case p.Kind != chat.CallPart || answered[p.ID]:
 			merged = append(merged, p)
 		default:

@@ -5,7 +5,9 @@ import "drover/internal/chat"
 // Unseal removes the signed thinking and the signatures that drop picks out, and
 // reports whether there were any. Each provider's translation copes without them.
 func Unseal(messages []chat.Message, drop func(*chat.Seal) bool) ([]chat.Message, bool) {
-	doomed := func(p *chat.Part) bool { return p.Kind != chat.OpaquePart && p.Seal != nil && drop(p.Seal) }
+	doomed := func(p *chat.Part) bool {
+		return p.Kind != chat.OpaquePart && p.Kind != chat.TextPart && p.Seal != nil && drop(p.Seal)
+	}
 	found := false
 	for p := range chat.PartsOf(messages) {
 		found = found || doomed(p)

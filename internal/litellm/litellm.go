@@ -31,6 +31,8 @@ type converter struct {
 	out         file
 	groups      map[string]*model
 	credentials map[string]*value
+	// catchAlls are the entries that serve any model of any maker.
+	catchAlls []*value
 	// defaults are the file's own environment_variables.
 	defaults  map[string]string
 	variables map[string]bool

@@ -20,6 +20,9 @@ func (c *converter) readModels(entries []*value) {
 			}
 		}
 	}
+	for _, entry := range c.catchAlls {
+		c.addMakers(entry)
+	}
 	for _, m := range c.out.Models {
 		if strings.Contains(m.Name, "*") {
 			c.aliasWildcard(m)
@@ -39,6 +42,8 @@ func (c *converter) readEntry(entry *value) {
 		entry.drop("", "it needs model_name and litellm_params.model")
 	case params.get("model").variableName() != "" || entry.get("model_name").variableName() != "":
 		entry.drop("write it out, and import again", "the name of its model is in a variable")
+	case (prefix == "" || prefix == "*") && strings.Contains(upstream, "*") && !params.get("api_key").or(params.get("api_base")).given():
+		c.catchAlls = append(c.catchAlls, entry)
 	case prefix == "":
 		entry.drop("write it as PROVIDER/MODEL, and import again", "the model %q names no provider", upstream)
 	case !slices.Contains([]string{"", "chat", "responses", "embedding"}, mode):

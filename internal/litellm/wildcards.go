@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"drover/internal/providers/kinds"
 )
 
 // openWildcard carries an entry that passes the client's name on. Any provider's
@@ -21,6 +23,23 @@ func (c *converter) openWildcard(entry *value, name, upstream string, p *provide
 	case !reflect.DeepEqual(p, c.out.Providers[i]):
 		entry.drop("add its key to that provider's api_keys", "another entry has made the provider %q", prefix)
 	}
+}
+
+// addMakers carries an entry that serves any model whose maker's key is in the environment.
+// It comes after the other entries, whose providers may have keys of their own.
+func (c *converter) addMakers(entry *value) {
+	var makers []string
+	for _, kind := range kinds.All {
+		if kind.KeyVariable == "" {
+			continue
+		}
+		makers = append(makers, kind.Name)
+		if !slices.ContainsFunc(c.out.Providers, func(p *provider) bool { return p.Type == kind.Name }) {
+			c.addProvider(&provider{prefix: kind.Name, Type: kind.Name, APIKey: c.variable(kind.KeyVariable, "sample", true)})
+		}
+	}
+	entry.note("remove those that you have no key for, and add any other provider by hand",
+		"becomes the providers %s, and matches only the bare names that the catalogue ties to them", strings.Join(makers, ", "))
 }
 
 // aliasWildcard carries a pattern that leads to fixed models: the model takes a

@@ -33,6 +33,9 @@ func (l toolLoop) run(ctx context.Context, req *chat.Request, candidates []route
 		if results == nil || err != nil {
 			return final, err
 		}
+		if final.delivery == textFirst { // The client has had this round's text.
+			l.rec.noteLosses(&answer.Reply, true)
+		}
 		added := []chat.Message{{Role: chat.Assistant, Parts: answer.Reply.Parts}, {Role: chat.User, Parts: results}}
 		final.rounds = append(final.rounds, added...)
 		req, candidates = l.withChoiceFor(round+1, req.Extended(added)), l.model.following(candidates, answer.Candidate)

@@ -123,7 +123,7 @@ func (p *Pipeline) callOnce(ctx context.Context, job *Job, query *router.Query, 
 	responses := p.responseCache(job, query, false, rec)
 	final := responses.find(ctx, plan)
 	if final == nil {
-		answer, err := p.Dispatcher.Do(ctx, job.call(query, query.Request, plan.Candidates, rec.progress(forClient)))
+		answer, err := p.callInBatches(ctx, job, query, plan.Candidates, rec)
 		if err != nil {
 			return err
 		}

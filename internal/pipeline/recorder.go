@@ -134,9 +134,8 @@ func (r *recorder) deliver(final *outcome) {
 	if r.Run != nil {
 		r.ToolCalls = callNames(final.visible())
 	}
-	if r.job.Request.Logprobs && final.rebuilt() {
-		r.note("logprobs", "dropped")
-	}
+	r.noteLosses(&final.Reply, final.rebuilt())
+	r.noteLostCalls(final)
 }
 
 func callNames(parts []chat.Part) (names []string) {

@@ -95,6 +95,9 @@ func (c *responseCache) keep(ctx context.Context, final *outcome) {
 	if c == nil || len(final.rounds) > 0 || final.faults > 0 || final.CapLowered || final.Reply.Refusal != nil || final.Reply.Finish.Reason == chat.ContentFilter {
 		return
 	}
+	if final.Reply.Losses.Any() { // A hit would lack the same, and not say so.
+		return
+	}
 	kept := &cache.Response{Model: final.Model.Name, Provider: final.Provider.Name, Reply: final.Reply, Usage: c.rec.Usage, Baseline: c.rec.Baseline}
 	if c.keepsRaw {
 		kept.Raw = final.Unsent()[0].Raw

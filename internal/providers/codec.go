@@ -96,6 +96,8 @@ func Prepare(codec *Codec, req *chat.Request, e *Endpoint) (*Call, *chat.Error) 
 	} else if err := call.dropUntranslatable(); err != nil {
 		return nil, err
 	}
+	call.dropBillingHeader()
+	call.describeToolMedia()
 	call.rename()
 	call.instructFormat()
 	size := len(req.Source.Raw())
@@ -107,6 +109,7 @@ func Prepare(codec *Codec, req *chat.Request, e *Endpoint) (*Call, *chat.Error) 
 	}
 	call.decoder = decoder
 	call.omitRefused()
+	call.noteLosses()
 	if relocate := e.Provider.Kind.Path; relocate != nil {
 		call.Path = relocate(e, call.Path)
 	}

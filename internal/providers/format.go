@@ -20,6 +20,9 @@ func (c *Call) instructFormat() {
 	switch {
 	case format.Kind == chat.FormatSchema && (barred || !c.enforces(format.Schema)):
 		instruction += " It must be valid against this JSON Schema:\n" + string(format.Schema.Or(chat.NoParameters).Raw())
+		if len(format.Description) > 0 {
+			instruction += "\n" + format.Description.String()
+		}
 	case format.Kind != chat.FormatJSON || jsonMode:
 		return
 	}

@@ -2,6 +2,7 @@ package providers
 
 import (
 	"io"
+	"strings"
 
 	"drover/internal/sse"
 )
@@ -10,7 +11,21 @@ import (
 type Framing struct {
 	// ContentType marks a reply as a stream.
 	ContentType string
-	NewReader   func(io.Reader) FrameReader
+	// FirstBytes, if set, holds the bytes that a stream may begin with. They count for more than the header.
+	FirstBytes string
+	NewReader  func(io.Reader) FrameReader
+}
+
+// isStream goes by a body's opening where it can, since servers and proxies mislabel both kinds of reply.
+func (f *Framing) isStream(contentType string, opening []byte) bool {
+	if f.FirstBytes != "" && len(opening) > 0 {
+		if first := opening[0]; first == '{' || first == '[' {
+			return false
+		} else if strings.IndexByte(f.FirstBytes, first) >= 0 {
+			return true
+		}
+	}
+	return strings.HasPrefix(contentType, f.ContentType)
 }
 
 // FrameReader reads the frames of one reply.
@@ -23,6 +38,7 @@ type FrameReader interface {
 // ServerSentEvents is the framing of a codec that names no other.
 var ServerSentEvents = &Framing{
 	ContentType: "text/event-stream",
+	FirstBytes:  ":deir", // A comment, data, event, id or retry.
 	NewReader:   func(r io.Reader) FrameReader { return eventReader{sse.NewReader(r)} },
 }
 

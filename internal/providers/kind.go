@@ -28,6 +28,8 @@ type Kind struct {
 	Codecs map[chat.Operation]*Codec
 	// Responses, if set, is a second API that generates. A model's api, or its needs, choose it.
 	Responses *Codec
+	// MaxInputs, if set, is the most inputs that one call for embeddings takes.
+	MaxInputs int
 	// Path, if set, moves a codec's path to where this kind serves it.
 	Path func(e *Endpoint, path string) string
 	// HostsOpenAI marks OpenAI's own service, as against one that imitates its API.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"strings"
 	"time"
 
 	"drover/internal/chat"
@@ -38,6 +37,9 @@ type replyReader struct {
 	out  Output
 	// events has room for those of a usual frame.
 	events [4]chat.Event
+	// peeked is what has been read into opening, and not yet passed on.
+	opening [32]byte
+	peeked  []byte
 
 	relay   bool
 	refused bool
@@ -57,7 +59,12 @@ func (r *replyReader) read(resp *http.Response) error {
 	}
 	// Some servers stream when not asked to, or the reverse. Their frames cannot be relayed.
 	framing := cmp.Or(r.call.codec.Framing, ServerSentEvents)
-	streamed := strings.HasPrefix(resp.Header.Get("Content-Type"), framing.ContentType)
+	if framing.FirstBytes != "" {
+		if err := r.peek(); err != nil {
+			return err
+		}
+	}
+	streamed := framing.isStream(resp.Header.Get("Content-Type"), r.peeked)
 	r.relay = r.call.Native && streamed == r.call.Request.Stream
 	if streamed {
 		return r.readStream(framing.NewReader(r))
@@ -65,8 +72,31 @@ func (r *replyReader) read(resp *http.Response) error {
 	return r.readWhole(resp.ContentLength)
 }
 
+// peek reads up to the body's first byte that is neither white space nor of a byte order mark.
+func (r *replyReader) peek() error {
+	for len(r.peeked) == 0 {
+		n, err := r.Read(r.opening[:])
+		r.peeked = r.opening[:n]
+		for len(r.peeked) > 0 && bytes.IndexByte([]byte(" \t\r\n\uFEFF"), r.peeked[0]) >= 0 {
+			r.peeked = r.peeked[1:]
+		}
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Read lets the client have all that has come before it waits for more.
 func (r *replyReader) Read(p []byte) (int, error) {
+	if len(r.peeked) > 0 {
+		n := copy(p, r.peeked)
+		r.peeked = r.peeked[n:]
+		return n, nil
+	}
 	r.sinkErr = r.sink.Flush()
 	if r.sinkErr != nil {
 		return 0, r.sinkErr
@@ -117,7 +147,7 @@ func (r *replyReader) readStream(frames FrameReader) error {
 			break
 		}
 		if err != nil && r.out.Finished && r.sinkErr == nil {
-			return nil // The reply is whole; only its usage may be lost.
+			return r.endStream() // The reply is whole; only its usage may be lost.
 		}
 		if err != nil {
 			return err
@@ -133,7 +163,23 @@ func (r *replyReader) readStream(frames FrameReader) error {
 	r.out.Done = true
 	r.idle.allow(lingerAfterDone)
 	_, _ = io.CopyN(io.Discard, r.body, 4096) // Failing only costs the connection.
-	return r.checkFinished()
+	return r.endStream()
+}
+
+// holder is a Decoder that may still hold output when its stream ends.
+type holder interface {
+	Holds() bool
+	Release(_ rawjson.Value, out *Output) *chat.Error
+}
+
+func (r *replyReader) endStream() error {
+	if err := r.checkFinished(); err != nil {
+		return err
+	}
+	if d, ok := r.call.decoder.(holder); ok && d.Holds() {
+		return r.decode(d.Release, "", rawjson.Value{})
+	}
+	return nil
 }
 
 func (r *replyReader) checkFinished() error {
@@ -145,7 +191,7 @@ func (r *replyReader) checkFinished() error {
 
 func (r *replyReader) decode(decode func(rawjson.Value, *Output) *chat.Error, name string, v rawjson.Value) error {
 	chunk := &r.out.Chunk
-	*chunk = chat.Chunk{Events: chunk.Events[:0], Raw: v, Name: name}
+	*chunk = chat.Chunk{Events: chunk.Events[:0], Raw: v, Name: name, Losses: chunk.Losses}
 	if err := decode(v, &r.out); err != nil {
 		r.out.Finished = true // What the provider counted up to its error is all that it counts.
 		return err
@@ -171,6 +217,7 @@ func (r *replyReader) decode(decode func(rawjson.Value, *Output) *chat.Error, na
 	chunk.Closing = r.out.Finished
 	if !r.relay {
 		chunk.DropRaw()
+		chunk.Losses.Certain.Merge(chunk.Losses.UnlessRelayed)
 	}
 	err := r.sink.Send(chunk)
 	if _, isUpstreams := errors.AsType[*chat.Error](err); !isUpstreams {

@@ -3,6 +3,7 @@ package router
 import (
 	"cmp"
 	"net/http"
+	"slices"
 
 	"drover/internal/chat"
 	"drover/internal/config"
@@ -28,8 +29,18 @@ func needsOf(q *Query) needs {
 	}
 	return needs{
 		prompt: q.Prompt, cap: req.MaxTokens, priced: q.Budgeted, mayCut: q.MayCut(), history: req.HistoryField(),
-		tools: len(req.Tools) > 0, images: req.Has(chat.ImagePart), documents: req.Has(chat.DocumentPart),
+		tools: len(req.Tools) > 0, images: q.mustRead(chat.ImagePart), documents: q.mustRead(chat.DocumentPart),
 	}
+}
+
+// mustRead reports whether the request holds media of a kind that cannot be left out.
+func (q *Query) mustRead(kind chat.PartKind) bool {
+	if q.sparesToolMedia {
+		return slices.ContainsFunc(q.Request.Messages, func(m chat.Message) bool {
+			return slices.ContainsFunc(m.Parts, func(p chat.Part) bool { return p.Kind == kind })
+		})
+	}
+	return q.Request.Has(kind)
 }
 
 // longestInput is what an embedding model's window must hold, since it reads each input apart.

@@ -30,6 +30,9 @@ type Query struct {
 	// Assigned holds the run's place in the route, and in each route that this leads to.
 	Assigned []Assigned
 	Now      time.Time
+
+	// sparesToolMedia is set once no candidate has been found that reads the media in the tools' results.
+	sparesToolMedia bool
 }
 
 // MayCut reports whether a history that is too long will be cut, and not refused.
@@ -71,6 +74,15 @@ type Plan struct {
 
 // Choose plans a request, or says why nothing can serve it.
 func Choose(q *Query) (Plan, error) {
+	plan, err := choose(q)
+	if err != nil && !q.sparesToolMedia && (q.Request.Has(chat.ImagePart) || q.Request.Has(chat.DocumentPart)) {
+		q.sparesToolMedia = true
+		return choose(q)
+	}
+	return plan, err
+}
+
+func choose(q *Query) (Plan, error) {
 	if !q.Key.Allows(q.Request.Model) && !q.Key.Allows(q.Target.Name) {
 		return Plan{}, chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed, "the key %q may not use the model %q", q.Key.Name, q.Request.Model)
 	}

@@ -20,10 +20,12 @@ type Event struct {
 	Data []byte
 }
 
-// Reader reads events, with either line ending, and skips comments.
+// Reader reads events, whose lines end in LF, CRLF or CR, and skips comments.
 type Reader struct {
 	in         *bufio.Reader
 	line, data []byte
+	// afterCR says that an LF would belong to the line before. Waiting to see would hold an event back.
+	afterCR bool
 }
 
 // NewReader reads events from r.
@@ -60,15 +62,32 @@ func (r *Reader) Next() (Event, error) {
 }
 
 func (r *Reader) readLine() ([]byte, error) {
-	line, err := r.in.ReadSlice('\n')
-	if errors.Is(err, bufio.ErrBufferFull) {
-		for r.line = append(r.line[:0], line...); errors.Is(err, bufio.ErrBufferFull); r.line = append(r.line, line...) {
-			if len(r.line) > MaxEvent {
-				return nil, ErrTooLarge
-			}
-			line, err = r.in.ReadSlice('\n')
+	r.line = r.line[:0]
+	for len(r.line) <= MaxEvent {
+		if _, err := r.in.Peek(1); err != nil {
+			return r.line, err
 		}
-		line = r.line
+		ready, _ := r.in.Peek(r.in.Buffered()) // Neither this nor a Discard of what is buffered can fail.
+		end, afterCR := lineEnd(ready), r.afterCR
+		r.afterCR = end < len(ready) && ready[end] == '\r'
+		_, _ = r.in.Discard(min(end+1, len(ready)))
+		switch {
+		case afterCR && ready[0] == '\n':
+		case end == len(ready):
+			r.line = append(r.line, ready...)
+		case len(r.line) == 0:
+			return ready[:end], nil
+		default:
+			r.line = append(r.line, ready[:end]...)
+			return r.line, nil
+		}
 	}
-	return bytes.TrimRight(line, "\r\n"), err
+	return nil, ErrTooLarge
+}
+
+// lineEnd returns the place of the first CR or LF, or the length of text. It is much faster than bytes.IndexAny.
+func lineEnd(text []byte) int {
+	text, _, _ = bytes.Cut(text, []byte("\n"))
+	text, _, _ = bytes.Cut(text, []byte("\r"))
+	return len(text)
 }

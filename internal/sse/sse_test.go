@@ -27,6 +27,8 @@ func TestReaderTakesEveryFormOfEvent(t *testing.T) {
 	}{
 		{"LF", "event: a\ndata: 1\n\ndata: 2\n\n", []string{"a|1", "|2"}},
 		{"CRLF without spaces", "event:a\r\ndata:1\r\n\r\n", []string{"a|1"}},
+		{"bare CR", "event: a\rdata: 1\r\rdata: 2\r\r", []string{"a|1", "|2"}},
+		{"mixed endings", "data: 1\r\n\rdata: 2\n\r\ndata:[3,\r\ndata:4]\r\r\n", []string{"|1", "|2", "|[3, 4]"}},
 		{"comments and blank lines", "\n\n: keep-alive\n\nevent: empty\n\nid: 7\ndata: 1\n\n", []string{"|1"}},
 		{"several data lines", "data:[1,\ndata:2]\n\n", []string{"|[1, 2]"}},
 		{"a byte order mark", "\uFEFFdata: 1\n\n", []string{"|1"}},

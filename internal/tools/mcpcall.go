@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -39,14 +40,43 @@ func (s *mcpServer) call(ctx context.Context, name string, arguments rawjson.Val
 	if err != nil {
 		return nil, s.callFailed(ctx, session, err)
 	}
-	text := contentText(result.Content)
-	if result.IsError {
-		return nil, reportedError(s.redact(text))
+	var structured rawjson.Value
+	if result.StructuredContent != nil {
+		structured = reply.result().Get("structuredContent")
 	}
-	if text == "" && result.StructuredContent != nil {
-		return bodyJSON(reply.result().Get("structuredContent").Raw()), nil
+	switch {
+	case result.IsError:
+		return nil, reportedError(s.redact(resultText(result.Content, structured)))
+	case structured.IsSet() && contentText(result.Content) == "":
+		return bodyJSON(structured.Raw()), nil
 	}
-	return textJSON(text), nil
+	return textJSON(resultText(result.Content, structured)), nil
+}
+
+// resultText gives a result's parts, and then its structured form if that says more.
+func resultText(content []mcp.Content, structured rawjson.Value) string {
+	text := contentText(content)
+	if !structured.IsSet() || restates(content, structured) {
+		return text
+	}
+	return strings.TrimPrefix(text+"\n"+ResultText(bodyJSON(structured.Raw())), "\n")
+}
+
+// restates reports whether a text part already says what the structured result does, however it is spaced or ordered.
+func restates(content []mcp.Content, structured rawjson.Value) bool {
+	var want any
+	if json.Unmarshal(structured.Raw(), &want) != nil {
+		return false
+	}
+	// Python's SDK wraps a result that is no object, and gives it bare as the text.
+	isWanted := func(v any) bool {
+		return reflect.DeepEqual(v, want) || reflect.DeepEqual(map[string]any{"result": v}, want)
+	}
+	return slices.ContainsFunc(content, func(part mcp.Content) bool {
+		var got any
+		text, isText := part.(*mcp.TextContent)
+		return isText && (isWanted(text.Text) || json.Unmarshal([]byte(text.Text), &got) == nil && isWanted(got))
+	})
 }
 
 func (s *mcpServer) callFailed(ctx context.Context, session *mcp.ClientSession, err error) error {

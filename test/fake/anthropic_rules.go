@@ -1,7 +1,9 @@
 package fake
 
 import (
+	"encoding/base64"
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
@@ -218,6 +220,9 @@ func (r *claudeRequest) block(block gjson.Result, role string, waiting []string)
 		return slices.DeleteFunc(waiting, func(other string) bool { return other == id })
 	case "image", "document":
 		r.only(block, "type source title context citations cache_control")
+		data, _ := base64.StdEncoding.DecodeString(block.Get("source.data").Str)
+		found, label := http.DetectContentType(data), block.Get("source.media_type").Str
+		r.refuseIf(strings.HasPrefix(found, "image/") && found != label, "Image does not match the provided media type %s", label)
 		r.Media++
 	default:
 		r.refuseIf(!strings.Contains(kind, "tool_") && kind != "redacted_thinking" && kind != "search_result", "Input tag %q is not expected", kind)

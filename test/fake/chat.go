@@ -53,7 +53,7 @@ func Azure(model Model) harness.Answer {
 	}.serve(model)
 }
 
-// DeepSeek thinks unless told not to, and then wants reasoning_content back with each call.
+// DeepSeek thinks unless told not to, and then wants reasoning_content back with each assistant message.
 func DeepSeek(model Model) harness.Answer {
 	return chatServer{
 		prefix: versioned, keyHeader: "Authorization", keyScheme: "Bearer ", refuse: refusedByDeepSeek, status: 400, callID: "call_%02d_n%d",
@@ -66,6 +66,13 @@ func Mistral(model Model) harness.Answer {
 	return chatServer{
 		prefix: versioned, keyHeader: "Authorization", keyScheme: "Bearer ", refuse: refusedByMistral, status: 422, callID: "m%05dn%02d",
 		usageOnFinish: true,
+	}.serve(model)
+}
+
+// Qwen is a server with Qwen's chat template, which takes one system message, in first place.
+func Qwen(model Model) harness.Answer {
+	return chatServer{
+		prefix: versioned, keyHeader: "Authorization", keyScheme: "Bearer ", refuse: refusedByQwen, status: 400, callID: "call_%dn%d",
 	}.serve(model)
 }
 
@@ -202,8 +209,11 @@ func refusedByDeepSeek(r *chatRequest) error {
 	case r.has(`messages.#(role=="developer")`):
 		return errors.New("unknown variant `developer`")
 	}
+	if r.Media > 0 && r.JSON.Get("model").Str == "deepseek-v4-pro" {
+		return errors.New("unknown variant `image_url`, expected `text`")
+	}
 	for _, m := range r.messages {
-		if thinks && len(r.Tools) > 0 && m.Get("tool_calls.0").Exists() && m.Get("reasoning_content").Type != gjson.String {
+		if thinks && len(r.Tools) > 0 && m.Get("role").Str == "assistant" && m.Get("reasoning_content").Type != gjson.String {
 			return errors.New("the `reasoning_content` in the thinking mode must be passed back to the API")
 		}
 	}
@@ -216,10 +226,24 @@ func refusedByMistral(r *chatRequest) error {
 			return fmt.Errorf("tool call id was %s but must be a-z, A-Z, 0-9, with a length of 9", id)
 		}
 	}
-	for _, m := range r.messages {
+	for i, m := range r.messages {
+		if role := m.Get("role").Str; i > 0 && r.messages[i-1].Get("role").Str == "tool" && (role == "user" || role == "system") {
+			return fmt.Errorf("unexpected role '%s' after role 'tool'", role)
+		}
 		if err := onlyFields(m, "role content name tool_calls tool_call_id prefix"); err != nil || m.Get("role").Str == "developer" {
 			return cmp.Or(err, errors.New("input tag 'developer' does not match any of the expected tags"))
 		}
 	}
 	return onlyFields(r.JSON, chatFields+" random_seed safe_prompt")
+}
+
+func refusedByQwen(r *chatRequest) error {
+	for i, m := range r.messages {
+		if role := m.Get("role").Str; role == "developer" {
+			return errors.New("unexpected message role")
+		} else if role == "system" && i > 0 {
+			return errors.New("system message must be at the beginning")
+		}
+	}
+	return nil
 }

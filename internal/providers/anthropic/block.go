@@ -27,6 +27,7 @@ func (d *decoder) begin(index int, head rawjson.Value, out *providers.Output) *c
 	case kind.Is("text"):
 		b.kind = chat.TextPart
 		out.Add(chat.Event{Kind: chat.TextEvent, Text: head.Get("text").Text()})
+		out.Skip("citations", head.Get("citations"))
 	case kind.Is("thinking"):
 		b.kind, b.gathered = chat.ThinkingPart, append(b.gathered, head.Get("signature").Text()...)
 		out.Add(chat.Event{Kind: chat.ThinkingEvent, Text: head.Get("thinking").Text()})
@@ -56,6 +57,7 @@ func (d *decoder) extend(index int, delta rawjson.Value, out *providers.Output) 
 	switch b.kind {
 	case chat.TextPart:
 		out.Add(chat.Event{Kind: chat.TextEvent, Text: delta.Get("text").Text()})
+		out.Skip("citations", delta.Get("citation"))
 	case chat.ThinkingPart:
 		out.Add(chat.Event{Kind: chat.ThinkingEvent, Text: delta.Get("thinking").Text()})
 		b.gathered = append(b.gathered, delta.Get("signature").Text()...)

@@ -11,7 +11,7 @@ var gatewaysMark = rawjson.MustParse(`{"type":"ephemeral"}`)
 
 // clientsMark returns the cache_control on a part, or on anything inside it.
 func clientsMark(p *chat.Part) rawjson.Value {
-	mark := p.Source.Get("cache_control")
+	mark := p.Source.Get("cache_control").Or(p.CacheMark)
 	for i := range p.Content {
 		mark = mark.Or(clientsMark(&p.Content[i]))
 	}

@@ -109,11 +109,15 @@ func isBlankText(p *chat.Part) bool { return p.Kind == chat.TextPart && p.Text.I
 // needsMending reports whether the API would refuse a Messages client's own block.
 func needsMending(p *chat.Part) bool {
 	for i := range p.Content {
-		if isBlankText(&p.Content[i]) {
+		if isBlankText(&p.Content[i]) || isMislabelled(&p.Content[i]) {
 			return true
 		}
 	}
-	return p.Kind == chat.CallPart && p.Object.Kind() != rawjson.Object
+	return p.Kind == chat.CallPart && p.Object.Kind() != rawjson.Object || isMislabelled(p)
+}
+
+func isMislabelled(p *chat.Part) bool {
+	return p.Kind == chat.ImagePart && p.Media.Base64 != nil && p.Media.Type() != p.Media.MIME
 }
 
 func runEnd(all []message, start int) (end int) {

@@ -116,8 +116,11 @@ func (e *encoder) result(p *chat.Part) *chat.Error {
 }
 
 func (e *encoder) media(p *chat.Part) *chat.Error {
-	media := p.Media
-	if p.Kind == chat.ImagePart {
+	media, mediaType := p.Media, ""
+	if media.Base64 != nil {
+		mediaType = e.MediaType(media)
+	}
+	if strings.HasPrefix(mediaType, "image/") || p.Kind == chat.ImagePart && mediaType != "application/pdf" {
 		e.w.Literal(`"type":"image"`)
 	} else if e.w.Literal(`"type":"document"`); len(media.Filename) > 0 {
 		e.w.Key("title").Text(media.Filename)
@@ -135,7 +138,7 @@ func (e *encoder) media(p *chat.Part) *chat.Error {
 		}
 		e.w.Literal(`"type":"text","media_type":"text/plain"`).Key("data").Text(rawjson.Escape(text))
 	default:
-		e.w.Literal(`"type":"base64"`).Key("media_type").String(strings.Replace(media.MIME, "/jpg", "/jpeg", 1)).Key("data").Text(media.Base64)
+		e.w.Literal(`"type":"base64"`).Key("media_type").String(mediaType).Key("data").Text(media.Base64)
 	}
 	e.w.EndObject()
 	return nil

@@ -104,7 +104,7 @@ func TestHistoryIsMadeValid(t *testing.T) {
 			want: `[[{"type":"tool_use","id":"c1","name":"now","input":{}}],["tool_result","text"]]`, notes: "tool_call.arguments=emptied"},
 		{name: "a late system message is user text", history: late, path: "[system.#.text,messages.0.content.#.text]", want: `[["A"],["hi","B"]]`, notes: "system=user_text"},
 		{name: "or stays where the model takes it", traits: newestModel, history: late, path: "messages.#.role", want: `["user","system"]`},
-		{name: "unsigned thinking never goes", native: true, path: "messages.1.content", want: `[{"type":"redacted_thinking","data":"x"}]`,
+		{name: "unsigned thinking never goes", native: true, notes: "thinking=dropped", path: "messages.1.content", want: `[{"type":"redacted_thinking","data":"x"}]`,
 			history: hi + `,{"role":"assistant","content":[{"type":"thinking","thinking":"a","signature":""},{"type":"redacted_thinking","data":"x"}]},` + hi},
 		{name: "a prefill is trimmed", history: hi + `,{"role":"assistant","content":"a\n"}`, path: "messages.1.content.0.text", want: `"a"`, notes: "prefill=trimmed"},
 		{name: "media", path: "messages.0.content.#.source", want: `[{"type":"url","url":"https://a.example/b"},{"type":"text","media_type":"text/plain","data":"hi"}]`,

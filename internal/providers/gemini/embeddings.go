@@ -10,7 +10,8 @@ import (
 // client's API because it puts the reply into that shape, to be relayed.
 var Embeddings = &providers.Codec{API: chat.Embeddings, Encode: encodeEmbeddings}
 
-const maxBatch = 100
+// MaxBatch is the most inputs that one call takes.
+const MaxBatch = 100
 
 func encodeEmbeddings(call *providers.Call) (providers.Decoder, *chat.Error) {
 	req, model := call.Request, call.Endpoint.UpstreamModel
@@ -20,9 +21,6 @@ func encodeEmbeddings(call *providers.Call) (providers.Decoder, *chat.Error) {
 		call.Notes.Note(field.Name, "dropped")
 	}
 	inputs := len(req.Inputs)
-	if inputs > maxBatch {
-		return nil, chat.Cannot("input", "holds more than the %d texts that %s takes at once", maxBatch, call.Endpoint.ModelName)
-	}
 	w := call.Body.Object().Key("requests").Array()
 	for _, input := range req.Inputs {
 		if input.Tokens > 0 {

@@ -126,6 +126,8 @@ func (e *encoder) results(turn []chat.Message) (media []*chat.Part) {
 			if result.Content[i].Media != nil {
 				media = append(media, &result.Content[i])
 				e.Notes.Note("tool_result.media", "moved_to_user_message")
+			} else if result.Content[i].Kind == chat.OpaquePart {
+				e.Notes.Note("content."+result.Content[i].Name, "dropped")
 			}
 		}
 	}

@@ -31,7 +31,7 @@ func (e *encoder) media(p *chat.Part) *chat.Error {
 
 // inlineData opens a part, and leaves it open.
 func (e *encoder) inlineData(media *chat.Media) *rawjson.Writer {
-	return e.w.Object().Key("inlineData").Object().Key("mimeType").String(media.MIME).Key("data").Text(media.Base64).EndObject()
+	return e.w.Object().Key("inlineData").Object().Key("mimeType").String(e.MediaType(media)).Key("data").Text(media.Base64).EndObject()
 }
 
 // typeAt tells the type of a part's URL, or "" to leave that to Gemini.

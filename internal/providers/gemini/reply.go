@@ -33,11 +33,16 @@ func (d *decoder) Whole(body rawjson.Value, out *providers.Output) *chat.Error {
 func (d *decoder) Frame(frame rawjson.Value, out *providers.Output) *chat.Error {
 	candidate := frame.Get("candidates").Index(0)
 	reason := finishReason(frame, candidate)
+	out.Skip("citations", candidate.Get("citationMetadata"))
+	out.Skip("grounding", candidate.Get("groundingMetadata").Or(candidate.Get("urlContextMetadata")))
 	readUsage(frame, out.Finished || reason != "", out)
 	switch {
 	case frame.Get("error").IsSet():
 		return providers.Failure(frame)
 	case out.Finished:
+		for _, part := range candidate.Get("content").Get("parts").Items() {
+			out.Skip("after_finish", part.Get("text").Or(part))
+		}
 		return nil
 	case !d.started:
 		d.started = true
@@ -61,8 +66,10 @@ func (d *decoder) part(part rawjson.Value, out *providers.Output) *chat.Error {
 		return d.call(part, out)
 	case part.Get("thought").Bool():
 		out.Add(chat.Event{Kind: chat.ThinkingEvent, Text: text.Text()})
+		out.Skip("thought_media", media)
 	case media.IsSet():
 		out.Add(chat.Event{Kind: chat.TextEvent, Text: markdown(media)})
+		out.Lose("media", "markdown")
 	case text.IsSet():
 		out.Add(chat.Event{Kind: chat.TextEvent, Text: text.Text()})
 	default:

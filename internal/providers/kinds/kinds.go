@@ -58,6 +58,7 @@ var All = []*providers.Kind{
 		Credential:    providers.KeyHeader{Name: "X-Goog-Api-Key"},
 		KeyVariable:   "GEMINI_API_KEY",
 		Codecs:        codecs{chat.Generate: gemini.Codec, chat.Embed: gemini.Embeddings},
+		MaxInputs:     gemini.MaxBatch,
 		ListingPrefix: "models/",
 		Vendor:        "google",
 		TraceName:     "gcp.gemini",

@@ -2,6 +2,7 @@ package openai
 
 import (
 	"bytes"
+	"cmp"
 
 	"drover/internal/chat"
 	"drover/internal/providers"
@@ -11,13 +12,16 @@ import (
 // calls puts tool-call fragments together, and emits the calls one after
 // another however the server numbered, repeated or interleaved them.
 type calls struct {
-	list []*call
+	names *toolNames
+	list  []*call
 	// earlier finds the latest call of a description among all but the last, which most fragments are for.
 	earlier map[description]*call
 	// open is the first call that may still get arguments. Later ones wait for it.
 	open int
 	// postponed is text that arrived in the middle of a call's arguments.
 	postponed []chat.Event
+	// overrun says that arguments came for a call that had closed.
+	overrun bool
 }
 
 type call struct {
@@ -29,7 +33,10 @@ type call struct {
 	seal      *chat.Seal
 	freeText  bool
 	arguments rawjson.Text
-	announced bool
+	// listed says that it came among others and without an index, as only whole calls do.
+	listed bool
+	// announced and closed say that its first and its last event have been emitted.
+	announced, closed bool
 	// sent is how much of the arguments has been emitted.
 	sent    int
 	closure closure
@@ -68,7 +75,7 @@ func (c *calls) latest(d description) *call {
 }
 
 // add takes in one fragment: an entry of tool_calls, and its function.
-func (c *calls) add(entry, function rawjson.Value, whole bool, ids *providers.CallIDs) {
+func (c *calls) add(entry, function rawjson.Value, whole, amongOthers bool, ids *providers.CallIDs) {
 	id, name, arguments := entry.Get("id").String(), function.Get("name").String(), function.Get("arguments").Or(function.Get("input"))
 	text := arguments.Text()
 	if arguments.Kind() == rawjson.Object {
@@ -83,16 +90,26 @@ func (c *calls) add(entry, function rawjson.Value, whole bool, ids *providers.Ca
 	}
 	if target == nil {
 		target = &call{index: entry.Get("index").Int(), upstreamID: id, id: ids.Next(id), freeText: entry.Get("custom").IsSet()}
+		target.listed = amongOthers && !entry.Get("index").IsSet()
 		c.push(target)
 	}
 	if target.name == "" {
 		target.name = name
+	} else if name != "" {
+		target.name = cmp.Or(c.names.extended(target, name), target.name)
 	}
 	if extra := entry.Get("extra_content"); extra.IsSet() { // Gemini's signature, on its compatible API.
 		data := new(rawjson.Writer).Object().Key("extra_content").Value(extra).EndObject().Bytes()
 		target.seal = &chat.Seal{API: chat.Completions, Data: rawjson.MustParse(string(data))}
 	}
-	target.arguments = append(target.arguments, text...)
+	switch {
+	case text.IsBlank() && target.isPlaceholder():
+	case target.isPlaceholder():
+		target.arguments, target.closure = bytes.Clone(text), closure{}
+	default:
+		c.overrun = c.overrun || target.closed && !text.IsBlank()
+		target.arguments = append(target.arguments, text...)
+	}
 }
 
 // repeats reports whether a fragment sums up the latest call, which must not run twice.
@@ -118,7 +135,11 @@ func (c *calls) continued(index rawjson.Value, id, name string, arguments rawjso
 		return nil // The new call's name follows.
 	case latest == nil || name == "" || latest.name == "":
 		return latest
-	case id != "" && id != latest.upstreamID, name != latest.name, !arguments.IsBlank() && !latest.freeText && latest.complete():
+	case id != "" && id != latest.upstreamID:
+		return nil
+	case name != latest.name && c.names.extended(latest, name) != "", name == latest.name && id != "" && latest.isPlaceholder():
+		return latest
+	case name != latest.name, !arguments.IsBlank() && !latest.freeText && latest.complete():
 		return nil
 	}
 	return latest
@@ -127,13 +148,19 @@ func (c *calls) continued(index rawjson.Value, id, name string, arguments rawjso
 // complete reports whether the arguments so far are a whole JSON value.
 func (c *call) complete() bool { return c.freeText || c.closure.reached(c.arguments) }
 
+// isPlaceholder reports whether the arguments so far are an empty object, with which some servers open every call.
+func (c *call) isPlaceholder() bool {
+	return c.sent == 0 && !c.freeText && !c.listed && string(c.arguments) == "{}"
+}
+
 // postpone keeps text back if it would interrupt a call. Otherwise the text closes the open call.
 func (c *calls) postpone(text chat.Event) bool {
 	if c.open == len(c.list) {
 		return false
 	}
 	open := c.list[c.open]
-	if c.open == len(c.list)-1 && len(c.postponed) == 0 && open.announced && open.complete() {
+	if c.open == len(c.list)-1 && len(c.postponed) == 0 && open.announced && !open.isPlaceholder() && open.complete() {
+		open.closed = true
 		c.open++
 		return false
 	}
@@ -147,8 +174,14 @@ func (c *calls) emit(choice int, end bool, out *providers.Output) {
 	for ; c.open < len(c.list) && c.list[c.open].name != ""; c.open++ {
 		open := c.list[c.open]
 		if !open.announced {
+			if !end && !c.names.isWhole(open) {
+				return
+			}
 			open.announced = true
 			out.Add(chat.Event{Kind: chat.CallEvent, Choice: choice, Call: c.open, ID: open.id, Name: open.name, Seal: open.seal})
+		}
+		if !end && open.isPlaceholder() {
+			return
 		}
 		if end && !open.freeText && open.arguments.IsBlank() {
 			open.arguments = append(open.arguments, "{}"...)
@@ -158,6 +191,7 @@ func (c *calls) emit(choice int, end bool, out *providers.Output) {
 		if !end && (c.open == len(c.list)-1 || !open.complete()) {
 			return
 		}
+		open.closed = true
 	}
 	if end {
 		out.Events, c.postponed = append(out.Events, c.postponed...), nil

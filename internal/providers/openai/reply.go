@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"cmp"
 	"strings"
 
 	"drover/internal/chat"
@@ -17,6 +18,7 @@ const (
 // decoder reads a reply, and mends the quirks of compatible servers as it goes.
 type decoder struct {
 	ids      providers.CallIDs
+	names    toolNames
 	started  bool
 	choices  []choice
 	finished int
@@ -27,14 +29,17 @@ type decoder struct {
 type choice struct {
 	index           int
 	begun, finished bool
-	calls           calls
-	details         details
+	// reason is the finish that was given, and late says that a call has come after it.
+	reason  chat.FinishReason
+	late    bool
+	calls   calls
+	details details
 }
 
 func newDecoder(req *chat.Request) *decoder {
-	d := &decoder{ids: providers.NewCallIDs(req), choices: make([]choice, max(req.Choices, 1))}
+	d := &decoder{ids: providers.NewCallIDs(req), names: toolNames{tools: req.Tools}, choices: make([]choice, max(req.Choices, 1))}
 	for i := range d.choices {
-		d.choices[i].index = i
+		d.choices[i].index, d.choices[i].calls.names = i, &d.names
 	}
 	return d
 }
@@ -56,6 +61,7 @@ func (d *decoder) read(body rawjson.Value, out *providers.Output, whole bool) *c
 	if isFailure(body) {
 		return providers.Failure(body)
 	}
+	out.Skip("citations", body.Get("citations").Or(body.Get("search_results"))) // Perplexity's.
 	for position, raw := range body.Get("choices").Items() {
 		index := position
 		if given := raw.Get("index"); given.IsSet() {
@@ -114,21 +120,31 @@ func (d *decoder) readMessage(c *choice, message rawjson.Value, out *providers.O
 	c.details.add(message.Get("reasoning_details"))
 	c.content(message.Get("content"), chat.TextEvent, out)
 	c.text(chat.RefusalEvent, message.Get("refusal").Text(), out)
+	for _, member := range [...]string{"annotations", "audio", "images", "executed_tools"} {
+		out.Skip(member, message.Get(member))
+	}
 
+	several := message.Get("tool_calls").Index(1).Exists()
 	for _, call := range message.Get("tool_calls").Items() {
 		if c.crowded() {
 			return
 		}
-		c.calls.add(call, call.Get("function").Or(call.Get("custom")), whole, &d.ids)
+		c.calls.add(call, call.Get("function").Or(call.Get("custom")), whole, several, &d.ids)
 		out.Mended = true
 	}
 	legacy := message.Get("function_call")
 	if legacy.IsSet() && message.Get("tool_calls").Len() == 0 &&
 		(legacy.Get("name").String() != "" || len(c.calls.list) > 0) {
-		c.calls.add(rawjson.Value{}, legacy, whole, &d.ids)
+		c.calls.add(rawjson.Value{}, legacy, whole, false, &d.ids)
 		out.Mended = true
 	}
-	c.calls.emit(c.index, c.finished, out)
+	// Of several choices, one that has finished is already with the client.
+	c.late = c.late || c.finished && len(d.choices) == 1 && c.calls.open < len(c.calls.list)
+	c.calls.emit(c.index, c.finished && !c.late, out)
+	if c.calls.overrun {
+		out.Lose("tool_call.arguments", "cut")
+		c.calls.overrun = false
+	}
 	if len(c.calls.list) > 0 || len(c.details) > 0 {
 		d.kept += len(message.Raw())
 	}
@@ -144,6 +160,9 @@ func (c *choice) content(content rawjson.Value, kind chat.EventKind, out *provid
 	for _, part := range content.Items() {
 		c.content(part.Get("thinking"), chat.ThinkingEvent, out)
 		c.text(kind, part.Get("text").Text(), out)
+		if !part.Get("text").Or(part.Get("thinking")).Exists() {
+			out.Lose(cmp.Or(part.Get("type").String(), "content"), "dropped")
+		}
 		out.Mended = true
 	}
 }
@@ -181,6 +200,9 @@ func (d *decoder) finish(c *choice, given string, raw rawjson.Value, out *provid
 		}
 	}
 	if c.finished { // OpenRouter finishes twice.
+		if c.late && c.reason == chat.Stop {
+			c.reason = reason
+		}
 		out.Mended = true
 		return nil
 	}
@@ -194,8 +216,25 @@ func (d *decoder) finish(c *choice, given string, raw rawjson.Value, out *provid
 		out.Add(chat.Event{Kind: chat.SealEvent, Choice: c.index, Seal: seal})
 	}
 	out.Add(chat.Event{Kind: chat.FinishEvent, Choice: c.index, Finish: chat.Finish{Reason: reason}})
-	c.finished = true
+	c.finished, c.reason = true, reason
 	d.finished++
 	out.Finished = d.finished == len(d.choices)
+	return nil
+}
+
+// Holds reports whether calls came after the finish.
+func (d *decoder) Holds() bool { return d.choices[0].late }
+
+// Release closes those calls, and corrects the finish, or an agent would not run them.
+func (d *decoder) Release(_ rawjson.Value, out *providers.Output) *chat.Error {
+	c := &d.choices[0]
+	c.calls.emit(0, true, out)
+	if c.calls.open < len(c.calls.list) {
+		return chat.Botched("the upstream sent a tool call without a name")
+	}
+	if c.reason == chat.Stop {
+		c.reason = chat.ToolCalls
+	}
+	out.Add(chat.Event{Kind: chat.FinishEvent, Finish: chat.Finish{Reason: c.reason}})
 	return nil
 }

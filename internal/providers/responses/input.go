@@ -98,7 +98,7 @@ func (e *encoder) assistant(rest []chat.Message) {
 		switch p := &parts[i]; p.Kind {
 		case chat.TextPart:
 			if len(p.Text) > 0 {
-				e.w.Object().Literal(`"role":"assistant"`).Key("content").Text(p.Text).Optional("phase", phase(parts[nextCall:])).EndObject()
+				e.w.Object().Literal(`"role":"assistant"`).Key("content").Text(p.Text).Optional("phase", phase(p, parts[nextCall:])).EndObject()
 			}
 		case chat.ThinkingPart:
 			// Reasoning is refused without the item that it led to.
@@ -107,6 +107,8 @@ func (e *encoder) assistant(rest []chat.Message) {
 			}
 		case chat.CallPart:
 			e.call(p)
+		case chat.ImagePart, chat.DocumentPart:
+			e.Notes.Note("assistant.media", "dropped")
 		default:
 			e.opaque(p)
 		}
@@ -117,10 +119,10 @@ func isOutput(p chat.Part) bool {
 	return p.Kind == chat.CallPart || p.Kind == chat.TextPart && len(p.Text) > 0
 }
 
-// phase finds a text's phase, which is kept in the seal of the call that follows it.
-func phase(fromCall []chat.Part) rawjson.Value {
-	if len(fromCall) == 0 {
-		return rawjson.Value{}
+// phase finds a text's phase. Turn memory from the first release has it in the seal of the call that follows.
+func phase(text *chat.Part, fromCall []chat.Part) rawjson.Value {
+	if text.Seal != nil || len(fromCall) == 0 {
+		return text.Seal.For(chat.Responses).Get("phase")
 	}
 	return fromCall[0].Seal.For(chat.Responses).Get("phase")
 }

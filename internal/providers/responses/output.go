@@ -56,10 +56,6 @@ func (d *decoder) announce(it *outputItem, v rawjson.Value, out *providers.Outpu
 	if !d.native || call.ID == "" {
 		call.ID = d.ids.Next(call.ID)
 	}
-	if d.phase.IsSet() && !d.native { // Other clients have no way to send it back.
-		data := new(rawjson.Writer).Object().Key("phase").Value(d.phase).EndObject().Bytes()
-		call.Seal, d.phase = &chat.Seal{API: chat.Responses, Data: rawjson.MustParse(string(data))}, rawjson.Value{}
-	}
 	if d.emit(it, call, out); it.isCustom {
 		d.emit(it, chat.Event{Kind: chat.ArgumentsEvent, Text: rawjson.Text(item.InputOpening)}, out)
 	}
@@ -123,11 +119,18 @@ func (d *decoder) complete(it *outputItem, v rawjson.Value, out *providers.Outpu
 		d.announce(it, v, out)
 		d.catchUpCall(it, v, out)
 	case "message":
-		d.phase = v.Get("phase").Clone()
 		offset := 0
 		for _, part := range v.Get("content").Items() {
 			offset = d.catchUp(it, chat.TextEvent, part.Get("text").Text(), offset, out)
 			offset = d.catchUp(it, chat.RefusalEvent, part.Get("refusal").Text(), offset, out)
+			out.Skip("annotations", part.Get("annotations"))
+			if !part.Get("text").Or(part.Get("refusal")).Exists() {
+				out.Skip("content", part)
+			}
+		}
+		if phase := v.Get("phase"); phase.IsSet() && it.read > 0 {
+			data := new(rawjson.Writer).Object().Key("phase").String(phase.String()).EndObject().Bytes()
+			d.emit(it, chat.Event{Kind: chat.PhaseEvent, Seal: &chat.Seal{API: chat.Responses, Data: rawjson.MustParse(string(data))}}, out)
 		}
 	case "reasoning":
 		if it.read == 0 {

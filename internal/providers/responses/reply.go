@@ -14,8 +14,6 @@ type decoder struct {
 	started bool
 	itemList
 	queue
-	// phase is that of the latest message, until a call takes it.
-	phase rawjson.Value
 }
 
 func (d *decoder) Whole(body rawjson.Value, out *providers.Output) *chat.Error {
@@ -41,6 +39,8 @@ func (d *decoder) Frame(data rawjson.Value, out *providers.Output) *chat.Error {
 		d.announce(d.add(data.Get("item").Get("id"), data.Get("output_index").Int()), data.Get("item"), out)
 	case "response.output_item.done":
 		d.complete(d.find(data.Get("item").Get("id"), data.Get("output_index").Int()), data.Get("item"), out)
+	case "response.output_text.annotation.added":
+		out.Skip("annotations", data.Get("annotation"))
 	case "response.created", "response.in_progress":
 		d.start(data.Get("response"), out)
 	case "response.completed", "response.incomplete", "response.failed":

@@ -81,7 +81,7 @@ func TestRequestsReachTheUpstream(t *testing.T) {
 			path: "[tools.#.type,input.#]", want: `[["namespace","web_search","function"],5]`},
 		{name: "tools are flattened for Chat, and calls share a message", to: openai.Codec, body: codex,
 			path:  "[tools.#.function.name,tools.2.function.description,messages.#.role,messages.0.tool_calls.#.function]",
-			notes: "tools.web_search=dropped",
+			notes: "tools.web_search=dropped, tools.format=description",
 			want: `[["mcp__fs__read","mcp__fs__list","patch"],"The input must follow this lark grammar:\nstart: X",["assistant","tool","tool"],` +
 				`[{"name":"mcp__fs__read","arguments":"{}"},{"name":"patch","arguments":"{\"input\":\"a\\n\"}"}]]`},
 		{name: "shared fields carry over to Chat", to: openai.Codec, body: `"input":"hi","prompt_cache_key":"own","user":"u","metadata":{}`,

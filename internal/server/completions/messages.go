@@ -116,10 +116,13 @@ func (h *history) result(f *dialect.Fields, id string) {
 }
 
 func (h *history) assistant(f *dialect.Fields, m *chat.Message) {
-	if thinking := f.Get("reasoning_content").Text(); len(thinking) > 0 {
+	if thinking := f.Get("reasoning_content").Or(f.Object.Get("reasoning")).Text(); len(thinking) > 0 {
 		h.parts = append(h.parts, chat.Part{Kind: chat.ThinkingPart, Text: thinking})
 	}
 	h.parts = h.content(f, h.parts, f.Optional)
+	if refusal := f.Object.Get("refusal").Text(); len(refusal) > 0 {
+		h.parts = append(h.parts, chat.Part{Kind: chat.TextPart, Text: refusal})
+	}
 	for i, source := range f.Optional("tool_calls", rawjson.Array).Items() {
 		call := dialect.Open(source)
 		id, function := call.Required("id", rawjson.String).String(), source.Get("custom")

@@ -70,10 +70,10 @@ func (r *renderer) close(gateway []byte) {
 }
 
 // choices writes the frame's choices. Without a frame there is one, which ends for the given reason.
-func (r *renderer) choices(c *chat.Chunk, reason chat.FinishReason) {
+func (r *renderer) choices(c *chat.Chunk, final chat.FinishReason) {
 	r.w.Key("choices").Array()
 	if !c.Raw.Exists() {
-		r.choice(0, rawjson.Value{}, c.Events, reason)
+		r.choice(0, rawjson.Value{}, c.Events, final)
 	}
 	for position, raw := range c.Raw.Get("choices").Items() {
 		index, reason := position, chat.FinishReason("")
@@ -84,6 +84,9 @@ func (r *renderer) choices(c *chat.Chunk, reason chat.FinishReason) {
 			if e := &c.Events[i]; e.Kind == chat.FinishEvent && e.Choice == index {
 				reason = e.Finish.Reason
 			}
+		}
+		if index == 0 && reason != "" {
+			reason = cmp.Or(final, reason) // A call may have come after the frame's own finish.
 		}
 		if index >= 0 && index < max(r.req.Choices, 1) {
 			r.choice(index, raw, c.Events, reason)

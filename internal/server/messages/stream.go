@@ -88,14 +88,15 @@ func (s *stream) sealed(own rawjson.Value) {
 	s.endBlock()
 }
 
-// start opens the message, once. Its usage is not known until its end.
+// start opens the message, once. Clients read the prompt's size here, so an estimate stands in until the end.
 func (s *stream) start(id, model string) {
 	if s.started {
 		return
 	}
 	s.started = true
 	writeHead(s.event("message_start").Key("message").Object(), cmp.Or(id, s.req.ReplyID("msg_")), cmp.Or(model, s.req.Model))
-	s.w.Literal(`"content":[],"stop_reason":null,"stop_sequence":null,"usage":{"input_tokens":0,"output_tokens":0}`).EndObject()
+	s.w.Literal(`"content":[],"stop_reason":null,"stop_sequence":null`).Key("usage").Object()
+	s.w.Key("input_tokens").Int(s.req.EstimatePrompt()).Literal(`"output_tokens":0`).EndObject().EndObject()
 	s.send()
 }
 

@@ -64,7 +64,9 @@ func (h *history) item(source rawjson.Value) (chat.Role, *chat.Error) {
 		role = chat.User
 	case kind.Is("message"), !kind.IsSet():
 		role = readRole(&f)
+		start := len(h.parts)
 		h.parts = readContent(&f, "content", h.parts)
+		keepPhase(source, h.parts[start:])
 	case kind.Is(item.FunctionCall), kind.Is(item.CustomCall):
 		h.parts = append(h.parts, readCall(&f, kind.Is(item.CustomCall)))
 	case kind.Is(item.FunctionCall + "_output"), kind.Is(item.CustomCall + "_output"):
@@ -97,6 +99,19 @@ func (h *history) opaque(f *dialect.Fields, kind rawjson.Text) chat.Role {
 		return chat.Assistant
 	}
 	return chat.User
+}
+
+// keepPhase ties a message's phase to its texts, so that it outlives a change to the turn.
+func keepPhase(message rawjson.Value, parts []chat.Part) {
+	if !message.Get("phase").IsSet() {
+		return
+	}
+	seal := &chat.Seal{API: chat.Responses, Data: message}
+	for i := range parts {
+		if parts[i].Kind == chat.TextPart {
+			parts[i].Seal = seal
+		}
+	}
 }
 
 func opaquePart(source rawjson.Value) chat.Part {

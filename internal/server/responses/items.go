@@ -58,6 +58,8 @@ type openItem struct {
 	tool *chat.Tool
 	// seal is the upstream's own form of a reasoning item.
 	seal rawjson.Value
+	// phase is a message's, which is known only at its end.
+	phase rawjson.Value
 }
 
 func (r *renderer) render(events []chat.Event) {
@@ -73,6 +75,10 @@ func (r *renderer) render(events []chat.Event) {
 			r.write(e.Text)
 		case chat.CallEvent:
 			r.openCall(e)
+		case chat.PhaseEvent:
+			if r.open.shape == textShape {
+				r.open.phase = e.Seal.For(chat.Responses).Get("phase")
+			}
 		case chat.SealEvent, chat.OpaqueEvent:
 			own := e.Seal.For(chat.Responses)
 			if e.Kind == chat.SealEvent && r.open.shape == thinkingShape {
@@ -86,7 +92,7 @@ func (r *renderer) render(events []chat.Event) {
 }
 
 func (r *renderer) extend(s *shape, e *chat.Event) {
-	if r.open.shape != s {
+	if r.open.shape != s || r.open.phase.IsSet() {
 		// Thinking from this API comes with its item's id, to which the encrypted content belongs.
 		r.openItem(openItem{shape: s, id: cmp.Or(e.ID, item.NewID(s.prefix))})
 	}
@@ -202,7 +208,7 @@ func (it *openItem) writeItem(w *rawjson.Writer, status string) {
 		item.WriteCallHead(w, &it.call, it.tool)
 		w.Key(it.field).Text(it.text)
 	default:
-		w.Literal(it.head).Key(it.list).Array()
+		w.Literal(it.head).Optional("phase", it.phase).Key(it.list).Array()
 		if len(it.text) > 0 {
 			it.writePart(w)
 		}
