@@ -76,7 +76,7 @@ func TestAPicturesBytesDecideItsType(t *testing.T) {
 
 func TestSystemMessagesSuitATemplateThatTakesOne(t *testing.T) {
 	const history = `[{"role":"developer","content":"B"},{"role":"user","content":"Go."},{"role":"assistant","content":"Done."},{"role":"developer","content":"C"}]`
-	for _, model := range []string{"Qwen/Qwen3.5-27B"} {
+	for _, model := range []string{"Qwen/Qwen3.5-27B", "in-house"} {
 		g, up, _ := serveFake(t, "compatible", upstreamModel(model), fake.Qwen(fake.Says("Hi")))
 		g.Post("/v1/responses", `{"model":"m","instructions":"A","input":`+history+`}`).Want(200, adjustedHeader, "system=joined, system=user_text")
 		wantSent(t, up, "messages.#.[role,content]", `[["system","A\n\nB"],["user","Go."],["assistant","Done."],["user","C"]]`)
@@ -85,6 +85,9 @@ func TestSystemMessagesSuitATemplateThatTakesOne(t *testing.T) {
 }
 
 func TestMistralGetsNoUserMessageAfterATools(t *testing.T) {
+	unknown, _, _ := serveFake(t, "compatible", "models: [{name: m, provider: up, quirks: {nine_character_ids: true}}]", fake.Mistral(fake.Says("Hi")))
+	unknown.Post("/v1/messages", afterStock(`"4"`, `,{"type":"text","text":"Briefly."}`)).Want(200, "header:x-gateway-attempts", "2")
+
 	g, up, _ := serveFake(t, "compatible", upstreamModel("mistral-medium-latest"), fake.Mistral(fake.Says("Hi")))
 	for _, body := range []string{afterStock(`"4"`, `,{"type":"text","text":"Briefly."}`), afterStock("["+mislabelled+"]", "")} {
 		wantNamed(t, g.Post("/v1/messages", body).Want(200).Header.Get("X-Gateway-Adjusted"), "assistant_message=supplied")

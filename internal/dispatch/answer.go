@@ -54,7 +54,9 @@ func (c *collector) Send(chunk *chat.Chunk) error {
 	for i := range chunk.Events {
 		c.Reply.Add(&chunk.Events[i])
 	}
-	c.Reply.Losses = chunk.Losses
+	if chunk.Losses.Any() {
+		c.Reply.Losses = chunk.Losses
+	}
 	if c.chain == nil {
 		return nil
 	}

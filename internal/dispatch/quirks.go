@@ -22,15 +22,20 @@ const (
 var (
 	echoedFields    = regexp.MustCompile(`reasoning_(content|details)|["'](reasoning|refusal|annotations)["']`)
 	demandsThinking = regexp.MustCompile(`(?i)reasoning_content.*(must be passed|is missing)|missing .?reasoning_content`)
+	misplacedSystem = regexp.MustCompile(`(?i)system (message|role|prompt)s? .{0,40}(beginning|first)|(only|at most) (one|a single) system|role .system. after|unexpected message role`)
+	userAfterTool   = regexp.MustCompile(`(?i)role .user. after role .tool.`)
 )
 
 // lessons is what a target's refusals of one call have shown.
 type lessons struct {
-	refused                         []chat.Parameter
-	plainMessages, replaysReasoning bool
+	refused []chat.Parameter
+	history historyRules
 	// private says that the client may have provoked one of them, so none is kept for others.
 	private bool
 }
+
+// historyRules are the traits that a server's chat template shows by refusing a history.
+type historyRules struct{ plainMessages, replaysReasoning, firstSystemOnly, noUserAfterTool bool }
 
 // situation is what a refusal is remembered for. Many models take a parameter only while they do not reason.
 type situation struct {
@@ -60,13 +65,15 @@ func (q *learntQuirks) apply(t *target, req *chat.Request) *providers.Endpoint {
 	q.mu.RLock()
 	known := q.known[situationOf(t, req)].current()
 	q.mu.RUnlock()
-	if known == nil && t.lessons.refused == nil && !t.lessons.plainMessages && !t.lessons.replaysReasoning {
+	if known == nil && t.lessons.refused == nil && t.lessons.history == (historyRules{}) {
 		return &t.Endpoint
 	}
 	e := t.Endpoint
 	e.Refuses = slices.Concat(known, t.lessons.refused)
-	e.Traits.PlainMessages = e.Traits.PlainMessages || t.lessons.plainMessages
-	e.Traits.ReplaysReasoning = e.Traits.ReplaysReasoning || t.lessons.replaysReasoning
+	e.Traits.PlainMessages = e.Traits.PlainMessages || t.lessons.history.plainMessages
+	e.Traits.ReplaysReasoning = e.Traits.ReplaysReasoning || t.lessons.history.replaysReasoning
+	e.Traits.FirstSystemOnly = e.Traits.FirstSystemOnly || t.lessons.history.firstSystemOnly
+	e.Traits.NoUserAfterTool = e.Traits.NoUserAfterTool || t.lessons.history.noUserAfterTool
 	return &e
 }
 
@@ -86,16 +93,26 @@ func (t *target) learn(e *chat.Error) bool {
 		return true
 	}
 	malformed := !e.NoRetry && (e.Status == http.StatusBadRequest || e.Status == http.StatusUnprocessableEntity)
-	settled := l.plainMessages || l.replaysReasoning || t.Traits.PlainMessages || t.Traits.ReplaysReasoning
-	if !t.Provider.Kind.VariedServers || !malformed || settled {
+	if !t.Provider.Kind.VariedServers || !malformed {
 		return false
 	}
-	// These are about the history, which the client wrote.
-	words := e.Param + " " + e.Message
-	l.replaysReasoning = demandsThinking.MatchString(words)
-	l.plainMessages = !l.replaysReasoning && echoedFields.MatchString(words)
-	l.private = l.private || l.replaysReasoning || l.plainMessages
-	return l.replaysReasoning || l.plainMessages
+	h, words := &l.history, e.Param+" "+e.Message
+	switch {
+	case !h.firstSystemOnly && !t.Traits.FirstSystemOnly && misplacedSystem.MatchString(words):
+		h.firstSystemOnly = true
+	case !h.noUserAfterTool && !t.Traits.NoUserAfterTool && userAfterTool.MatchString(words):
+		h.noUserAfterTool = true
+	case h.plainMessages || h.replaysReasoning || t.Traits.PlainMessages || t.Traits.ReplaysReasoning:
+		return false
+	case demandsThinking.MatchString(words):
+		h.replaysReasoning = true
+	case echoedFields.MatchString(words):
+		h.plainMessages = true
+	default:
+		return false
+	}
+	l.private = true // These are about the history, which the client wrote.
+	return true
 }
 
 // confirm keeps a call's lessons once it has passed, which proves that they were the cause.

@@ -63,9 +63,12 @@ func newStopSink(call *Call, next chat.Sink, hangUp func()) *stopSink {
 }
 
 func (s *stopSink) Send(c *chat.Chunk) error {
-	cut := chat.Chunk{Closing: c.Closing}
+	cut := chat.Chunk{Closing: c.Closing, Losses: c.Losses}
 	if s.mendsFrames {
 		cut.Raw, cut.Mended = c.Raw, true
+	} else {
+		cut.Losses.Certain = slices.Clip(c.Losses.Certain) // The reader goes on adding to its own list.
+		cut.Losses.Certain.Merge(c.Losses.UnlessRelayed)
 	}
 	for _, e := range c.Events {
 		s.choices[e.Choice].pass(e, s.stops, &cut)
