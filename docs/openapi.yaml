@@ -495,6 +495,36 @@ paths:
       summary: Succeed while the process runs
       security: []
       responses: *ok
+  /health:
+    get:
+      operationId: checkLiteLLMHealth
+      tags: [Operations]
+      summary: LiteLLM's path, answered as /readyz is
+      security: []
+      responses: *ok
+  /health/readiness:
+    get:
+      operationId: checkLiteLLMReadiness
+      tags: [Operations]
+      summary: LiteLLM's name for /readyz
+      security: []
+      responses: *ok
+  /health/liveness:
+    get:
+      operationId: checkLiteLLMLiveness
+      tags: [Operations]
+      summary: LiteLLM's name for /healthz
+      security: []
+      responses:
+        "200": {description: The process runs., content: {application/json: {schema: {type: string}}}}
+  /health/liveliness:
+    get:
+      operationId: checkLiteLLMLiveliness
+      tags: [Operations]
+      summary: LiteLLM's older name for /healthz
+      security: []
+      responses:
+        "200": {description: The process runs., content: {application/json: {schema: {type: string}}}}
   /readyz:
     get:
       operationId: checkReadiness

@@ -12,7 +12,7 @@ const liteLLMFile = `shared: &azure
   api_version: 2024-10-21
 model_list:
   - model_name: chat
-    litellm_params: {<<: *azure, model: azure/east, api_key: os.environ/AZURE_KEY, rpm: 600, temperature: 0.2}
+    litellm_params: {<<: *azure, model: azure/east, api_key: os.environ/AZURE_KEY, rpm: 600, stream_timeout: 20}
     model_info: {base_model: azure/gpt-4o}
   - model_name: chat
     litellm_params: {model: openai/org/llama, litellm_credential_name: own, tpm: 150_000}
@@ -49,7 +49,7 @@ func TestLiteLLMImportServesTheSameNames(t *testing.T) {
 		"# It needs these variables: AZURE_KEY, MASTER, UP",
 		"like: gpt-4o\n weight: 600\n limits: {rpm: 600}",
 		"weight: 200\n limits: {rpm: 200, tpm: 150000}",
-		"litellm.yaml:6: model_list[0].litellm_params.temperature is not carried",
+		"litellm.yaml:6: model_list[0].litellm_params.stream_timeout is not carried",
 		`litellm.yaml:17: model_list[5] is not carried: the gateway has no provider for "bedrock"`,
 		"litellm.yaml:22: litellm_settings.success_callback is not carried",
 		"litellm.yaml:24: litellm_settings.fallbacks[0].chat[0] is not carried",
@@ -99,7 +99,7 @@ func TestLiteLLMImportCarriesOrNamesEachSetting(t *testing.T) {
 		{"{model_name: '*', litellm_params: {model: 'groq/*', rpm: 5}}", "", "call any others as groq/MODEL"},
 		{"{model_name: a, litellm_params: {model: anthropic/x, api_base: 'http://h/v1/messages/'}}", "", "base_url: http://h/v1\n"},
 		{"{model_name: a, litellm_params: {model: openai/responses/o3, rpm: os.environ/N}}", "", "api: responses"},
-		{"{model_name: a, litellm_params: {model: o3, seed: 1}}, {model_name: b, litellm_params: {model: o3, seed: 2}}", "", "[0].litellm_params.seed is not carried (in 2 places"},
+		{"{model_name: a, litellm_params: {model: o3, tags: [a]}}, {model_name: b, litellm_params: {model: o3, tags: [b]}}", "", "[0].litellm_params.tags is not carried (in 2 places"},
 		{"{model_name: a, litellm_params: {model: o3, rpm: '1,000'}}", "", "rpm is not carried: it must be a number"},
 		{"{model_name: a, litellm_params: {model: o3, rpm: 1, rpm: 2}}", "", "{rpm: 2}"},
 		{"{model_name: a, litellm_params: {model: o3, weight: 0.75}}, {model_name: a, litellm_params: {model: o1, weight: 0.25}}", "", "weight: 333"},

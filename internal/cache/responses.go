@@ -16,6 +16,8 @@ const responseVersion = 1
 type Response struct {
 	Model, Provider string
 	Reply           chat.Reply
+	// Preset is the digest of the model's defaults and extra body, or empty if it had none.
+	Preset string
 	// Raw is the body of a reply that has no parts, such as embeddings.
 	Raw   rawjson.Value
 	Usage chat.Usage
@@ -37,6 +39,7 @@ func responseKey(request []byte) string { return "response:" + hex.EncodeToStrin
 func (c *Responses) Set(ctx context.Context, request []byte, r *Response, ttl time.Duration) error {
 	w := new(rawjson.Writer).Object().Key("version").Int(responseVersion).Key("model").String(r.Model).Key("provider").String(r.Provider)
 	w.Key("reply_model").String(r.Reply.Model).Key("finish").String(string(r.Reply.Finish.Reason)).Optional("raw", r.Raw)
+	w.Key("preset").String(r.Preset)
 	writeSeal(w, "native_finish", r.Reply.Finish.Native)
 	writeParts(w, "parts", r.Reply.Parts)
 	w.Key("prompt_tokens").Int(r.Usage.Prompt).Key("completion_tokens").Int(r.Usage.Completion).Key("baseline_usd").Literal(r.Baseline.String())
@@ -54,7 +57,7 @@ func (c *Responses) Get(ctx context.Context, request []byte) (*Response, error) 
 		return nil, err
 	}
 	r := &Response{
-		Model: v.Get("model").String(), Provider: v.Get("provider").String(), Raw: v.Get("raw"),
+		Model: v.Get("model").String(), Provider: v.Get("provider").String(), Preset: v.Get("preset").String(), Raw: v.Get("raw"),
 		Usage: chat.Usage{Prompt: v.Get("prompt_tokens").Int(), Completion: v.Get("completion_tokens").Int()},
 		Reply: chat.Reply{
 			Model: v.Get("reply_model").String(), Parts: readParts(v.Get("parts")),

@@ -78,6 +78,8 @@ type Request struct {
 
 	// Native lists the client's fields that only its own API can carry.
 	Native []NativeField
+	// Added holds what a model's configuration merges into the upstream's body.
+	Added rawjson.Value
 
 	arena *arena
 	// added holds the names that AddTool was given, once they are too many to search.
@@ -100,6 +102,9 @@ type NativeField struct {
 	Essential bool
 }
 
+// Field returns a member of the body, as the configuration or else the client set it.
+func (r *Request) Field(name string) rawjson.Value { return r.Added.Get(name).Or(r.Source.Get(name)) }
+
 // NeedsOwnAPI marks a piece of the request that no other API can carry.
 func (r *Request) NeedsOwnAPI(param string) {
 	field := NativeField{Name: param, Essential: true}
@@ -119,6 +124,8 @@ type Reasoning struct {
 	Budget int
 	// Enabled is set when the client turned thinking on, with or without an amount.
 	Enabled bool
+	// ByDefault says that the model's defaults asked, and so the client's own bytes do not.
+	ByDefault bool
 }
 
 // Efforts lists the reasoning efforts, from least to most.

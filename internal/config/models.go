@@ -113,6 +113,7 @@ func (c *Config) readDeployment(m *Model, n, model *node) *Deployment {
 
 	d := c.newDeployment(m, at, entry)
 	d.Limits = readLimits(n.get("limits"))
+	d.Preset = readPreset(get("defaults"), get("extra_body"))
 	d.API = choice(get("api"), "", chat.Completions, chat.Responses)
 	if provider == nil {
 		return nil

@@ -72,15 +72,16 @@ func (a *attempts) claim(t *target, caller []ratelimit.Scope, mayWait bool) rate
 	if a.Request.Operation.Free() {
 		return ratelimit.Claim{Scopes: caller}
 	}
+	req, _ := t.WithPreset(a.Request)
 	claim := ratelimit.Claim{
 		Scopes: append(append(ModelScopes(make([]ratelimit.Scope, 0, 3+len(caller)), t.Deployment), t.scope()), caller...),
-		Tokens: a.prompt + a.outputToReserve(t),
+		Tokens: a.prompt + a.outputToReserve(t, req),
 	}
 	if mayWait {
 		claim.MaxWait = max(maxWait(a.Caller, t.Limits.MaxWait, t.Model.Limits.MaxWait)-a.waited, 0)
 	}
 	if a.Caller.Budgeted() {
-		q := newQuote(a.Request, a.prompt, t.Deployment, a.Bill.Time)
+		q := newQuote(req, a.prompt, t.Deployment, a.Bill.Time)
 		claim.Full, claim.Reduced, claim.Least = q.cost(q.cap), q.cost(min(q.cap, chat.DefaultCap)), q.cost(min(q.cap, leastReply))
 	}
 	return claim
@@ -96,8 +97,7 @@ func (d *Dispatcher) AdmitRequest(ctx context.Context, who access.Principal) (*r
 }
 
 // outputToReserve counts as the provider does: some charge the cap on arrival, the others what is generated.
-func (a *attempts) outputToReserve(t *target) int {
-	req := a.Request
+func (a *attempts) outputToReserve(t *target, req *chat.Request) int {
 	output := min(req.MaxTokens, cmp.Or(t.Traits.MaxOutput, req.MaxTokens))
 	switch {
 	case req.Operation != chat.Generate:

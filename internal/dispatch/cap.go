@@ -24,16 +24,18 @@ func fitCap(asked, prompt int, traits *chat.Traits) int {
 
 // capped returns a copy of the request with the cap that its model and the granted money allow.
 func (a *attempts) capped(d *config.Deployment, granted billing.Money, notes *chat.Adjustments) *chat.Request {
-	req := *a.Request
+	asked, lost := d.WithPreset(a.Request)
+	notes.Merge(lost)
+	req := *asked
 	req.MaxTokens = fitCap(req.MaxTokens, a.prompt, &d.Traits)
 	if a.Caller.Budgeted() && !req.Operation.Free() {
-		q := newQuote(a.Request, a.prompt, d, a.Bill.Time)
+		q := newQuote(asked, a.prompt, d, a.Bill.Time)
 		if granted < q.cost(q.cap) || q.unbounded {
 			affordable := billing.OutputFor(granted, q.cost)
 			req.MaxTokens, req.CapLowered = max(min(q.cap, chat.DefaultCap, affordable), 1), true
 		}
 	}
-	if req.MaxTokens != a.Request.MaxTokens {
+	if req.MaxTokens != asked.MaxTokens {
 		notes.Note("max_tokens", strconv.Itoa(req.MaxTokens))
 	}
 	return &req

@@ -25,7 +25,8 @@ func (a *attempts) charge(d *config.Deployment, u chat.Usage, receipt *providers
 		answered = ranAs(receipt.Model, d, named)
 	}
 	if u.Estimated && u.Mode == "" && d.Price != nil { // The reply ended before it said which tier served.
-		u.Mode = askedMode(a.Request.Source, d.Price)
+		req, _ := d.WithPreset(a.Request)
+		u.Mode = askedMode(req.Field, d.Price)
 	}
 	total := billing.Known(0)
 	for _, aside := range receipt.Asides {

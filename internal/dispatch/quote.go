@@ -40,11 +40,15 @@ func newQuote(req *chat.Request, prompt int, d *config.Deployment, at time.Time)
 		q.unbounded = q.cap == 0 && d.Price.Output > 0
 		q.cap = cmp.Or(q.cap, chat.DefaultCap)
 	}
-	bound := chat.Usage{Prompt: prompt, Region: cmp.Or(req.Source.Get("inference_geo").String(), d.Region)}
+	bound := chat.Usage{Prompt: prompt, Region: cmp.Or(req.Field("inference_geo").String(), d.Region)}
 	markDearInput(req.Source, &bound)
+	markDearInput(req.Added, &bound)
 	q.runs = []run{{price: d.Price, bound: bound, times: 1}}
-	q.runs[0].bound.Mode = askedMode(req.Source, d.Price)
+	q.runs[0].bound.Mode = askedMode(req.Field, d.Price)
 	if d.Traits.AlwaysSearches {
+		q.runs[0].bound.WebSearches = 1
+	}
+	if req.Added.Get("web_search_options").IsSet() {
 		q.runs[0].bound.WebSearches = 1
 	}
 	if !getsBody(d, req) {
@@ -57,7 +61,7 @@ func newQuote(req *chat.Request, prompt int, d *config.Deployment, at time.Time)
 		if n.role == beside {
 			r.times, r.bound.Completion = uses(req, n.options), cmp.Or(r.bound.Completion, chat.DefaultCap)
 		} else {
-			r.bound.Extras, r.bound.Mode = q.runs[0].bound.Extras, cmp.Or(askedMode(n.options, r.price), askedMode(req.Source, r.price))
+			r.bound.Extras, r.bound.Mode = q.runs[0].bound.Extras, cmp.Or(askedMode(n.options.Get, r.price), askedMode(req.Field, r.price))
 		}
 		q.runs = append(q.runs, r)
 	}
@@ -79,12 +83,12 @@ func (q quote) cost(reply int) billing.Money {
 }
 
 // askedMode is the dearest service tier or speed that a body asks for.
-func askedMode(body rawjson.Value, price *billing.Price) string {
-	tier := body.Get("service_tier").Or(body.Get("serviceTier")).String()
+func askedMode(field func(name string) rawjson.Value, price *billing.Price) string {
+	tier := field("service_tier").Or(field("serviceTier")).String()
 	if tier == "fast" { // OpenAI's other name for priority.
 		return price.Dearest(tier, "priority")
 	}
-	return price.Dearest(tier, body.Get("speed").String())
+	return price.Dearest(tier, field("speed").String())
 }
 
 // markDearInput notes in a bound whether anything in a body is audio, or is to be cached for an hour or more.
@@ -107,7 +111,7 @@ func markDearInput(v rawjson.Value, bound *chat.Usage) {
 
 // boundTools adds the uses that a request allows of the provider's own tools.
 func boundTools(req *chat.Request, bound *chat.Extras) {
-	if req.Source.Get("web_search_options").IsSet() {
+	if req.Field("web_search_options").IsSet() {
 		bound.WebSearches = 1
 	}
 	for i := range req.Tools {
@@ -130,5 +134,5 @@ func boundTools(req *chat.Request, bound *chat.Extras) {
 
 // uses is how often a request lets a tool run. Where it does not say, one use is reserved.
 func uses(req *chat.Request, tool rawjson.Value) int {
-	return min(max(tool.Get("max_uses").Or(req.Source.Get("max_tool_calls")).Int(), 1), maxUses)
+	return min(max(tool.Get("max_uses").Or(req.Field("max_tool_calls")).Int(), 1), maxUses)
 }

@@ -59,6 +59,9 @@ type deployment struct {
 	Price           price  `yaml:"price,omitempty,flow"`
 	Limits          limits `yaml:"limits,omitempty,flow"`
 
+	Defaults  map[string]any `yaml:"defaults,omitempty,flow"`
+	ExtraBody map[string]any `yaml:"extra_body,omitempty,flow"`
+
 	entry  *value
 	weight number
 }

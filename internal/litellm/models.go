@@ -72,6 +72,7 @@ func (c *converter) readDeployment(entry *value, upstream, mode string, p *provi
 		Limits:          limits{param("rpm").count(), param("tpm").count(), param("max_parallel_requests").count()},
 		Price:           readPrice(fact),
 	}
+	d.Defaults, d.ExtraBody = c.readPreset(params, mode, p)
 	upstream, bridged := strings.CutPrefix(upstream, "responses/")
 	kind := kinds.Named(p.Type)
 	if (bridged || mode == "responses") && kind.Responses != nil {

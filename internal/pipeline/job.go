@@ -27,6 +27,8 @@ type Job struct {
 
 	Request *chat.Request
 	Options Options
+	// Adjusted names what was changed as the request was read.
+	Adjusted chat.Adjustments
 	// NoCache bypasses the tool and response caches.
 	NoCache bool
 	Client  Client

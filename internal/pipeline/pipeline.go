@@ -96,6 +96,7 @@ func (p *Pipeline) generate(ctx context.Context, job *Job, query *router.Query, 
 		if err != nil {
 			return err
 		}
+		allowDefaultChoices(job, query, req, plan, box.mayHide())
 		loop := toolLoop{query: query, box: box, rec: rec, model: p.newCheckedModel(job, query, plan, rec)}
 		final, err = loop.run(ctx, req, plan.Candidates)
 		if err != nil {

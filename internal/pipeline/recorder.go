@@ -53,10 +53,12 @@ func (p *Pipeline) newRecorder(job *Job) *recorder {
 	if req.Operation.Free() { // Or reports and metrics would take it for a chat.
 		api = chat.API(req.Operation.String())
 	}
-	return &recorder{job: job, ledger: p.Ledger, telemetry: p.Telemetry, Bill: billing.NewBill(billing.Record{
+	rec := &recorder{job: job, ledger: p.Ledger, telemetry: p.Telemetry, Bill: billing.NewBill(billing.Record{
 		ID: job.ID, Time: job.Arrived, Key: key.Name, Team: key.Team, User: job.User, Tags: job.Tags, Task: job.Task,
 		API: api, Stream: req.Stream, Requested: billing.Clip(req.Model, maxName),
 	})}
+	rec.notes, rec.result.Adjusted = slices.Clone(job.Adjusted), job.Adjusted
+	return rec
 }
 
 func (r *recorder) routed(query *router.Query, plan router.Plan) {

@@ -71,7 +71,9 @@ func (c *responseCache) find(ctx context.Context, plan router.Plan) *outcome {
 	rec.degraded("response cache", err)
 	at := -1
 	if kept != nil && (!c.measured || kept.Model == plan.Candidates[0].Model.Name) { // The key may since have lost the model that answered.
-		at = slices.IndexFunc(plan.Candidates, func(c router.Candidate) bool { return c.Model.Name == kept.Model && !c.LastResort })
+		at = slices.IndexFunc(plan.Candidates, func(c router.Candidate) bool {
+			return c.Model.Name == kept.Model && c.PresetDigest() == kept.Preset && !c.LastResort
+		})
 	}
 	rec.telemetry.Looked("response", at >= 0)
 	if at < 0 {
@@ -98,7 +100,11 @@ func (c *responseCache) keep(ctx context.Context, final *outcome) {
 	if final.Reply.Losses.Any() { // A hit would lack the same, and not say so.
 		return
 	}
+	if final.Preset.Choices() > 1 { // A kept reply has room for one.
+		return
+	}
 	kept := &cache.Response{Model: final.Model.Name, Provider: final.Provider.Name, Reply: final.Reply, Usage: c.rec.Usage, Baseline: c.rec.Baseline}
+	kept.Preset = final.PresetDigest()
 	if c.keepsRaw {
 		kept.Raw = final.Unsent()[0].Raw
 	}

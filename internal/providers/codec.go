@@ -108,6 +108,7 @@ func Prepare(codec *Codec, req *chat.Request, e *Endpoint) (*Call, *chat.Error) 
 		return nil, err
 	}
 	call.decoder = decoder
+	call.mergeAdded()
 	call.omitRefused()
 	call.noteLosses()
 	if relocate := e.Provider.Kind.Path; relocate != nil {

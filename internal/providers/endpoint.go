@@ -10,6 +10,8 @@ type Endpoint struct {
 	// API is chat.Completions or chat.Responses if the configuration chose one.
 	API    chat.API
 	Traits chat.Traits
+	// Preset is nil for a model without defaults or an extra body.
+	Preset *Preset
 	// Refuses lists the optional parameters that it has said it lacks.
 	Refuses []chat.Parameter
 }
@@ -46,6 +48,7 @@ var lacks = map[chat.Operation]string{
 // SignsReplies reports whether a reply may carry seals that the next turn must
 // bring back. OpenAI's Chat Completions signs nothing.
 func (e *Endpoint) SignsReplies(req *chat.Request) bool {
+	req, _ = e.WithPreset(req)
 	return !e.Provider.Kind.HostsOpenAI || e.usesResponses(req)
 }
 

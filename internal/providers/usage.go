@@ -96,7 +96,7 @@ func (r *replyReader) usage(worked bool) chat.Usage {
 // countTools corrects the uses of the provider's tools by what only the request and the model tell.
 func (c *Call) countTools(u *chat.Usage) {
 	traits := &c.Endpoint.Traits
-	if traits.AlwaysSearches || c.Native && c.Request.Source.Get("web_search_options").IsSet() {
+	if traits.AlwaysSearches || c.Request.Added.Get("web_search_options").IsSet() || c.Native && c.Request.Source.Get("web_search_options").IsSet() {
 		u.WebSearches = max(u.WebSearches, 1)
 	}
 	if traits.OneSearchFee {

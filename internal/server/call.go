@@ -64,7 +64,11 @@ func readJob(job *pipeline.Job, r *http.Request, d *dialect.Dialect, buffer *bod
 		return err
 	}
 	job.Memory = meterOf(r)
-	req, err := d.Decode(body)
+	plain, err := withoutLiteLLM(job, body, d.API)
+	if err != nil {
+		return err
+	}
+	req, err := d.Decode(plain)
 	if err != nil {
 		job.Request.Model, job.Request.Source = body.Get("model").String(), body
 		return err
@@ -83,6 +87,7 @@ func readJob(job *pipeline.Job, r *http.Request, d *dialect.Dialect, buffer *bod
 	if job.Tags, err = tags(r.Header["X-Gateway-Tags"]); err != nil {
 		return err
 	}
+	heedLiteLLM(job, r, body)
 	return nil
 }
 

@@ -55,6 +55,11 @@ func (s *Server) Handler() http.Handler {
 
 	r.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { respond.OK(w) })
 	r.Get("/readyz", s.ready)
+	// Probes that were set up for LiteLLM keep working.
+	r.Get("/health/liveliness", liteLLMAlive)
+	r.Get("/health/liveness", liteLLMAlive)
+	r.Get("/health/readiness", s.ready)
+	r.Get("/health", s.ready)
 	for _, prefix := range []string{"/v1", ""} {
 		r.Post(prefix+"/chat/completions", s.modelCall(completions.Dialect))
 		r.Post(prefix+"/embeddings", s.modelCall(embeddings.Dialect))

@@ -118,7 +118,7 @@ func (e *encoder) translatedSettings() {
 func (e *encoder) sampling() {
 	req := e.Request
 	switch {
-	case e.Native && e.traits.Thinking == "" && !e.traits.NoSampling:
+	case e.Native && !req.Reasoning.ByDefault && e.traits.Thinking == "" && !e.traits.NoSampling:
 		e.w.Optional("temperature", req.Temperature).Optional("top_p", req.TopP).Optional("top_k", req.TopK)
 	case e.traits.NoSampling || e.thinking.on():
 		e.Drop("temperature", req.Temperature)

@@ -49,7 +49,7 @@ func (e *encoder) chooseThinking() thinking {
 		e.Notes.Note("thinking", "always_on")
 	case t.kind == adaptive && asked.kind == budgeted:
 		e.Notes.Note("thinking", adaptive)
-	case t.kind == budgeted && t.budget != asked.budget && (e.Native || asked.budget > 0):
+	case t.kind == budgeted && t.budget != asked.budget && (e.Native && !e.Request.Reasoning.ByDefault || asked.budget > 0):
 		e.Notes.Note("thinking", "budget_changed")
 	}
 	if asked.effort != "" && t.effort != asked.effort && (e.Native || t.effort != "") {
@@ -60,7 +60,7 @@ func (e *encoder) chooseThinking() thinking {
 
 func (e *encoder) askedThinking() thinking {
 	switch r := e.Request.Reasoning; {
-	case e.Native: // Here an effort does not turn thinking on.
+	case e.Native && !r.ByDefault: // Here an effort does not turn thinking on.
 		return thinking{e.own.Get("thinking").Get("type").String(), r.Budget, e.own.Get("output_config").Get("effort").String()}
 	case r.Off():
 		return thinking{kind: disabled}
