@@ -19,8 +19,8 @@ var bareRequests = map[string]string{
 	"/v1/messages":         `{"model":%q,"max_tokens":3000,"messages":[{"role":"user","content":"hi"}]%s}`,
 }
 
-// wantSent checks paths in an upstream's latest body against raw JSON, which is empty for what must be absent.
-func wantSent(t *testing.T, up *harness.Upstream, pairs ...string) {
+// wantLastBody checks paths in an upstream's latest body against raw JSON, which is empty for what must be absent.
+func wantLastBody(t *testing.T, up *harness.Upstream, pairs ...string) {
 	t.Helper()
 	body := lastSeen(up).JSON
 	for i := 0; i < len(pairs); i += 2 {
@@ -54,26 +54,26 @@ func TestDefaultsReachEveryAPIFromEveryDialectAndYield(t *testing.T) {
 		}
 		for _, more := range []string{"", streamed} {
 			g.Post(path, fmt.Sprintf(bare, "chat", more)).Want(200)
-			wantSent(t, up["plain"], "reasoning_effort", `"high"`, "max_completion_tokens", limit, "verbosity", `"low"`, "seed", "7")
+			wantLastBody(t, up["plain"], "reasoning_effort", `"high"`, "max_completion_tokens", limit, "verbosity", `"low"`, "seed", "7")
 			reply := g.Post(path, fmt.Sprintf(bare, "responses", more)).Want(200)
-			wantSent(t, up["reasoner"], "reasoning.effort", `"high"`, "max_output_tokens", limit, "text.verbosity", `"low"`, "seed", "")
+			wantLastBody(t, up["reasoner"], "reasoning.effort", `"high"`, "max_output_tokens", limit, "text.verbosity", `"low"`, "seed", "")
 			if adjusted := reply.Header.Get("X-Gateway-Adjusted"); !strings.Contains(adjusted, "seed=dropped") {
 				t.Errorf("%s: the lost seed is not in %q", path, adjusted)
 			}
 			g.Post(path, fmt.Sprintf(bare, "adaptive", more)).Want(200)
-			wantSent(t, up["bound"], "thinking.type", `"adaptive"`, "output_config.effort", `"high"`, "max_tokens", limit)
+			wantLastBody(t, up["bound"], "thinking.type", `"adaptive"`, "output_config.effort", `"high"`, "max_tokens", limit)
 			g.Post(path, fmt.Sprintf(bare, "budget", more)).Want(200)
-			wantSent(t, up["bound"], "thinking.budget_tokens", "2000", "stop_sequences", `["END"]`)
+			wantLastBody(t, up["bound"], "thinking.budget_tokens", "2000", "stop_sequences", `["END"]`)
 			g.Post(path, fmt.Sprintf(bare, "google", more)).Want(200)
-			wantSent(t, up["gemini"], "generationConfig.thinkingConfig.thinkingLevel", `"HIGH"`, "generationConfig.maxOutputTokens", limit, "generationConfig.seed", "9")
+			wantLastBody(t, up["gemini"], "generationConfig.thinkingConfig.thinkingLevel", `"HIGH"`, "generationConfig.maxOutputTokens", limit, "generationConfig.seed", "9")
 		}
 	}
 	g.Chat(question("chat", "hi", `,"reasoning_effort":"low","max_tokens":70,"seed":0`)).Want(200)
-	wantSent(t, up["plain"], "reasoning_effort", `"low"`, "max_completion_tokens", "70", "seed", "0")
+	wantLastBody(t, up["plain"], "reasoning_effort", `"low"`, "max_completion_tokens", "70", "seed", "0")
 	g.Post("/v1/messages", question("budget", "hi", `,"max_tokens":3000,"thinking":{"type":"disabled"},"stop_sequences":["X"]`)).Want(200)
-	wantSent(t, up["bound"], "thinking.type", `"disabled"`, "stop_sequences", `["X"]`)
+	wantLastBody(t, up["bound"], "thinking.type", `"disabled"`, "stop_sequences", `["X"]`)
 	g.Chat(question("budget", "hi", weatherTool+`,"tool_choice":"required"`))
-	wantSent(t, up["bound"], "thinking", "", "tool_choice.type", `"any"`)
+	wantLastBody(t, up["bound"], "thinking", "", "tool_choice.type", `"any"`)
 }
 
 func TestEachCandidateGetsItsOwnPreset(t *testing.T) {
@@ -86,11 +86,11 @@ models:
   - {name: spare, provider: up, defaults: {top_p: 0.5}, extra_body: {options: {a: 1, b: 12345678901234567890}, max_tokens: 100}}
   - {name: pair, provider: up, defaults: {n: 2}}`, byField("model", map[string]harness.Answer{"down": isOverloaded, "pair": two}))
 	g.Chat(question("down", "hi", `,"options":{"a":0,"c":3},"max_tokens":900`)).Want(200)
-	wantSent(t, up, "temperature", "", "n", "", "first", "", "top_p", "0.5", "options", `{"c":3,"a":1,"b":12345678901234567890}`, "max_tokens", "100")
+	wantLastBody(t, up, "temperature", "", "n", "", "first", "", "top_p", "0.5", "options", `{"c":3,"a":1,"b":12345678901234567890}`, "max_tokens", "100")
 	g.Chat(question("pair", "hi", "")).Want(200, "choices.1.message.content", "b")
-	wantSent(t, up, "n", "2")
+	wantLastBody(t, up, "n", "2")
 	g.Chat(question("pair", "hi", `,"n":1`)).Want(200, "choices.#", "1")
-	wantSent(t, up, "n", "1")
+	wantLastBody(t, up, "n", "1")
 }
 
 func TestABudgetReservesWhatAPresetAsksFor(t *testing.T) {
@@ -168,9 +168,9 @@ func TestAnImportedThinkingModelThinks(t *testing.T) {
 	sh.write("gateway.yaml", imported.out)
 	g.Run()
 	g.Chat(question("claude-sonnet-thinking", "hi", "")).Want(200)
-	wantSent(t, claude, "thinking", `{"type":"enabled","budget_tokens":2048}`)
+	wantLastBody(t, claude, "thinking", `{"type":"enabled","budget_tokens":2048}`)
 	g.Chat(question("qwen", "hi", "")).Want(200)
-	wantSent(t, local, "temperature", "0", "top_p", "", "stop", `["\n\n","1"]`, "chat_template_kwargs", `{"enable_thinking":true,"a":"${x"}`, "team", `"blue"`)
+	wantLastBody(t, local, "temperature", "0", "top_p", "", "stop", `["\n\n","1"]`, "chat_template_kwargs", `{"enable_thinking":true,"a":"${x"}`, "team", `"blue"`)
 }
 
 func TestLiteLLMsFieldsAreHeededOrNamedAndNeverSent(t *testing.T) {
@@ -181,7 +181,7 @@ func TestLiteLLMsFieldsAreHeededOrNamedAndNeverSent(t *testing.T) {
 		for _, model := range agentModels {
 			reply := g.Post(path, fmt.Sprintf(bare, model, theirs), "X-Litellm-Tags", "blue, red").Want(200, cacheHeader, "bypass")
 			g.Record(reply.Header).Want(200, "tags", `["blue","red","a,b"]`)
-			wantSent(t, up[model], "metadata.tags", "", "cache", "", "fallbacks", "", "num_retries", "")
+			wantLastBody(t, up[model], "metadata.tags", "", "cache", "", "fallbacks", "", "num_retries", "")
 			for _, note := range []string{"cache.ttl=dropped", "fallbacks=dropped", "num_retries=dropped"} {
 				if adjusted := reply.Header.Get("X-Gateway-Adjusted"); !strings.Contains(adjusted, note) {
 					t.Errorf("%s to %s: %s is not in %q", path, model, note, adjusted)
@@ -190,7 +190,7 @@ func TestLiteLLMsFieldsAreHeededOrNamedAndNeverSent(t *testing.T) {
 		}
 	}
 	g.Post("/v1/messages", fmt.Sprintf(bareRequests["/v1/messages"], "bound", `,"metadata":{"user_id":"u","tags":["red"]}`)).Want(200)
-	wantSent(t, up["bound"], "metadata", `{"user_id":"u"}`)
+	wantLastBody(t, up["bound"], "metadata", `{"user_id":"u"}`)
 	g.Chat(question("plain", "hi", ""), "X-Litellm-Tags", strings.Repeat("x", 200)).Want(200, "header:x-gateway-adjusted", "tags=some_dropped")
 	for _, path := range []string{"/health", "/health/readiness", "/health/liveness", "/health/liveliness"} {
 		g.Do("GET", path, "").Want(200)
