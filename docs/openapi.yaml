@@ -65,6 +65,84 @@ paths:
       parameters: *labels
       requestBody: {$ref: "#/components/requestBodies/ModelCall"}
       responses: *modelReply
+  /v1/completions:
+    post:
+      operationId: createCompletion
+      tags: [Models]
+      summary: OpenAI's legacy Completions
+      parameters: *labels
+      requestBody: {$ref: "#/components/requestBodies/ModelCall"}
+      responses: *modelReply
+  /v1/audio/transcriptions:
+    post:
+      operationId: createTranscription
+      tags: [Models]
+      summary: OpenAI's transcriptions
+      parameters: *labels
+      requestBody: {$ref: "#/components/requestBodies/Upload"}
+      responses: &transcript
+        "200":
+          description: The transcript, in the response_format asked for.
+          content: {application/json: {schema: {type: object}}, text/plain: {}, text/event-stream: {}}
+        default: *error
+  /v1/audio/translations:
+    post:
+      operationId: createTranslation
+      tags: [Models]
+      summary: OpenAI's translations of audio
+      parameters: *labels
+      requestBody: {$ref: "#/components/requestBodies/Upload"}
+      responses: *transcript
+  /v1/audio/speech:
+    post:
+      operationId: createSpeech
+      tags: [Models]
+      summary: OpenAI's speech
+      parameters: *labels
+      requestBody: {$ref: "#/components/requestBodies/ModelCall"}
+      responses:
+        "200": {description: "The audio, as it is made.", content: {audio/*: {}, text/event-stream: {}}}
+        default: *error
+  /v1/images/generations:
+    post:
+      operationId: createImage
+      tags: [Models]
+      summary: OpenAI's image generation
+      parameters: *labels
+      requestBody: {$ref: "#/components/requestBodies/ModelCall"}
+      responses: *modelReply
+  /v1/images/edits:
+    post:
+      operationId: createImageEdit
+      tags: [Models]
+      summary: OpenAI's image edits, as a form or as JSON
+      parameters: *labels
+      requestBody: {$ref: "#/components/requestBodies/Upload"}
+      responses: *modelReply
+  /v1/moderations:
+    post:
+      operationId: createModeration
+      tags: [Models]
+      summary: OpenAI's moderations
+      parameters: *labels
+      requestBody: {$ref: "#/components/requestBodies/ModelCall"}
+      responses: *modelReply
+  /v1/rerank:
+    post:
+      operationId: rerank
+      tags: [Models]
+      summary: Rank documents, as Cohere, Jina and vLLM do
+      parameters: *labels
+      requestBody: {$ref: "#/components/requestBodies/ModelCall"}
+      responses: *modelReply
+  /v2/rerank:
+    post:
+      operationId: rerankV2
+      tags: [Models]
+      summary: The same as /v1/rerank
+      parameters: *labels
+      requestBody: {$ref: "#/components/requestBodies/ModelCall"}
+      responses: *modelReply
   /v1/models:
     get:
       operationId: listModels
@@ -555,6 +633,12 @@ components:
             properties:
               model: {type: string, description: "A route, a model or an alias."}
               gateway: {$ref: "#/components/schemas/Options"}
+    Upload:
+      required: true
+      description: A form as OpenAI defines it, of at most 32 MiB.
+      content:
+        multipart/form-data:
+          schema: {type: object, additionalProperties: true, properties: {model: {type: string}}}
     ToolCall:
       content: {application/json: {schema: {$ref: "#/components/schemas/ToolCall"}}}
 
@@ -778,7 +862,7 @@ components:
         team: {type: string}
         user: {type: string}
         tags: {type: array, items: {type: string}}
-        api: {enum: [chat, responses, messages, embeddings, count_tokens]}
+        api: {enum: [chat, responses, messages, embeddings, completions, transcriptions, translations, speech, images, image_edits, moderations, rerank, count_tokens]}
         stream: {type: boolean}
         requested: {type: string, description: The name that the client asked for.}
         tier: {type: string}

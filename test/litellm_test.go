@@ -103,7 +103,7 @@ func TestLiteLLMImportCarriesOrNamesEachSetting(t *testing.T) {
 		{"{model_name: a, litellm_params: {model: o3, rpm: '1,000'}}", "", "rpm is not carried: it must be a number"},
 		{"{model_name: a, litellm_params: {model: o3, rpm: 1, rpm: 2}}", "", "{rpm: 2}"},
 		{"{model_name: a, litellm_params: {model: o3, weight: 0.75}}, {model_name: a, litellm_params: {model: o1, weight: 0.25}}", "", "weight: 333"},
-		{two + ", {model_name: c, litellm_params: {model: openai/x}, model_info: {mode: image_generation}}", "", `no route for the mode "image_generation"`},
+		{two + ", {model_name: c, litellm_params: {model: openai/x}, model_info: {mode: realtime}}", "", `no route for the mode "realtime"`},
 	} {
 		sh := shell{t, t.TempDir(), []string{"OPENAI_API_KEY=a", "ANTHROPIC_API_KEY=b", "GROQ_API_KEY=c", "N=5"}}
 		sh.write("litellm.yaml", "model_list: ["+tt.models+"]\n"+tt.rest)

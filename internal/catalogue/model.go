@@ -72,6 +72,7 @@ func (m model) traits() chat.Traits {
 		ContextWindow: m.Limit.Context,
 		MaxInput:      m.Limit.Input,
 		MaxOutput:     m.Limit.Output,
+		Mode:          chat.ChatMode, // The overlay names the models that do something else.
 		NoTools:       !m.ToolCall,
 		NoImages:      !images,
 		NoEmbeddings:  true, // The data does not say which models make them, so the overlay does.

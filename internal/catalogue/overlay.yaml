@@ -8,7 +8,7 @@ vendors:
   - name: openai
     hosts: [api.openai.com]
     regions: {us.api.openai.com: us, eu.api.openai.com: eu}
-    family: ^(gpt-|chatgpt-|o\d|text-embedding-)
+    family: ^(gpt-|chatgpt-|o\d|text-embedding-|dall-e-|davinci-|babbage-|whisper-1$|tts-1|omni-moderation-)
     picks: {cheap: gpt-6-luna, middle: gpt-6.1-sol, strong: gpt-6-astra}
   - name: anthropic
     family: ^claude-
@@ -119,6 +119,13 @@ quirks:
   - {vendors: [deepseek], match: ^deepseek-chat$, set: {thinks_by_default: false}}
 
   - {match: embed, set: {no_embeddings: false}}
+  - {match: '^voxtral-|^gemini-.*(image|tts|transcribe)', set: {mode: any}}
+  - match: (^|/)(distil-)?whisper-(1|large)|^(gpt|voxtral|grok)-(.*-)?(transcribe|whisper)
+    set: {mode: transcription}
+  - {match: '^tts-(1|hd)|^tts$|^(gpt|voxtral)-.*-tts|^canopylabs/orpheus', set: {mode: speech}}
+  - {match: ^(gpt-image-|chatgpt-image-|dall-e-|grok-imagine-image), set: {mode: image}}
+  - {match: ^(omni|text|mistral)-moderation, set: {mode: moderation}}
+  - {match: '(^|/|^cohere-)rerank-', set: {mode: rerank}}
 
   - {vendors: [groq, mistral], set: {plain_messages: true}}
   - vendors: [mistral]

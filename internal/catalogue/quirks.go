@@ -9,6 +9,7 @@ func Quirks(t *chat.Traits) map[string]any {
 		"context_window":       &t.ContextWindow,
 		"max_input":            &t.MaxInput,
 		"max_output":           &t.MaxOutput,
+		"mode":                 &t.Mode,
 		"no_tools":             &t.NoTools,
 		"no_images":            &t.NoImages,
 		"no_documents":         &t.NoDocuments,

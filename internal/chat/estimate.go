@@ -22,6 +22,9 @@ func (r *Request) EstimatePrompt() int {
 	if r.Operation == Embed {
 		return estimateInputs(r.Inputs)
 	}
+	if !r.Operation.Converses() {
+		return r.Expected.Prompt
+	}
 	size := len(r.Format.Schema.Raw())
 	for i := range r.Tools {
 		t := &r.Tools[i]

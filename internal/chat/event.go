@@ -64,6 +64,12 @@ type Chunk struct {
 	// Raw is the frame as it came. It is kept only when the client speaks the
 	// same API and may be given these bytes, for all of a reply or none of it.
 	Raw rawjson.Value
+	// Bytes takes the place of Raw in a reply that is not JSON.
+	Bytes []byte
+	// ContentType is set where a reply is passed on as it came, and is not a stream of events.
+	ContentType string
+	// Opaque says that the chunk holds output which no event describes, such as audio or an image.
+	Opaque bool
 	// Name is the frame's SSE event name.
 	Name string
 	// Mended says that Events correct Raw, which then supplies only the other fields.
@@ -84,13 +90,17 @@ func (c *Chunk) Add(e Event) {
 
 // HasDelta reports whether c holds any of the model's output.
 func (c *Chunk) HasDelta() bool {
-	return slices.ContainsFunc(c.Events, func(e Event) bool { return e.Kind != StartEvent && e.Kind != FinishEvent })
+	return c.Opaque || slices.ContainsFunc(c.Events, func(e Event) bool { return e.Kind != StartEvent && e.Kind != FinishEvent })
 }
+
+// Relayable reports whether c has anything of the upstream's to pass on as it came.
+func (c *Chunk) Relayable() bool { return c.Raw.Exists() || c.ContentType != "" }
 
 // Clone returns a copy of c that outlives the frame. Seals always own their data.
 func (c *Chunk) Clone() Chunk {
 	clone := *c
 	clone.Raw, clone.Events = c.Raw.Clone(), slices.Clone(c.Events)
+	clone.Bytes = bytes.Clone(c.Bytes)
 	for i := range clone.Events {
 		clone.Events[i].Text = bytes.Clone(clone.Events[i].Text)
 	}

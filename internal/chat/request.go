@@ -20,6 +20,15 @@ const (
 	Responses   API = "responses"
 	Gemini      API = "gemini"
 	Embeddings  API = "embeddings"
+
+	TextCompletions API = "completions"
+	Transcriptions  API = "transcriptions"
+	Translations    API = "translations"
+	Speech          API = "speech"
+	Images          API = "images"
+	ImageEdits      API = "image_edits"
+	Moderations     API = "moderations"
+	Reranking       API = "rerank"
 )
 
 // Request is a client's request in any dialect. Stages that change it work on a
@@ -43,6 +52,10 @@ type Request struct {
 	User string
 
 	Inputs []Input
+	// Files is set for a form, whose other fields are the Source.
+	Files []File
+	// Expected is what an operation that is sent as it is will probably use. It is reserved, and billed for want of a count.
+	Expected Usage
 
 	Messages []Message
 	Tools    []Tool
@@ -168,6 +181,9 @@ func (r *Request) Replied() bool {
 
 // HistoryField returns the client's name for its list of messages.
 func (r *Request) HistoryField() string {
+	if r.API == TextCompletions {
+		return "prompt"
+	}
 	if r.API == Responses || r.API == Embeddings {
 		return "input"
 	}

@@ -21,6 +21,8 @@ type Traits struct {
 	// ContextWindow holds input and output; MaxInput is a smaller limit on input alone.
 	ContextWindow, MaxInput, MaxOutput int
 
+	Mode Mode
+
 	NoTools, NoImages, NoDocuments bool
 	// NoSampling: temperature, top_p and top_k are refused, at least while reasoning.
 	NoSampling bool

@@ -1,5 +1,7 @@
 package chat
 
+import "cmp"
+
 // Usage counts what a model call used, the same way for every provider.
 type Usage struct {
 	// Prompt is all input, including Cached and CacheWrite.
@@ -66,6 +68,16 @@ func (u *Usage) Add(other Usage) {
 	u.Completion += other.Completion
 	u.Reasoning += other.Reasoning
 	u.Estimated = u.Estimated || other.Estimated
+}
+
+// Or estimates each count that u lacks as the one that was expected.
+func (u Usage) Or(expected Usage) Usage {
+	theirs := expected.Fields()
+	for i, count := range u.Fields() {
+		*count = cmp.Or(*count, *theirs[i])
+	}
+	u.Prompt, u.Completion, u.Estimated = cmp.Or(u.Prompt, expected.Prompt), cmp.Or(u.Completion, expected.Completion), true
+	return u
 }
 
 // Total is the input and the output together.

@@ -167,6 +167,8 @@ func readQuirks(n *node, traits *chat.Traits) {
 			*field = value.count(*field)
 		case *string:
 			*field = choice(value, *field, "max_tokens", "max_completion_tokens")
+		case *chat.Mode:
+			*field = choice(value, *field, chat.Modes...)
 		case *chat.ThinkingStyle:
 			*field = choice(value, *field,
 				chat.NoThinking, chat.EffortThinking, chat.BudgetThinking, chat.AdaptiveThinking, chat.ToggleThinking)

@@ -100,7 +100,7 @@ func (d *Dispatcher) AdmitRequest(ctx context.Context, who access.Principal) (*r
 func (a *attempts) outputToReserve(t *target, req *chat.Request) int {
 	output := min(req.MaxTokens, cmp.Or(t.Traits.MaxOutput, req.MaxTokens))
 	switch {
-	case req.Operation != chat.Generate:
+	case !req.Operation.Capped():
 	case output == 0:
 		output = a.health.expectedOutput(t)
 	case !t.Provider.Kind.ReservesCap:

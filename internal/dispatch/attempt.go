@@ -56,6 +56,7 @@ func (a *attempts) attempt(ctx context.Context, t *target, hold *ratelimit.Hold)
 
 	var used chat.Usage
 	if !free {
+		answer.Usage = a.inPricedUnits(answer.Usage, t.Deployment)
 		used = answer.Usage
 	}
 	cost := a.charge(t.Deployment, used, &call.Receipt, err, start)

@@ -79,3 +79,13 @@ func (a *attempts) modelStep(ran, asked *config.Deployment, u chat.Usage, reques
 func waive(s *billing.Step) {
 	s.Cost, s.Detail = billing.Known(0), "declined, which the provider does not charge for"
 }
+
+// inPricedUnits adds estimates where the reply counts only in units that the model is
+// not priced in, such as tokens for a price by the minute. Or the call would be free.
+func (a *attempts) inPricedUnits(u chat.Usage, d *config.Deployment) chat.Usage {
+	expected := a.Request.Expected
+	if expected == (chat.Usage{}) || u.Counts() == (chat.Counts{}) || d.Cost(u, a.Bill.Time).Amount > 0 || d.Cost(expected, a.Bill.Time).Amount == 0 {
+		return u
+	}
+	return u.Or(expected)
+}

@@ -22,7 +22,7 @@ type gate struct {
 
 func (g *gate) Send(c *chat.Chunk) error {
 	switch {
-	case g.client == nil && !c.Raw.Exists():
+	case g.client == nil && !c.Relayable():
 		return nil // The reply has all that it says.
 	case g.client == nil, c.Closing, !g.open && !c.HasDelta():
 		return g.hold(c)
@@ -44,10 +44,10 @@ func (g *gate) Flush() error {
 }
 
 func (g *gate) hold(c *chat.Chunk) error {
-	if !c.Raw.Exists() && len(c.Events) == 0 {
+	if !c.Relayable() && len(c.Events) == 0 {
 		return nil
 	}
-	g.heldBytes += len(c.Raw.Raw())
+	g.heldBytes += len(c.Raw.Raw()) + len(c.Bytes)
 	if c.Closing || !c.HasDelta() {
 		g.emptyCount++
 	}

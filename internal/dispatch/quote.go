@@ -35,12 +35,12 @@ type run struct {
 
 func newQuote(req *chat.Request, prompt int, d *config.Deployment, at time.Time) quote {
 	q := quote{at: at, choices: max(req.Choices, 1)}
-	if req.Operation == chat.Generate {
+	if req.Operation.Capped() {
 		q.cap = cmp.Or(fitCap(req.MaxTokens, prompt, &d.Traits), d.Traits.MaxOutput, d.Traits.ContextWindow)
 		q.unbounded = q.cap == 0 && d.Price.Output > 0
 		q.cap = cmp.Or(q.cap, chat.DefaultCap)
 	}
-	bound := chat.Usage{Prompt: prompt, Region: cmp.Or(req.Field("inference_geo").String(), d.Region)}
+	bound := chat.Usage{Prompt: prompt, Completion: req.Expected.Completion, Extras: req.Expected.Extras, Region: cmp.Or(req.Field("inference_geo").String(), d.Region)}
 	markDearInput(req.Source, &bound)
 	markDearInput(req.Added, &bound)
 	q.runs = []run{{price: d.Price, bound: bound, times: 1}}

@@ -71,6 +71,14 @@ type price struct {
 	CachedInput number `yaml:"cached_input,omitempty"`
 	CacheWrite  number `yaml:"cache_write,omitempty"`
 	Output      number `yaml:"output,omitempty"`
+	Per         fees   `yaml:"per,omitempty"`
+}
+
+type fees struct {
+	Image             number `yaml:"image,omitempty"`
+	AudioMinute       number `yaml:"audio_minute,omitempty"`
+	MillionCharacters number `yaml:"million_characters,omitempty"`
+	Search            number `yaml:"search,omitempty"`
 }
 
 type limits struct {

@@ -11,6 +11,11 @@ import (
 	"drover/internal/providers/kinds"
 )
 
+// servedModes lists the values of LiteLLM's mode for which the gateway has a route.
+var servedModes = []string{
+	"", "chat", "responses", "embedding", "completion", "audio_transcription", "audio_speech", "image_generation", "image_edit", "moderation", "rerank",
+}
+
 func (c *converter) readModels(entries []*value) {
 	// An open wildcard's provider has to get the name that clients use, so those go first.
 	for _, open := range []bool{true, false} {
@@ -46,10 +51,10 @@ func (c *converter) readEntry(entry *value) {
 		c.catchAlls = append(c.catchAlls, entry)
 	case prefix == "":
 		entry.drop("write it as PROVIDER/MODEL, and import again", "the model %q names no provider", upstream)
-	case !slices.Contains([]string{"", "chat", "responses", "embedding"}, mode):
+	case !slices.Contains(servedModes, mode):
 		entry.drop("", "the gateway has no route for the mode %q", mode)
 	default:
-		if p := c.readProvider(entry, prefix); p == nil {
+		if p := c.readProvider(entry, prefix, upstream); p == nil {
 			return
 		} else if strings.Contains(upstream, "*") {
 			c.openWildcard(entry, name, upstream, p)
@@ -92,8 +97,13 @@ func (c *converter) readDeployment(entry *value, upstream, mode string, p *provi
 func readPrice(fact func(string) *value) price {
 	input := fact("input_cost_per_token")
 	p := price{input.perMillion(), fact("cache_read_input_token_cost").perMillion(),
-		fact("cache_creation_input_token_cost").perMillion(), fact("output_cost_per_token").perMillion()}
-	if p.Input == "" && p != (price{}) {
+		fact("cache_creation_input_token_cost").perMillion(), fact("output_cost_per_token").perMillion(), fees{
+			Image:             fact("output_cost_per_image").or(fact("input_cost_per_image")).times(1),
+			AudioMinute:       fact("input_cost_per_second").times(60),
+			MillionCharacters: fact("input_cost_per_character").perMillion(),
+			Search:            fact("input_cost_per_query").times(1),
+		}}
+	if p.Input == "" && p != (price{Per: p.Per}) {
 		input.note("give the model a price", "is missing, so the other costs are not carried")
 		return price{}
 	}

@@ -23,6 +23,8 @@ type service struct {
 	// version is what LiteLLM's api_base leaves off, and the gateway's base_url includes.
 	version string
 	keyless bool
+	// only, if set, starts the names of the models that baseURL serves.
+	only string
 }
 
 var services = map[string]service{
@@ -37,6 +39,8 @@ var services = map[string]service{
 	"litellm_proxy": {stem: "LITELLM_PROXY"},
 	"openai_like":   {stem: "OPENAI_LIKE", keyless: true},
 	"cerebras":      {stem: "CEREBRAS", baseURL: "https://api.cerebras.ai/v1"},
+	"cohere":        {stem: "COHERE", baseURL: "https://api.cohere.com/v2", only: "rerank"},
+	"jina_ai":       {stem: "JINA_AI", baseURL: "https://api.jina.ai/v1"},
 	"deepinfra":     {stem: "DEEPINFRA", baseURL: "https://api.deepinfra.com/v1/openai"},
 	"fireworks_ai":  {stem: "FIREWORKS_AI", baseURL: "https://api.fireworks.ai/inference/v1"},
 	"groq":          {stem: "GROQ", baseURL: "https://api.groq.com/openai/v1"},
@@ -50,7 +54,7 @@ var services = map[string]service{
 	"xai":           {stem: "XAI", baseURL: "https://api.x.ai/v1"},
 }
 
-var synonyms = map[string]string{"ollama_chat": "ollama", "custom_openai": "openai"}
+var synonyms = map[string]string{"ollama_chat": "ollama", "custom_openai": "openai", "text-completion-openai": "openai"}
 
 // splitModel finds the prefix and the provider's own name in LiteLLM's model. The prefix may be empty.
 func splitModel(params *value) (prefix, upstream string) {
@@ -69,9 +73,9 @@ func splitModel(params *value) (prefix, upstream string) {
 }
 
 // readProvider returns nil, with a note, if the entry has no provider that the gateway can call.
-func (c *converter) readProvider(entry *value, prefix string) *provider {
+func (c *converter) readProvider(entry *value, prefix, upstream string) *provider {
 	k, known := services[prefix]
-	if !known {
+	if !known || !strings.HasPrefix(upstream, k.only) {
 		entry.drop("if it has an OpenAI-compatible endpoint, add a provider of type compatible", "the gateway has no provider for %q", prefix)
 		return nil
 	}

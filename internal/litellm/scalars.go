@@ -110,12 +110,15 @@ func (v *value) seconds() number {
 }
 
 // perMillion turns dollars for a token into dollars for a million, to the nano-dollar.
-func (v *value) perMillion() number {
+func (v *value) perMillion() number { return v.times(1e6) }
+
+// times scales a cost, to whole nano-dollars.
+func (v *value) times(factor float64) number {
 	f, ok := v.float()
 	if !ok {
 		return ""
 	}
-	return format(math.Round(f*1e15) / 1e9)
+	return format(math.Round(f*(factor*1e9)) / 1e9)
 }
 
 func format(f float64) number { return number(strconv.FormatFloat(f, 'f', -1, 64)) }

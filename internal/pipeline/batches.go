@@ -19,6 +19,7 @@ func (p *Pipeline) callInBatches(ctx context.Context, job *Job, query *router.Qu
 	req, size := query.Request, batchSize(query.Request, candidates)
 	whole := job.call(query, req, candidates, rec.progress(forClient))
 	if size == len(req.Inputs) {
+		whole.Client = clientSink{rec}
 		return p.Dispatcher.Do(ctx, whole)
 	}
 	if err := whole.CheckPromptSize(); err != nil {
@@ -59,7 +60,7 @@ func (p *Pipeline) callInBatches(ctx context.Context, job *Job, query *router.Qu
 func batchSize(req *chat.Request, candidates []router.Candidate) int {
 	size := len(req.Inputs)
 	for _, c := range candidates {
-		if most := c.Provider.Kind.MaxInputs; most > 0 {
+		if most := c.Provider.Kind.MaxInputs; most > 0 && req.Operation == chat.Embed {
 			size = min(size, most)
 		}
 	}

@@ -56,7 +56,7 @@ type Options struct {
 	Trace     bool
 }
 
-// Client is the waiting caller. It is sent chunks only if it asked for a stream.
+// Client is the waiting caller. It is sent chunks only if it asked for a stream, or for audio.
 type Client interface {
 	chat.Sink
 	// Calling says that an upstream or a tool is at work, and how things stand.

@@ -128,7 +128,7 @@ func (p *Pipeline) callOnce(ctx context.Context, job *Job, query *router.Query, 
 		if err != nil {
 			return err
 		}
-		final = &outcome{Answer: answer}
+		final = &outcome{Answer: answer, delivery: asItComes}
 		responses.keep(ctx, final)
 	}
 	rec.deliver(final)

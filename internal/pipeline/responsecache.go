@@ -29,7 +29,7 @@ type responseCache struct {
 // responseCache leaves out requests that run tools, lean on a provider's state, or want more than a reply's parts.
 func (p *Pipeline) responseCache(job *Job, query *router.Query, runsTools bool, rec *recorder) *responseCache {
 	req, ttl := query.Request, query.Policy.ResponseCacheTTL
-	if ttl == 0 || runsTools || req.Stateful || slices.ContainsFunc(req.Native, func(f chat.NativeField) bool { return f.Essential }) {
+	if ttl == 0 || !req.Operation.Cacheable() || runsTools || req.Stateful || slices.ContainsFunc(req.Native, func(f chat.NativeField) bool { return f.Essential }) {
 		return nil
 	}
 	rec.cacheApplies()

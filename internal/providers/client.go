@@ -66,7 +66,7 @@ func (c *Client) Do(ctx context.Context, call *Call, apiKey string, sink chat.Si
 	failure.Abandoned = body.taken.Load() && !r.refused && timedOut(err, context.Cause(callCtx))
 	call.discountCaller(failure)
 	call.findRefused(failure)
-	return r.usage(r.size > 0 || failure.Abandoned), redact(failure, provider)
+	return r.usage(r.size > 0 || r.produced || failure.Abandoned), redact(failure, provider)
 }
 
 // timedOut reports whether the gateway gave up waiting on a connection that was open.
@@ -102,6 +102,10 @@ func newRequest(ctx context.Context, call *Call, body *sentBody) (*http.Request,
 	req.ContentLength, req.GetBody = int64(len(body.data)), body.again
 	req.Header = call.Header
 	req.Header["Content-Type"] = contentType
+	if call.form != nil {
+		body.form, req.ContentLength = call.form.open()
+		req.Header.Set("Content-Type", call.form.contentType)
+	}
 	return req, nil
 }
 

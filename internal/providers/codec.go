@@ -24,6 +24,8 @@ type Codec struct {
 	JSONMode bool
 	// ValidSchema, if set, says which reply schemas the API can enforce. An instruction asks for the others.
 	ValidSchema func(rawjson.Value) bool
+	// Verbatim says that replies are never translated, so the client gets each in the form in which it came.
+	Verbatim bool
 	// Framing is nil for server-sent events.
 	Framing *Framing
 	// Encode fills in the call's path and body, and returns the reply's decoder.
@@ -51,6 +53,8 @@ type Call struct {
 	// Receipt is set once the call has ended.
 	Receipt Receipt
 
+	// form is the Body with the request's files, if it has any.
+	form *form
 	// clientNames maps the tool names that were replaced back to the client's.
 	clientNames map[string]string
 	// asked is the request before it was translated.
@@ -110,6 +114,9 @@ func Prepare(codec *Codec, req *chat.Request, e *Endpoint) (*Call, *chat.Error) 
 	call.decoder = decoder
 	call.mergeAdded()
 	call.omitRefused()
+	if req.Files != nil {
+		call.form = newForm(rawjson.MustParse(string(call.Body.Bytes())), req.Files)
+	}
 	call.noteLosses()
 	if relocate := e.Provider.Kind.Path; relocate != nil {
 		call.Path = relocate(e, call.Path)

@@ -25,7 +25,7 @@ func (e *Endpoint) Serves(operation chat.Operation) bool {
 func (e *Endpoint) Prepare(req *chat.Request) (*Call, *chat.Error) {
 	kind := e.Provider.Kind
 	if !e.Serves(req.Operation) {
-		return nil, chat.Cannot("model", "leads to %s, and a provider of type %s %s", e.ModelName, kind.Name, lacks[req.Operation])
+		return nil, chat.Cannot("model", "leads to %s, and a provider of type %s %s", e.ModelName, kind.Name, req.Operation.Lack())
 	}
 	codec := kind.Codecs[req.Operation]
 	if req.Operation == chat.Generate && e.usesResponses(req) {
@@ -36,13 +36,6 @@ func (e *Endpoint) Prepare(req *chat.Request) (*Call, *chat.Error) {
 		call.Notes.Note("stop", "enforced")
 	}
 	return call, err
-}
-
-// lacks ends the refusal of an operation that a kind does not serve.
-var lacks = map[chat.Operation]string{
-	chat.Generate:    "holds no conversations",
-	chat.Embed:       "makes no embeddings",
-	chat.CountTokens: "counts no tokens",
 }
 
 // SignsReplies reports whether a reply may carry seals that the next turn must

@@ -49,7 +49,7 @@ func (e *Endpoint) WithPreset(req *chat.Request) (*chat.Request, chat.Adjustment
 	if req.Operation == chat.Generate && req.Source.Exists() { // The gateway's own calls, such as summaries, take no defaults.
 		f.fill(modelsChoose)
 	}
-	if most := preset.MostTokens; most > 0 && req.Operation == chat.Generate {
+	if most := preset.MostTokens; most > 0 && req.Operation.Capped() {
 		f.req.MaxTokens = min(cmp.Or(f.req.MaxTokens, most), most)
 	}
 	f.req.Added = preset.ExtraBody

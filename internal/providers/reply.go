@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	"drover/internal/chat"
@@ -43,6 +44,8 @@ type replyReader struct {
 
 	relay   bool
 	refused bool
+	// produced says that output has come which size does not count.
+	produced bool
 	// total counts the bytes read, size those of the model's output, and overhead those of its seals and parts.
 	total, size, overhead int
 	lastKind              chat.EventKind
@@ -55,19 +58,28 @@ func (r *replyReader) read(resp *http.Response) error {
 	if resp.StatusCode/100 != 2 {
 		r.refused = true
 		body, _ := io.ReadAll(io.LimitReader(r, maxErrorBody)) // The status is enough to go on.
-		return Refusal(resp.StatusCode, resp.Header, body)
+		return r.call.refusal(resp, body)
 	}
 	// Some servers stream when not asked to, or the reverse. Their frames cannot be relayed.
 	framing := cmp.Or(r.call.codec.Framing, ServerSentEvents)
+	contentType := resp.Header.Get("Content-Type")
+	decoder, mayBeBytes := r.call.decoder.(BytesDecoder)
+	if mayBeBytes && decoder.TakesBytes(contentType) && !strings.HasPrefix(contentType, framing.ContentType) { // Bytes may begin with anything.
+		r.relay = true
+		return r.readBytes(decoder, cmp.Or(contentType, "application/octet-stream"), resp.ContentLength)
+	}
 	if framing.FirstBytes != "" {
 		if err := r.peek(); err != nil {
 			return err
 		}
 	}
-	streamed := framing.isStream(resp.Header.Get("Content-Type"), r.peeked)
-	r.relay = r.call.Native && streamed == r.call.Request.Stream
+	streamed := framing.isStream(contentType, r.peeked)
+	r.relay = r.call.Native && (streamed == r.call.Request.Stream || r.call.codec.Verbatim)
 	if streamed {
 		return r.readStream(framing.NewReader(r))
+	}
+	if r.call.codec.Verbatim {
+		r.out.ContentType = "application/json"
 	}
 	return r.readWhole(resp.ContentLength)
 }
@@ -191,7 +203,7 @@ func (r *replyReader) checkFinished() error {
 
 func (r *replyReader) decode(decode func(rawjson.Value, *Output) *chat.Error, name string, v rawjson.Value) error {
 	chunk := &r.out.Chunk
-	*chunk = chat.Chunk{Events: chunk.Events[:0], Raw: v, Name: name, Losses: chunk.Losses}
+	*chunk = chat.Chunk{Events: chunk.Events[:0], Raw: v, Name: name, Losses: chunk.Losses, ContentType: chunk.ContentType}
 	if err := decode(v, &r.out); err != nil {
 		r.out.Finished = true // What the provider counted up to its error is all that it counts.
 		return err
@@ -214,6 +226,13 @@ func (r *replyReader) decode(decode func(rawjson.Value, *Output) *chat.Error, na
 	if r.size+r.overhead > maxOutput {
 		return chat.Botched("the upstream's reply has more than %d MiB of output", maxOutput>>20)
 	}
+	r.produced = r.produced || chunk.Opaque
+	return r.send()
+}
+
+// send passes on the chunk at hand.
+func (r *replyReader) send() error {
+	chunk := &r.out.Chunk
 	chunk.Closing = r.out.Finished
 	if !r.relay {
 		chunk.DropRaw()

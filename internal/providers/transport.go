@@ -49,9 +49,11 @@ func newTransport(connect time.Duration) *http.Transport {
 // sentBody is a request body that knows whether the upstream began to take it,
 // and whether the transport is done with its bytes.
 type sentBody struct {
-	call        *Call
-	reader      bytes.Reader
-	data        []byte
+	call   *Call
+	reader bytes.Reader
+	data   []byte
+	// form, if set, is read in place of data.
+	form        io.Reader
 	taken, done atomic.Bool
 	// copied is set once net/http has asked for a second reader, whose end is not tracked.
 	copied atomic.Bool
@@ -59,6 +61,9 @@ type sentBody struct {
 
 func (b *sentBody) Read(p []byte) (int, error) {
 	b.taken.Store(true)
+	if b.form != nil {
+		return b.form.Read(p)
+	}
 	n, err := b.reader.Read(p)
 	if b.reader.Len() == 0 {
 		b.reader.Reset(nil)
@@ -79,6 +84,10 @@ func (b *sentBody) Close() error { return nil }
 func (b *sentBody) again() (io.ReadCloser, error) {
 	b.copied.Store(true)
 	b.taken.Store(true)
+	if b.form != nil {
+		form, _ := b.call.form.open()
+		return io.NopCloser(form), nil
+	}
 	return io.NopCloser(bytes.NewReader(b.data)), nil
 }
 

@@ -90,7 +90,7 @@ func (r *replyReader) usage(worked bool) chat.Usage {
 		u.Prompt = r.call.Request.EstimatePrompt()
 	}
 	u.Completion = max(u.Completion, chat.EstimateTokens(r.size))
-	return u
+	return u.Or(r.call.Request.Expected)
 }
 
 // countTools corrects the uses of the provider's tools by what only the request and the model tell.

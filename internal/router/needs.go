@@ -13,7 +13,7 @@ import (
 type needs struct {
 	prompt, cap              int
 	tools, images, documents bool
-	embeddings               bool
+	operation                chat.Operation
 	// priced is set under a budget, which an unknown price would escape.
 	priced bool
 	// mayCut is set when the history will be made to fit.
@@ -24,8 +24,12 @@ type needs struct {
 
 func needsOf(q *Query) needs {
 	req := q.Request
-	if req.Operation == chat.Embed {
-		return needs{prompt: longestInput(req), embeddings: true, priced: q.Budgeted, history: req.HistoryField()}
+	if !req.Operation.Converses() {
+		n := needs{operation: req.Operation, priced: q.Budgeted, history: req.HistoryField()}
+		if req.Operation == chat.Embed || req.Operation == chat.Complete { // The others cut or split what is too long.
+			n.prompt = longestInput(req)
+		}
+		return n
 	}
 	return needs{
 		prompt: q.Prompt, cap: req.MaxTokens, priced: q.Budgeted, mayCut: q.MayCut(), history: req.HistoryField(),
@@ -43,7 +47,7 @@ func (q *Query) mustRead(kind chat.PartKind) bool {
 	return q.Request.Has(kind)
 }
 
-// longestInput is what an embedding model's window must hold, since it reads each input apart.
+// longestInput is what a model's window must hold, since it reads each input apart.
 func longestInput(req *chat.Request) (tokens int) {
 	for _, input := range req.Inputs {
 		tokens = max(tokens, input.Estimate())
@@ -55,8 +59,8 @@ func longestInput(req *chat.Request) (tokens int) {
 func (n needs) unmetBy(d *config.Deployment) *chat.Error {
 	name, traits := d.Model.Name, &d.Traits
 	switch window := traits.InputLimit(); {
-	case n.embeddings && traits.NoEmbeddings:
-		return chat.Cannot("model", "leads to %s, which makes no embeddings", name)
+	case traits.Cannot(n.operation):
+		return chat.Cannot("model", "leads to %s, which %s", name, n.operation.Lack())
 	case n.tools && traits.NoTools:
 		return chat.Cannot("tools", "cannot be used with %s, which calls no tools", name)
 	case n.images && traits.NoImages:

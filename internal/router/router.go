@@ -37,7 +37,7 @@ type Query struct {
 
 // MayCut reports whether a history that is too long will be cut, and not refused.
 func (q *Query) MayCut() bool {
-	return q.Policy.Context != config.Refuse && !q.Request.Stateful && q.Request.Operation != chat.Embed
+	return q.Policy.Context != config.Refuse && !q.Request.Stateful && q.Request.Operation.Converses()
 }
 
 // NewQuery resolves the name that a request asks for.

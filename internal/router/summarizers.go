@@ -32,7 +32,7 @@ func Summarizers(cfg *config.Config, q *Query, plan Plan) []Candidate {
 
 // writesText goes by the price, since models for embeddings, speech and images charge for something else than text output.
 func writesText(d *config.Deployment) bool {
-	if d.Price == nil {
+	if d.Price == nil || d.Traits.Cannot(chat.Generate) {
 		return false
 	}
 	free := d.Price.Rates == billing.Rates{}

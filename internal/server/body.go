@@ -114,23 +114,41 @@ func nextSize(size, room int) int {
 }
 
 func readBody(r *http.Request, body []byte) ([]byte, *chat.Error) {
-	var err error
-	if r.ContentLength <= maxBody {
-		body, err = readAll(r, body)
+	if r.ContentLength > maxBody {
+		return nil, bodyTooLarge()
 	}
-	refusal, refused := errors.AsType[*chat.Error](err)
-	encoding := r.Header.Get("Content-Encoding")
+	body, err := readAll(r, body)
 	switch {
-	case r.ContentLength > maxBody || len(body) > maxBody:
-		return nil, chat.Errorf(http.StatusRequestEntityTooLarge, chat.CodeTooLarge, "the request body is larger than %d MiB", maxBody>>20)
-	case refused:
-		return nil, refusal
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return nil, chat.Errorf(http.StatusRequestTimeout, "request_timeout", "the request body did not arrive in time")
+	case len(body) > maxBody:
+		return nil, bodyTooLarge()
 	case err != nil:
-		return nil, chat.Errorf(http.StatusBadRequest, chat.CodeInvalidJSON, "the request body was cut short")
-	case encoding != "" && encoding != "identity":
-		return nil, chat.Errorf(http.StatusUnsupportedMediaType, "unsupported_encoding", "the request body must not be compressed")
+		return nil, bodyFailure(err, chat.Errorf(http.StatusBadRequest, chat.CodeInvalidJSON, "the request body was cut short"))
 	}
-	return body, nil
+	return body, checkEncoding(r)
+}
+
+func bodyTooLarge() *chat.Error {
+	return chat.Errorf(http.StatusRequestEntityTooLarge, chat.CodeTooLarge, "the request body is larger than %d MiB", maxBody>>20)
+}
+
+// bodyFailure says why a body could not be read.
+func bodyFailure(err error, otherwise *chat.Error) *chat.Error {
+	refusal, refused := errors.AsType[*chat.Error](err)
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	switch {
+	case refused:
+		return refusal
+	case tooLarge:
+		return bodyTooLarge()
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return chat.Errorf(http.StatusRequestTimeout, "request_timeout", "the request body did not arrive in time")
+	}
+	return otherwise
+}
+
+func checkEncoding(r *http.Request) *chat.Error {
+	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
+		return chat.Errorf(http.StatusUnsupportedMediaType, "unsupported_encoding", "the request body must not be compressed")
+	}
+	return nil
 }

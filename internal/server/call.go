@@ -37,7 +37,9 @@ func (s *Server) modelCall(d *dialect.Dialect) http.HandlerFunc {
 		job.Config, job.Caller = who.config, who.Principal
 		buffer := borrowBuffer(r)
 		defer buffer.Release()
-		unreadable := panics.Catch(func() error { return readJob(job, r, d, buffer) })
+		upload := &form{dir: job.Config.DataDir}
+		defer upload.close()
+		unreadable := panics.Catch(func() error { return readJob(job, r, d, buffer, upload) })
 		defer job.Request.Release()
 
 		ctx := s.Telemetry.Traces.Begin(r, job.Arrived, sessionHeader(r))
@@ -53,9 +55,21 @@ func (s *Server) modelCall(d *dialect.Dialect) http.HandlerFunc {
 }
 
 // readJob fills in the job's request and labels. The request is set even on failure, for the record.
-func readJob(job *pipeline.Job, r *http.Request, d *dialect.Dialect, buffer *bodyBuffer) error {
+// upload may be nil for a dialect that takes no forms.
+func readJob(job *pipeline.Job, r *http.Request, d *dialect.Dialect, buffer *bodyBuffer, upload *form) error {
 	job.Request = &chat.Request{API: d.API, Operation: d.Operation}
-	body, err := readObject(r, buffer)
+	var body rawjson.Value
+	var err *chat.Error
+	decode := d.Decode
+	switch {
+	case d.DecodeForm != nil && isForm(r):
+		body, err = upload.read(r)
+		decode = func(texts rawjson.Value) (*chat.Request, *chat.Error) { return d.DecodeForm(texts, upload.files) }
+	case decode == nil:
+		err = chat.Errorf(http.StatusBadRequest, "invalid_form", "the request body must be multipart/form-data")
+	default:
+		body, err = readObject(r, buffer)
+	}
 	if err != nil {
 		return err
 	}
@@ -68,7 +82,7 @@ func readJob(job *pipeline.Job, r *http.Request, d *dialect.Dialect, buffer *bod
 	if err != nil {
 		return err
 	}
-	req, err := d.Decode(plain)
+	req, err := decode(plain)
 	if err != nil {
 		job.Request.Model, job.Request.Source = body.Get("model").String(), body
 		return err

@@ -15,6 +15,8 @@ const (
 	bytesPerRequest = 16 << 10
 	// bodyCopies counts a body as it came, and as it is sent upstream.
 	bodyCopies = 2
+	// spilledPerByte is how many bytes of an upload, which waits on disk, count as one of memory.
+	spilledPerByte = 8
 )
 
 var closeConnection = []string{"close"}
@@ -57,6 +59,8 @@ type meteredBody struct {
 	shares              *shares
 	key                 string
 	read, held, maxHeld int
+	// spilled says that the body goes to disk as it is read.
+	spilled bool
 	// reply closes the connection until the body has been read.
 	reply http.Header
 }
@@ -80,7 +84,11 @@ func (b *meteredBody) Read(p []byte) (int, error) {
 	if errors.Is(err, io.EOF) {
 		delete(b.reply, "Connection")
 	}
-	if refusal := b.hold(bodyCopies * b.read); refusal != nil {
+	held := bodyCopies * b.read
+	if b.spilled {
+		held = b.read / spilledPerByte
+	}
+	if refusal := b.hold(held); refusal != nil {
 		return n, refusal
 	}
 	return n, err
@@ -96,6 +104,13 @@ func (b *meteredBody) hold(bytes int) *chat.Error {
 		b.held = bytesPerRequest + bytes
 	}
 	return refusal
+}
+
+// spills says that the body will not be kept in memory. b may be nil.
+func (b *meteredBody) spills() {
+	if b != nil {
+		b.spilled = true
+	}
 }
 
 // HoldMore implements pipeline.Memory.

@@ -2,6 +2,7 @@ package server
 
 import (
 	"net/http"
+	"strconv"
 	"sync"
 	"time"
 
@@ -41,19 +42,22 @@ type responder struct {
 	// stream is nil until the headers have gone.
 	stream chat.Stream
 	events sse.Writer
-	err    error
+	// relaying is set once a reply that is not events has begun, such as audio.
+	relaying bool
+	err      error
 }
 
 func (c *responder) Calling(report pipeline.Report) {
-	if !c.request.Stream {
-		return
-	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.stream != nil {
 		return
 	}
-	c.report, c.calling, c.lastWrite = report, true, time.Now()
+	c.report = report
+	if !c.request.Stream {
+		return
+	}
+	c.calling, c.lastWrite = true, time.Now()
 	if c.timer == nil {
 		c.timer = time.AfterFunc(keepAliveAfter, c.keepAlive)
 	}
@@ -70,7 +74,7 @@ func (c *responder) Called() {
 func (c *responder) keepAlive() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.stopped || c.stream == nil && !c.calling {
+	if c.stopped || c.relaying || c.stream == nil && !c.calling {
 		return
 	}
 	if time.Since(c.lastWrite) >= keepAliveAfter {
@@ -97,11 +101,44 @@ func (c *responder) open() chat.Stream {
 func (c *responder) Send(chunk *chat.Chunk) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if chunk.ContentType != "" {
+		return c.relay(chunk)
+	}
 	c.open().Send(chunk)
 	if c.events.Len() >= flushAt {
 		return c.flush()
 	}
 	return c.err
+}
+
+// errNotEvents ends a stream that keep-alives had opened before the upstream answered with something else.
+func errNotEvents() *chat.Error {
+	return chat.Errorf(http.StatusBadGateway, chat.CodeUpstream, "the upstream did not stream its reply; ask for it whole")
+}
+
+// relay passes on a piece of a reply that is not events.
+func (c *responder) relay(chunk *chat.Chunk) error {
+	if c.stream != nil {
+		return errNotEvents()
+	}
+	if !c.relaying {
+		c.relaying = true
+		setReport(c.w.Header(), &c.report)
+		setUpstreamType(c.w.Header(), chunk.ContentType)
+		c.w.Header().Set("X-Accel-Buffering", "no")
+	}
+	c.allowWrite()
+	if _, err := c.w.Write(chunk.Bytes); err != nil || http.NewResponseController(c.w).Flush() != nil {
+		c.err = pipeline.ErrClientGone
+	}
+	return c.err
+}
+
+// setUpstreamType keeps a browser from running what an upstream sent as a page of the gateway's.
+func setUpstreamType(header http.Header, contentType string) {
+	header.Set("Content-Type", contentType)
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Content-Security-Policy", "sandbox")
 }
 
 func (c *responder) Flush() error {
@@ -148,14 +185,22 @@ func (c *responder) finish(result *pipeline.Result) {
 		c.allowWrite()
 	}
 	result.Ending.Gateway = gatewayObject(&c.report, result)
+	cameWhole := len(result.Rest) > 0 && result.Rest[0].ContentType != ""
 	switch {
+	case c.relaying && result.Err != nil:
+		panic(http.ErrAbortHandler) // Bytes have no error event. Only a broken reply says that they are not all.
+	case c.relaying:
+		c.allowWrite()
+		return
+	case c.stream != nil && cameWhole && result.Err == nil && !result.Rest[0].Raw.Exists():
+		c.stream.Fail(errNotEvents())
 	case c.stream != nil && result.Err != nil:
 		c.stream.Fail(result.Err)
 	case result.Err != nil:
 		setReport(c.w.Header(), &c.report)
 		respond.ErrorAs(c.w, result.Err, c.dialect.WriteError)
 		return
-	case c.request.Stream:
+	case c.stream != nil || c.request.Stream && !cameWhole:
 		stream, rest := c.open(), result.Rest
 		for ; len(rest) > 0 && !rest[0].Closing; rest = rest[1:] {
 			stream.Send(&rest[0])
@@ -176,6 +221,12 @@ func (c *responder) finishWhole(result *pipeline.Result) {
 	setReport(c.w.Header(), &c.report)
 	if result.Cost.Known {
 		c.w.Header()["X-Gateway-Cost-Usd"] = []string{result.Ending.Cost}
+	}
+	if reply := &result.Rest[0]; reply.ContentType != "" && !reply.Raw.Exists() {
+		setUpstreamType(c.w.Header(), reply.ContentType)
+		c.w.Header().Set("Content-Length", strconv.Itoa(len(reply.Bytes)))
+		_, _ = c.w.Write(reply.Bytes) // A client that has left needs no reply.
+		return
 	}
 	buffer := replyBuffers.Get(len(result.Rest[0].Raw.Raw()) + 512)
 	defer buffer.Release()

@@ -18,6 +18,7 @@ import (
 	"drover/internal/server/completions"
 	"drover/internal/server/embeddings"
 	"drover/internal/server/messages"
+	"drover/internal/server/passthrough"
 	"drover/internal/server/respond"
 	"drover/internal/server/responses"
 	"drover/internal/telemetry"
@@ -63,11 +64,15 @@ func (s *Server) Handler() http.Handler {
 	for _, prefix := range []string{"/v1", ""} {
 		r.Post(prefix+"/chat/completions", s.modelCall(completions.Dialect))
 		r.Post(prefix+"/embeddings", s.modelCall(embeddings.Dialect))
+		for path, d := range passthrough.Dialects {
+			r.Post(prefix+path, s.modelCall(d))
+		}
 		r.Post(prefix+"/responses", s.modelCall(responses.Dialect))
 		r.Get(prefix+"/responses", responses.RefuseWebSocket)
 		r.Get(prefix+"/models", s.client(s.listModels))
 		r.Get(prefix+"/models/*", s.client(s.getModel))
 	}
+	r.Post("/v2/rerank", s.modelCall(passthrough.Dialects["/rerank"]))
 	// People give Anthropic's SDK the base URL that they give OpenAI's, and it adds its own /v1.
 	for _, prefix := range []string{"/v1", "/v1/v1"} {
 		r.Post(prefix+"/messages", s.modelCall(messages.Dialect))
@@ -111,10 +116,23 @@ func (s *Server) ready(w http.ResponseWriter, _ *http.Request) {
 	}
 }
 
+// unserved lists the parts of OpenAI's API that the gateway leaves to the provider.
+var unserved = []string{
+	"assistants", "audio/voice_consents", "audio/voices", "batches", "chatkit", "containers", "conversations", "evals", "files",
+	"fine_tuning", "images/variations", "organization", "realtime", "skills", "threads", "uploads", "vector_stores", "videos",
+}
+
 func notFound(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Path == "/" && strings.Contains(r.Header.Get("Accept"), "text/html") {
 		http.Redirect(w, r, console.Path, http.StatusFound)
 		return
+	}
+	for _, api := range unserved {
+		if strings.HasPrefix(strings.TrimPrefix(r.URL.Path, "/v1")+"/", "/"+api+"/") {
+			respond.Error(w, chat.Errorf(http.StatusNotFound, "unknown_url",
+				"the gateway does not serve OpenAI's %s API, so there is no route %s %.200s; call the provider for it", api, r.Method, r.URL.Path))
+			return
+		}
 	}
 	respond.Error(w, chat.Errorf(http.StatusNotFound, "unknown_url", "there is no route %s %.200s", r.Method, r.URL.Path))
 }

@@ -26,8 +26,10 @@ func (t *Tracer) Call(ctx context.Context, call *providers.Call) Call {
 		return Call{}
 	}
 	d, operation := call.Endpoint, semconv.GenAIOperationNameChat
-	if call.Request.Operation == chat.Embed {
+	if asked := call.Request.Operation; asked == chat.Embed {
 		operation = semconv.GenAIOperationNameEmbeddings
+	} else if !asked.Converses() {
+		operation = semconv.GenAIOperationNameKey.String(asked.String())
 	}
 	ctx, span := t.tracer.Start(ctx, operation.Value.AsString()+" "+text(d.UpstreamModel), trace.WithSpanKind(trace.SpanKindClient))
 	Propagate(ctx, call.Header)
@@ -78,6 +80,11 @@ func (c Call) End(reply *chat.Reply, u chat.Usage, cost billing.Cost, err error)
 		c.span.SetAttributes(semconv.GenAIUsageInputTokens(u.Prompt), semconv.GenAIUsageOutputTokens(u.Completion),
 			semconv.GenAIUsageCacheReadInputTokens(u.Cached), semconv.GenAIUsageCacheCreationInputTokens(u.CacheWrite),
 			semconv.GenAIUsageReasoningOutputTokens(u.Reasoning), attribute.Bool("gateway.estimated", u.Estimated))
+	}
+	for i, count := range u.Fields() {
+		if *count > 0 {
+			c.span.SetAttributes(attribute.Int("gateway.usage."+chat.ExtraNames[i], *count))
+		}
 	}
 	setCost(c.span, "gateway.cost_usd", cost)
 	if e, ok := errors.AsType[*chat.Error](err); ok {

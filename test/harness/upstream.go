@@ -15,6 +15,8 @@ import (
 // Seen is a request that an upstream received.
 type Seen struct {
 	*http.Request
+	// Text is the body, and JSON the same parsed.
+	Text string
 	JSON gjson.Result
 	// Number counts the upstream's requests from 0.
 	Number int
@@ -46,7 +48,8 @@ func startUpstream(t testing.TB, serve func(testing.TB, http.Handler) string, an
 	u.URL = serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		u.mu.Lock()
-		seen := &Seen{Request: r, JSON: gjson.ParseBytes(body), Number: len(u.seen)}
+		text := string(body)
+		seen := &Seen{Request: r, Text: text, JSON: gjson.Parse(text), Number: len(u.seen)}
 		u.seen = append(u.seen, seen)
 		u.mu.Unlock()
 		answers[min(seen.Number, len(answers)-1)](w, seen)

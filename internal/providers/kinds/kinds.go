@@ -4,6 +4,7 @@
 package kinds
 
 import (
+	"maps"
 	"net/http"
 
 	"drover/internal/chat"
@@ -24,6 +25,17 @@ const (
 
 type codecs = map[chat.Operation]*providers.Codec
 
+// openAIWith returns the codecs of OpenAI's operations, and more.
+func openAIWith(more codecs) codecs {
+	all := codecs{
+		chat.Generate: openai.Codec, chat.Embed: openai.Embeddings, chat.Complete: openai.TextCompletions,
+		chat.Transcribe: openai.Transcriptions, chat.Translate: openai.Translations, chat.Speak: openai.Speech,
+		chat.GenerateImage: openai.Images, chat.EditImage: openai.ImageEdits, chat.Moderate: openai.Moderations,
+	}
+	maps.Copy(all, more)
+	return all
+}
+
 var bearer = providers.KeyHeader{Name: "Authorization", Scheme: "Bearer "}
 
 // All is never changed. Without a file, the route auto tries providers in this order.
@@ -33,7 +45,7 @@ var All = []*providers.Kind{
 		BaseURL:     "https://api.openai.com/v1",
 		Credential:  bearer,
 		KeyVariable: "OPENAI_API_KEY",
-		Codecs:      codecs{chat.Generate: openai.Codec, chat.Embed: openai.Embeddings},
+		Codecs:      openAIWith(nil),
 		Responses:   responses.Codec,
 		HostsOpenAI: true,
 		Vendor:      "openai",
@@ -68,7 +80,7 @@ var All = []*providers.Kind{
 		BaseURL:     "https://api.deepseek.com/v1",
 		Credential:  bearer,
 		KeyVariable: "DEEPSEEK_API_KEY",
-		Codecs:      codecs{chat.Generate: openai.Codec},
+		Codecs:      codecs{chat.Generate: openai.Codec, chat.Complete: openai.TextCompletions},
 		Vendor:      "deepseek",
 		TraceName:   "deepseek",
 	},
@@ -76,7 +88,7 @@ var All = []*providers.Kind{
 		Name:          "azure",
 		NeedsBaseURL:  true,
 		Credential:    providers.KeyHeader{Name: "Api-Key"},
-		Codecs:        codecs{chat.Generate: openai.Codec, chat.Embed: openai.Embeddings},
+		Codecs:        openAIWith(nil),
 		Responses:     responses.Codec,
 		Path:          azure.Path,
 		HostsOpenAI:   true,
@@ -91,7 +103,7 @@ var All = []*providers.Kind{
 		NeedsBaseURL:  true,
 		Credential:    bearer,
 		KeyOptional:   true,
-		Codecs:        codecs{chat.Generate: openai.Codec, chat.Embed: openai.Embeddings},
+		Codecs:        openAIWith(codecs{chat.Rerank: openai.Rerank}),
 		VariedServers: true,
 	},
 	{

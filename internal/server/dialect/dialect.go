@@ -13,6 +13,8 @@ type Dialect struct {
 	Operation chat.Operation
 	// Decode checks a request's body, which is an object, and indexes it.
 	Decode func(body rawjson.Value) (*chat.Request, *chat.Error)
+	// DecodeForm, if set, does so for a multipart body, whose texts are given as an object. Decode may then be nil.
+	DecodeForm func(texts rawjson.Value, files []chat.File) (*chat.Request, *chat.Error)
 	// WriteReply writes a whole reply: the chunk's Raw with the ending patched in
 	// if it has one, and otherwise its events.
 	WriteReply func(w *rawjson.Writer, req *chat.Request, reply *chat.Chunk, ending *chat.Ending)
