@@ -51,6 +51,10 @@ func TestAnthropicIsBilledAsItBills(t *testing.T) {
 		{"a fallback after a free refusal", fallbacks, "0.0015", fallsBack("cyber")},
 		{"a fallback after a billed refusal", fallbacks, "0.0065", fallsBack("bio")},
 		{"the provider's own fallback", `,"fallbacks":"default"`, "0.0015", fallsBack("cyber")},
+		{"a fallback that only the reply's model tells of", fallbacks, "0.0015",
+			harness.JSON(200, `{"id":"m1","model":"claude-haiku-4-5-20251001","content":[`+claudeText+`],`+endsTurn+`,"usage":{`+tokens+`}}`, "Request-Id", "req_7")},
+		{"a fallback that only its block tells of", fallbacks, "0.0015",
+			claudeSays(`{"type":"fallback","to":{"model":"claude-haiku-4-5"}},`+claudeText, endsTurn, `{`+tokens+`}`)},
 		{"an advisor", advisor, "0.0225", claudeSays(claudeText, endsTurn,
 			`{`+tokens+`,"iterations":[{"type":"message",`+tokens+`},{"type":"advisor_message","model":"claude-fable-5-1",`+tokens+`}]}`)},
 	}

@@ -13,6 +13,8 @@ import (
 type counts struct {
 	input, cached, written, writtenLong, output, thinking, searches int
 	speed, tier, region                                             string
+	// model is the latest that the reply has named as its author.
+	model string
 	// declines holds the category of each refusal that led to a fallback.
 	declines []string
 }
@@ -23,6 +25,7 @@ const maxDeclines = 16
 func (c *counts) readBlock(block rawjson.Value) {
 	if block.Get("type").Is("fallback") && len(c.declines) < maxDeclines {
 		c.declines = append(c.declines, block.Get("trigger").Get("category").String())
+		c.model = cmp.Or(block.Get("to").Get("model").String(), c.model)
 	}
 }
 
@@ -33,10 +36,12 @@ func (c *counts) read(message rawjson.Value, out *providers.Output) bool {
 		return false
 	}
 	c.update(usage)
+	c.model = cmp.Or(message.Get("model").String(), c.model)
 	out.Usage = c.usage()
 	for _, block := range message.Get("content").Items() {
 		c.readBlock(block)
 	}
+	out.Receipt.Model = c.model
 	c.readIterations(usage.Get("iterations"), out)
 	if stop := message.Get("delta").Or(message); stop.Get("stop_reason").Is("refusal") {
 		out.Receipt.Waived = out.Usage.Completion == 0 && isFreeRefusal(stop.Get("stop_details").Get("category").String())
@@ -56,9 +61,11 @@ func (c *counts) readIterations(iterations rawjson.Value, out *providers.Output)
 	}
 	receipt := &out.Receipt
 	receipt.Asides = nil
+	fellBack := false
 	for _, iteration := range iterations.Items() {
 		if iteration.Get("type").Is("fallback_message") {
-			receipt.Model = iteration.Get("model").String()
+			c.model, fellBack = cmp.Or(iteration.Get("model").String(), c.model), true
+			receipt.Model = c.model
 		}
 	}
 	for _, iteration := range iterations.Items() {
@@ -69,7 +76,7 @@ func (c *counts) readIterations(iterations rawjson.Value, out *providers.Output)
 			out.Usage.Add(part.usage())
 		case kind.Is("advisor_message"):
 			addAside(receipt, model, "advisor", part.usage())
-		case receipt.Model != "" && model != receipt.Model:
+		case fellBack && model != receipt.Model:
 			addAside(receipt, model, declined, part.usage())
 		}
 	}
