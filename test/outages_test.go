@@ -88,6 +88,9 @@ routes: [{name: auto, threshold: 0, tiers: {simple: {models: [cheap]}, moderate:
 			g.Chat(ask).Want(200, servedBy, "grader", "header:x-gateway-tier", "moderate", "header:x-gateway-attempts", attempts, "header:x-gateway-adjusted", "model=last_resort")
 		}
 	}
+
+	silent, _ := serve(t, cheapAndStrong+route+"\ntimeouts: {idle: 1s}", byField("model", map[string]harness.Answer{"strong": harness.Until(nil)}))
+	silent.Chat(ask).Want(200, servedBy, "grader", "header:x-gateway-attempts", "2", "header:x-gateway-adjusted", "model=last_resort")
 }
 
 func TestAnUpstreamsOwnNameKeepsItsLimitsButNotItsFallbacks(t *testing.T) {

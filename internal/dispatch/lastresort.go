@@ -6,8 +6,8 @@ import "slices"
 // benched, ruled out, paused for long, or failing again and again. A busy limit or one failure is not that.
 func (a *attempts) choices() []*target {
 	usable := a.health.usable(a.targets)
-	// The last attempt is kept for it.
-	failing := a.failures > 0 && a.failures >= min(breakAfter, a.Retry.MaxAttempts-1)
+	// The last attempt is kept for it, and timeouts allow fewer.
+	failing := a.failures > 0 && a.failures >= min(breakAfter, a.Retry.MaxAttempts-1) || a.abandoned >= maxAbandoned-1
 	if a.paused || failing || !slices.ContainsFunc(usable, func(t *target) bool { return !t.LastResort }) {
 		return usable
 	}
