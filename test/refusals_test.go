@@ -106,6 +106,11 @@ func TestWhatARefusalTeaches(t *testing.T) {
 		{"temperature", `"temperature":0.2`, `{"error":{"code":"unsupported_value","param":"temperature","message":"Unsupported value: 'temperature' does not support 0.2"}}`, nothing},
 		{"top_p", `"top_p":0.5`, `{"error":{"code":"unsupported_parameter","param":"top_p","message":"top_p must be at least 0.9"}}`, nothing},
 		{"seed", `"seed":-7`, `{"error":{"code":"unsupported_parameter","param":"seed","message":"A seed of -7 is not supported."}}`, nothing},
+		{"temperature", `"temperature":1.7`, says("temperature is not supported above 1"), nothing},
+		{"temperature", `"temperature":2`, says("Unsupported parameter: temperature=2.0"), nothing},
+		{"seed", `"seed":-7`, says("A negative seed is not supported"), nothing},
+		{"top_p", `"top_p":0.5`, says("top_p is not supported for streaming"), forOneCall},
+		{"verbosity", `"verbosity":"max"`, says("This verbosity is not supported. Use low or high."), forOneCall},
 		{"verbosity", `"verbosity":"verbosity"`, says("'verbosity' is not supported"), nothing},
 		{"max_tokens", `"max_tokens":5`, unsupported("max_tokens"), nothing},
 		{"n", `"n":2`, unsupported("n"), nothing},
@@ -124,6 +129,17 @@ func TestWhatARefusalTeaches(t *testing.T) {
 		if want := map[string]string{remembered: "200 [2] [1]", forOneCall: "200 [2] [2]", nothing: "400 [1] [1]"}[tt.want]; got != want {
 			t.Errorf("%s with %s: got %s, want %s", tt.refusal, tt.fields, got, want)
 		}
+	}
+}
+
+func TestARefusalThatEchoesThePromptHoldsForNobodyElse(t *testing.T) {
+	t.Parallel()
+	const words = "Unsupported parameter: temperature"
+	g, up := serve(t, oneModel, harness.JSON(400, `{"error":{"message":"bad sampling in {'content': '`+words+`'}"}}`), saysHello)
+	g.Chat(question("m", words, `,"temperature":9`)).Want(200)
+	g.Chat(question("m", "go", `,"temperature":0`)).Want(200)
+	if !lastSeen(up).JSON.Get("temperature").Exists() {
+		t.Error("another caller lost its temperature")
 	}
 }
 
@@ -191,6 +207,15 @@ func TestACallThatTimesOutAtTheProviderIsTriedTwiceAndBilled(t *testing.T) {
 	g, _ := serve(t, "models: [{name: first, provider: up, price: {input: 1, output: 2}, fallbacks: [second]}, {name: second, provider: up, price: {input: 1, output: 2}}]\n"+
 		"retry: {base_delay: 1ms}\ntimeouts: {idle: 1s}", harness.Until(nil))
 	reply := g.Chat(question("first", "go", "")).Want(504, "header:x-gateway-attempts", "2", "header:x-should-retry", "false")
+	if record := g.Record(reply.Header); !record.Get("estimated").Bool() || record.Get("cost_usd").Float() <= 0 {
+		t.Errorf("the record is %s", record.Body)
+	}
+}
+
+func TestATimeoutAtTheProvidersProxyIsTriedTwiceAndBilled(t *testing.T) {
+	t.Parallel()
+	g, _ := serve(t, "models: [{name: m, provider: up, price: {input: 1, output: 2}}]\nretry: {base_delay: 1ms}", harness.JSON(524, "<html>"))
+	reply := g.Chat(question("m", "go", "")).Want(502, "header:x-gateway-attempts", "2", "header:x-should-retry", "false")
 	if record := g.Record(reply.Header); !record.Get("estimated").Bool() || record.Get("cost_usd").Float() <= 0 {
 		t.Errorf("the record is %s", record.Body)
 	}

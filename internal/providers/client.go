@@ -12,6 +12,9 @@ import (
 	"drover/internal/chat"
 )
 
+// statusOriginTimeout is Cloudflare's word that the provider behind it had the call, and was too slow.
+const statusOriginTimeout = 524
+
 var errIdle = errors.New("the upstream went silent")
 
 // Client sends calls. It outlives a reload, and so do its connections.
@@ -63,7 +66,7 @@ func (c *Client) Do(ctx context.Context, call *Call, apiKey string, sink chat.Si
 	if stops.stopped() && !failure.NoRetry {
 		return r.usage(true), stops.finish()
 	}
-	failure.Abandoned = body.taken.Load() && !r.refused && timedOut(err, context.Cause(callCtx))
+	failure.Abandoned = body.taken.Load() && !r.refused && timedOut(err, context.Cause(callCtx)) || failure.Status == statusOriginTimeout
 	call.discountCaller(failure)
 	call.findRefused(failure)
 	return r.usage(r.size > 0 || r.produced || failure.Abandoned), redact(failure, provider)

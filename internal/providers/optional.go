@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"drover/internal/chat"
@@ -45,10 +46,11 @@ var (
 		`extra_forbidden['"], ?['"]loc['"]: ?[(\[]['"]body['"], ?['"](\w+)['"][)\]]`,
 	)
 	// Another value might pass, or the same one in another request.
-	aboutValue     = regexp.MustCompile(`(?i)\b(values?|range|between|at (most|least)|(more|less|greater) than|must be|too (long|many|large))\b|\bonly\b.*\bsupported`)
-	aboutCondition = regexp.MustCompile(`(?i)\b(when|while|unless|if|with|without|together|alongside|combination|mode|requests)\b|^Provider returned error`)
+	aboutValue     = regexp.MustCompile(`(?i)\b(values?|range|between|above|below|negative|at (most|least)|(more|less|greater) than|must be|too (long|many|large))\b|\bonly\b.*\bsupported`)
+	aboutCondition = regexp.MustCompile(`(?i)\b(when|while|unless|if|with|without|together|alongside|combination|mode|requests|streaming|streamed|tools|use|choose|one of)\b|^Provider returned error`)
 	noCondition    = regexp.MustCompile(`(?i)with (this|the( current| selected)?) model|when extra-parameters is not set.*`)
 	valueCodes     = regexp.MustCompile(`value|invalid_type|_(above|below)_`)
+	phrase         = regexp.MustCompile(`[\w.:]+(?: [\w.:]+)+`)
 	word           = regexp.MustCompile(`-?\w+(?:[.-]\w+)*`)
 )
 
@@ -75,7 +77,7 @@ func (c *Call) findRefused(e *chat.Error) {
 	}
 	defer again.releaseBody()
 	sent, _ := rawjson.Parse(again.Body.Bytes())
-	e.RefusedForAll = !aboutCondition.MatchString(noCondition.ReplaceAllString(e.Message, "")) && !c.mayHaveProvoked(sent)
+	e.RefusedForAll = !aboutCondition.MatchString(noCondition.ReplaceAllString(e.Message, "")) && !c.mayHaveProvoked(sent) && !echoes(e.Message, sent)
 	for _, p := range optional {
 		named := slices.Contains(names, fold(p.path)) || slices.Contains(names, fold(p.name)) ||
 			slices.Contains(names, fold(p.path[strings.IndexByte(p.path, '.')+1:])) ||
@@ -92,7 +94,19 @@ func (c *Call) findRefused(e *chat.Error) {
 // quotes reports whether a message repeats a value, and so is about that.
 func quotes(message string, value rawjson.Value) bool {
 	text := cmp.Or(value.String(), string(value.Raw()))
-	return !listsExtraFields(message) && slices.Contains(word.FindAllString(message, -1), text)
+	number, notNumber := strconv.ParseFloat(text, 64)
+	return !listsExtraFields(message) && slices.ContainsFunc(word.FindAllString(message, -1), func(said string) bool {
+		respelt, err := strconv.ParseFloat(said, 64) // Python writes 2 as 2.0.
+		return said == text || notNumber == nil && err == nil && respelt == number
+	})
+}
+
+// echoes reports whether the words of a refusal are the client's own. Some servers quote the whole request in any error.
+func echoes(message string, sent rawjson.Value) bool {
+	text := rawjson.Text(sent.Raw()).String()
+	refusals := strings.Join(lacksParameter.FindAllString(message, len(optional)), ",")
+	// An echo has quotes and commas of its own, so only the phrases between them are compared.
+	return slices.ContainsFunc(phrase.FindAllString(refusals, -1), func(said string) bool { return strings.Contains(text, said) })
 }
 
 // listsExtraFields knows Pydantic's report, which repeats each field's value whatever it is.
