@@ -103,6 +103,8 @@ func TestLiteLLMImportCarriesOrNamesEachSetting(t *testing.T) {
 		{"{model_name: a, litellm_params: {model: o3, rpm: '1,000'}}", "", "rpm is not carried: it must be a number"},
 		{"{model_name: a, litellm_params: {model: o3, rpm: 1, rpm: 2}}", "", "{rpm: 2}"},
 		{"{model_name: a, litellm_params: {model: o3, weight: 0.75}}, {model_name: a, litellm_params: {model: o1, weight: 0.25}}", "", "weight: 333"},
+		{"{model_name: a, litellm_params: {model: whisper-1, input_cost_per_second: 0.0001}, model_info: {mode: audio_transcription}}", "", "{per: {audio_minute: 0.006}}"},
+		{"{model_name: a, litellm_params: {model: cohere/rerank-v3.5, api_key: k, input_cost_per_query: 0.002}, model_info: {mode: rerank}}", "", "{per: {search: 0.002}}"},
 		{two + ", {model_name: c, litellm_params: {model: openai/x}, model_info: {mode: realtime}}", "", `no route for the mode "realtime"`},
 	} {
 		sh := shell{t, t.TempDir(), []string{"OPENAI_API_KEY=a", "ANTHROPIC_API_KEY=b", "GROQ_API_KEY=c", "N=5"}}

@@ -42,6 +42,7 @@ func serveMedia(t *testing.T, more string, answers ...harness.Answer) (*harness.
 func TestEachOperationIsBilledInItsOwnUnit(t *testing.T) {
 	t.Parallel()
 	g, _ := serveMedia(t, "", fake.Media)
+	g.Do("GET", "/v1/models", "").Want(200, `data.#(id=="whisper").object`, "model", `data.#(id=="ranker").object`, "model")
 	for _, tt := range []struct{ path, body, has, unit, count, cost, estimated string }{
 		{"/v1/audio/speech", `{"model":"tts","voice":"v","input":"Grüße\n1234"}`, fake.Audio, "characters", "10", "0.00015", "false"},
 		{"/v1/audio/speech", `{"model":"voice","voice":"v","input":"123456789012345"}`, fake.Audio, "audio_output_tokens", "21", "0.0002544", "true"},
