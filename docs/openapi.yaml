@@ -38,6 +38,37 @@ paths:
       summary: Decline a WebSocket, so that Codex goes on over HTTP
       security: []
       responses: {"426": *error}
+  /v1/responses/{id}:
+    get:
+      operationId: getResponse
+      tags: [Models]
+      summary: Read one of the key's stored responses
+      description: Their prompts and replies rest in the gateway's memory or in Redis, for policy.stored_responses.ttl.
+      parameters: [&responseId {name: id, in: path, required: true, schema: {type: string}}]
+      responses:
+        "200": {description: OpenAI's response object., content: {application/json: {schema: {type: object}}}}
+        default: *error
+    delete:
+      operationId: deleteResponse
+      tags: [Models]
+      summary: Delete a stored response, at its provider too
+      parameters: [*responseId]
+      responses:
+        "200": {description: OpenAI's notice of the deletion., content: {application/json: {schema: {type: object}}}}
+        default: *error
+  /v1/responses/{id}/input_items:
+    get:
+      operationId: listInputItems
+      tags: [Models]
+      summary: List the items that led to a stored response
+      parameters:
+        - *responseId
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 20}}
+        - {name: order, in: query, schema: {type: string, enum: [asc, desc], default: desc}}
+        - {name: after, in: query, description: The last id of the page before., schema: {type: string}}
+      responses:
+        "200": {description: OpenAI's list of items., content: {application/json: {schema: {type: object}}}}
+        default: *error
   /v1/messages:
     post:
       operationId: createMessage

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"drover/internal/access"
 	"drover/internal/billing/ledger"
 	"drover/internal/cache"
@@ -25,6 +27,7 @@ import (
 	"drover/internal/schema"
 	"drover/internal/server"
 	"drover/internal/server/admin"
+	"drover/internal/stored"
 	"drover/internal/telemetry"
 	"drover/internal/tools"
 	"drover/internal/traces"
@@ -110,9 +113,13 @@ func (a *app) build(ctx context.Context, cfg *config.Config) error {
 	if err := learnt.Refresh(ctx, cfg); err != nil {
 		a.Log.Warn("adaptive routes start on their baselines, since their evidence cannot be read", "error", err)
 	}
+	responses := stored.New(live.responses, db)
+	observer.Registry.MustRegister(prometheus.NewGaugeFunc(
+		prometheus.GaugeOpts{Name: "gateway_stored_response_bytes", Help: "What this replica has stored of responses and their inputs."},
+		func() float64 { return float64(responses.Bytes()) }))
 	a.server = &server.Server{
 		Access: a.access, Refusing: live.refusing, Ledger: records, Tools: runner, Telemetry: observer,
-		Pipeline: newPipeline(live, records, learnt, runner, observer),
+		Stored: responses, Upstream: new(providers.Client), Pipeline: newPipeline(live, records, learnt, runner, observer),
 	}
 	judges := &judge.Queue{Pipeline: a.server.Pipeline, Ledger: records, Config: a.config}
 	a.server.Pipeline.Judges = judges

@@ -9,6 +9,7 @@ import (
 	"drover/internal/evidence"
 	"drover/internal/judge"
 	"drover/internal/server/admin"
+	"drover/internal/stored"
 )
 
 // startBackground keeps what requests need from the database in memory, so they never wait for it, and has runs judged.
@@ -19,6 +20,9 @@ func (a *app) startBackground(budgets admin.Budgets, learnt *evidence.Store, jud
 	running.Go(func() { a.repeat(ctx, "loading the budgets", access.RefreshEvery, budgetLoader(budgets)) })
 	running.Go(func() {
 		a.repeat(ctx, "learning from runs", evidence.RefreshEvery, func(ctx context.Context) error { return learnt.Refresh(ctx, a.config()) })
+	})
+	running.Go(func() {
+		a.repeat(ctx, "recording the owners of responses", stored.MaintainEvery, a.server.Stored.Owners.Maintain)
 	})
 	running.Go(func() { judges.Serve(ctx) })
 	a.closers = append(a.closers, func() error {

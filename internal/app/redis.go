@@ -7,6 +7,7 @@ import (
 	"drover/internal/config"
 	"drover/internal/ratelimit"
 	"drover/internal/redisconn"
+	"drover/internal/stored"
 	"drover/internal/telemetry"
 )
 
@@ -14,17 +15,19 @@ const cacheBytes = 256 << 20
 
 // liveState is what replicas share through Redis, and what a lone gateway keeps in memory.
 type liveState struct {
-	cache   cache.Store
-	limiter *ratelimit.Limiter
+	cache cache.Store
+	// responses holds the stored responses. In memory it is a store of its own, so that they push nothing else out.
+	responses cache.BulkStore
+	limiter   *ratelimit.Limiter
 	// refusing reports whether an outage is turning calls away. It may be nil.
 	refusing func() bool
 }
 
 func (a *app) openLiveState(cfg config.Redis, spent ratelimit.SpentFunc, observer *telemetry.Telemetry) (liveState, error) {
 	if cfg.URL == "" {
-		local := cache.NewLocal(cacheBytes)
-		a.closers = append(a.closers, func() error { local.Close(); return nil })
-		return liveState{cache: local, limiter: ratelimit.New(spent)}, nil
+		local, responses := cache.NewLocal(cacheBytes), cache.NewLocal(2*stored.MaxBytes) // Its shares evict first.
+		a.closers = append(a.closers, func() error { local.Close(); responses.Close(); return nil })
+		return liveState{cache: local, responses: responses, limiter: ratelimit.New(spent)}, nil
 	}
 	conn, err := redisconn.Open(cfg.URL, cfg.Authorities, a.Log)
 	if err != nil {
@@ -36,5 +39,6 @@ func (a *app) openLiveState(cfg config.Redis, spent ratelimit.SpentFunc, observe
 	observer.Registry.MustRegister(prometheus.NewGaugeFunc(
 		prometheus.GaugeOpts{Name: "gateway_replicas", Help: "The replicas among which this one would share a budget while Redis is away."},
 		func() float64 { return float64(limits.Sharers()) }))
-	return liveState{cache.NewRedis(conn.Client), limits.Limiter(spent), func() bool { return cfg.Refuse && !limits.Up() }}, nil
+	shared := cache.NewRedis(conn.Client)
+	return liveState{shared, shared, limits.Limiter(spent), func() bool { return cfg.Refuse && !limits.Up() }}, nil
 }

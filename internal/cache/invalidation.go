@@ -23,7 +23,7 @@ func (c ToolCall) stampKeys(path string) []string {
 func stampOf(marks [][]byte) string { return string(bytes.Join(marks, nil)) }
 
 func (t *Tools) mark(ctx context.Context, owner, path string) error {
-	return t.write(ctx, owner, markTTL, pair{markPrefix + path, []byte(rand.Text())})
+	return t.write(ctx, owner, markTTL, Pair{markPrefix + path, []byte(rand.Text())})
 }
 
 // SetUnlessInvalidated is Set for a call that had this stamp when it went to its tool. The caller has just seen it unchanged.

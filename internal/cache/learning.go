@@ -39,7 +39,7 @@ type Pending struct {
 // Expect notes a call, so that its result can be learned.
 func (t *Tools) Expect(ctx context.Context, call *Asked, pending Pending) error {
 	data, _ := json.Marshal(pending) // It holds nothing that could fail.
-	return t.write(ctx, call.Key, resultWindow, pair{call.key(), append([]byte{askedVersion}, data...)})
+	return t.write(ctx, call.Key, resultWindow, Pair{call.key(), append([]byte{askedVersion}, data...)})
 }
 
 // Claim returns a call that was expected, and only once. So a made-up history
@@ -67,7 +67,7 @@ func (c ToolCall) gaveJSONKey() string {
 
 // NoteJSON remembers that the call's tool has given JSON, for a day longer than the entry lives.
 func (t *Tools) NoteJSON(ctx context.Context, call ToolCall, ttl time.Duration) error {
-	return t.write(ctx, call.Scope.Key, ttl+24*time.Hour, pair{call.gaveJSONKey(), []byte{1}})
+	return t.write(ctx, call.Scope.Key, ttl+24*time.Hour, Pair{call.gaveJSONKey(), []byte{1}})
 }
 
 // A run's standing says whether what it taught may be served.

@@ -98,7 +98,7 @@ type Tools struct {
 
 // NewTools returns a tool cache on store.
 func NewTools(store Store) *Tools {
-	return &Tools{store: store, shares: shares{byOwner: map[string]*share{}}}
+	return &Tools{store: store, shares: shares{each: shareBytes, byOwner: map[string]*share{}}}
 }
 
 // Get looks a call up.
@@ -148,7 +148,7 @@ func (t *Tools) Set(ctx context.Context, call ToolCall, e Entry, ttl time.Durati
 	}
 	// The note comes first and goes last: an entry without one would be served whatever its run scored.
 	path := call.path()
-	if err := t.write(ctx, call.Scope.Key, cmp.Or(ttl, DefaultTTL), pair{notePrefix + path, note}, pair{entryPrefix + path, entry}); err != nil {
+	if err := t.write(ctx, call.Scope.Key, cmp.Or(ttl, DefaultTTL), Pair{notePrefix + path, note}, Pair{entryPrefix + path, entry}); err != nil {
 		return fmt.Errorf("write the tool cache: %w", err)
 	}
 	return nil

@@ -84,6 +84,7 @@ type Request struct {
 	// PreviousReply is the id of the stored reply that it goes on from. MayBeStored says that a later request may so name this one's.
 	PreviousReply string
 	MayBeStored   bool
+	Holders       Holders
 	// NoCallIDs says that the client neither sees nor returns call ids, as with legacy functions.
 	NoCallIDs bool
 

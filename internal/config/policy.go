@@ -35,6 +35,8 @@ type Policy struct {
 	MaxToolRounds    int
 	// SummaryModel is a name that resolves, or empty for the pipeline to choose.
 	SummaryModel string
+	// StoredResponsesTTL is zero when the gateway stores no responses.
+	StoredResponsesTTL time.Duration
 }
 
 // PolicyLayer is a policy as one place spells it. A zero field was left out.
@@ -46,6 +48,7 @@ type PolicyLayer struct {
 	ResponseCache    *lifetime     `json:"response_cache,omitzero"`
 	MaxToolRounds    int           `json:"max_tool_rounds,omitzero"`
 	SummaryModel     string        `json:"summary_model,omitzero"`
+	StoredResponses  *lifetime     `json:"stored_responses,omitzero"`
 }
 
 type lifetime time.Duration
@@ -57,7 +60,7 @@ func (l lifetime) MarshalJSON() ([]byte, error) {
 // PolicyFor takes each field from the key, else the route, which may be nil,
 // else the top level, else the defaults.
 func (c *Config) PolicyFor(key *Key, route *Route) Policy {
-	p := Policy{ToolArguments: CheckReport, StructuredOutput: CheckReport, Context: Refuse, PromptCaching: true, MaxToolRounds: 10}
+	p := Policy{ToolArguments: CheckReport, StructuredOutput: CheckReport, Context: Refuse, PromptCaching: true, MaxToolRounds: 10, StoredResponsesTTL: time.Hour}
 	p.overlay(&c.policy)
 	if route != nil {
 		p.overlay(&route.Policy)
@@ -78,6 +81,9 @@ func (p *Policy) overlay(l *PolicyLayer) {
 	if l.ResponseCache != nil {
 		p.ResponseCacheTTL = time.Duration(*l.ResponseCache)
 	}
+	if l.StoredResponses != nil {
+		p.StoredResponsesTTL = time.Duration(*l.StoredResponses)
+	}
 }
 
 func override[T comparable](field *T, value T) {
@@ -88,18 +94,24 @@ func override[T comparable](field *T, value T) {
 }
 
 func readPolicy(n *node) PolicyLayer {
-	l := PolicyLayer{
+	return PolicyLayer{
 		ToolArguments:    choice(n.get("tool_arguments"), "", CheckOff, CheckReport, CheckRepair),
 		StructuredOutput: choice(n.get("structured_output"), "", CheckOff, CheckReport, CheckRepair),
 		Context:          choice(n.get("context"), "", Refuse, Trim, Summarize),
 		PromptCaching:    choice(n.get("prompt_caching"), "", "auto", "off"),
 		MaxToolRounds:    n.get("max_tool_rounds").positive(0),
 		SummaryModel:     n.get("summary_model").text(),
+		ResponseCache:    readLifetime(n.get("response_cache")),
+		StoredResponses:  readLifetime(n.get("stored_responses")),
 	}
-	if ttl := n.get("response_cache").get("ttl"); ttl.given() {
-		l.ResponseCache = new(lifetime(ttl.duration(0)))
+}
+
+func readLifetime(n *node) *lifetime {
+	ttl := n.get("ttl")
+	if !ttl.given() {
+		return nil
 	}
-	return l
+	return new(lifetime(ttl.duration(0)))
 }
 
 // checkSummaryModels comes last, since a policy may name any model.

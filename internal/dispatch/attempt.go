@@ -16,6 +16,7 @@ import (
 // Attempt is one request to one target.
 type Attempt struct {
 	router.Candidate
+	Account chat.ProviderAccount
 	// Left is what the limits have left after it.
 	Left ratelimit.Remaining
 	// Adjusted names the changes that this target needed.
@@ -40,7 +41,7 @@ func (a *attempts) attempt(ctx context.Context, t *target, hold *ratelimit.Hold)
 		return answer, refusal
 	}
 	answer.Attempt = Attempt{
-		Candidate: t.Candidate, Left: hold.Left, Adjusted: call.Notes,
+		Candidate: t.Candidate, Account: t.account(), Left: hold.Left, Adjusted: call.Notes,
 		CapLowered: call.Request.CapLowered, PlacedCache: call.PlacedCache, Instructed: call.Instructed,
 	}
 	free := a.Request.Operation.Free()
@@ -84,7 +85,7 @@ func (a *attempts) prepare(t *target, granted billing.Money) (*providers.Call, *
 	var notes chat.Adjustments
 	req := a.capped(t.Deployment, granted, &notes)
 	if a.Adapter != nil {
-		req = a.Adapter.Adapt(req, t.Deployment, &notes)
+		req = a.Adapter.Adapt(req, t.Deployment, t.account(), &notes)
 	}
 	call, err := a.quirks.apply(t, a.Request).Prepare(req)
 	if err != nil {

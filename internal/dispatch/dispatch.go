@@ -68,8 +68,8 @@ type Progress interface {
 
 // Adapter changes a request in the ways that need knowledge of its conversation.
 type Adapter interface {
-	// Adapt returns the request as one deployment should get it.
-	Adapt(req *chat.Request, d *config.Deployment, notes *chat.Adjustments) *chat.Request
+	// Adapt returns the request as one deployment should get it on one account.
+	Adapt(req *chat.Request, d *config.Deployment, account chat.ProviderAccount, notes *chat.Adjustments) *chat.Request
 	// Revise returns a request that a refusal may not hold for, or nil. It must not do so without end.
 	Revise(ctx context.Context, req *chat.Request, d *config.Deployment, refusal *chat.Error) *chat.Request
 }
@@ -96,7 +96,7 @@ type attempts struct {
 // Do tries each ready target once, then backs off and goes round again.
 // An error is a *chat.Error, a *panics.Error, the context's, the limiter's or the Client's.
 func (d *Dispatcher) Do(ctx context.Context, call Call) (*Answer, error) {
-	a := &attempts{Dispatcher: d, Call: call, prompt: call.Request.EstimatePrompt(), targets: targetsOf(call.Candidates, call.Affinity)}
+	a := &attempts{Dispatcher: d, Call: call, prompt: call.Request.EstimatePrompt(), targets: targetsOf(call.Candidates, call.Affinity, call.Request.Holders.Needed)}
 	if err := a.checkSize(a.prompt); err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"drover/internal/chat"
 	"drover/internal/ratelimit"
 	"drover/internal/router"
 )
@@ -30,10 +31,14 @@ func remaining(targets []*target) []*target {
 	return slices.DeleteFunc(slices.Clone(targets), func(t *target) bool { return !t.remains() })
 }
 
-// targetsOf pairs each candidate with each key of its pool.
-func targetsOf(candidates []router.Candidate, affinity uint64) []*target {
+// targetsOf pairs each candidate with each key of its pool, or with the one that holds part of the conversation.
+func targetsOf(candidates []router.Candidate, affinity uint64, holder chat.ProviderAccount) []*target {
 	targets := make([]*target, 0, len(candidates))
 	for _, c := range candidates {
+		if key := c.Provider.KeyOf(holder); key >= 0 {
+			targets = append(targets, &target{Candidate: c, keyIndex: key})
+			continue
+		}
 		pool := len(c.Provider.APIKeys)
 		first := int(affinity % uint64(pool))
 		for i := range pool {
@@ -44,6 +49,8 @@ func targetsOf(candidates []router.Candidate, affinity uint64) []*target {
 }
 
 func (t *target) apiKey() string { return t.Provider.APIKeys[t.keyIndex] }
+
+func (t *target) account() chat.ProviderAccount { return chat.AccountOf(t.Provider.Name, t.apiKey()) }
 
 // scope is where a Retry-After holds other requests off.
 func (t *target) scope() ratelimit.Scope { return TargetScope(t.Deployment, t.keyIndex) }

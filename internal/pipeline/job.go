@@ -96,6 +96,8 @@ type Report struct {
 	// Session names the run, if the request is part of one.
 	Session  string
 	Attempts int
+	// Account is the provider's that was last asked for the reply. No header names it.
+	Account  chat.ProviderAccount
 	Adjusted chat.Adjustments
 	// Cache is empty if no cache applied to the request.
 	Cache  string

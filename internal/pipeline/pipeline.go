@@ -67,7 +67,7 @@ func (p *Pipeline) run(ctx context.Context, job *Job, rec *recorder) error {
 	}
 	switch job.Request.Operation {
 	case chat.Generate:
-		return p.generate(ctx, job, query, own, rec)
+		return unheld(job.Request, p.generate(ctx, job, query, own, rec))
 	case chat.CountTokens:
 		return p.countTokens(ctx, job, query, rec)
 	}
@@ -138,6 +138,7 @@ func (p *Pipeline) callOnce(ctx context.Context, job *Job, query *router.Query, 
 func route(query *router.Query, rec *recorder) (router.Plan, error) {
 	plan, err := router.Choose(query)
 	if err == nil {
+		plan.Candidates = atHolder(plan.Candidates, query.Request.Holders.Needed)
 		rec.routed(query, plan)
 	}
 	return plan, err

@@ -33,7 +33,7 @@ func (p progress) Attempting(a *dispatch.Attempt) {
 	p.result.Attempts = p.Attempts
 	if p.purpose != forGateway {
 		p.aimAt(a.Candidate)
-		p.result.Limits, p.result.CapLowered = a.Left, a.CapLowered
+		p.result.Limits, p.result.CapLowered, p.result.Account = a.Left, a.CapLowered, a.Account
 		p.result.Adjusted = slices.Clone(p.notes)
 		p.result.Adjusted.Merge(a.Adjusted)
 		if a.LastResort {

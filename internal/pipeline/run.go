@@ -98,7 +98,7 @@ func (m *runMember) lastReply() string {
 	return history.NameOf(req.With(before), m.job.User, parts)
 }
 
-// storedReply comes before the id of a reply that the provider holds.
+// storedReply comes before the id of a stored response.
 const storedReply = "stored:"
 
 // assign follows the run's place in the route, and in each route that this leads to.
@@ -155,8 +155,8 @@ func (m *runMember) replied(ctx context.Context, final *outcome) {
 	}
 	req := m.query.Request
 	names := []string{history.NameOf(req, m.job.User, final.visible())}
-	if req.MayBeStored && !final.rebuilt() {
-		names = append(names, storedReply+final.Reply.ID)
+	if req.MayBeStored {
+		names = append(names, storedReply+responseID(req, final))
 	}
 	for _, name := range names {
 		m.rec.degraded("run's state", m.tracker.Await(ctx, name, m.Run))

@@ -43,6 +43,9 @@ func (s *Server) modelCall(d *dialect.Dialect) http.HandlerFunc {
 		defer job.Request.Release()
 
 		ctx := s.Telemetry.Traces.Begin(r, job.Arrived, sessionHeader(r))
+		if unreadable == nil {
+			unreadable = panics.Catch(func() error { return s.expandStored(ctx, job) })
+		}
 		client := &responder{w: w, dialect: d, request: job.Request, writeTimeout: job.Config.Timeouts.Client}
 		defer client.stop()
 		job.Client = client
@@ -50,6 +53,7 @@ func (s *Server) modelCall(d *dialect.Dialect) http.HandlerFunc {
 			client.finish(s.Pipeline.Refuse(ctx, job, unreadable))
 			return
 		}
+		client.keep = s.keeper(ctx, job)
 		client.finish(s.Pipeline.Run(ctx, job))
 	}
 }

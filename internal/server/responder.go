@@ -12,6 +12,7 @@ import (
 	"drover/internal/recycle"
 	"drover/internal/server/dialect"
 	"drover/internal/server/respond"
+	"drover/internal/server/responses"
 	"drover/internal/sse"
 )
 
@@ -29,6 +30,8 @@ type responder struct {
 	request *chat.Request
 	// writeTimeout is how long the client may take over one write.
 	writeTimeout time.Duration
+	// keep, if set, stores the response as the client gets it, before the client can name it.
+	keep func(response rawjson.Value, by chat.ProviderAccount)
 
 	// mu is needed because keep-alives come from a timer.
 	mu                   sync.Mutex
@@ -210,6 +213,9 @@ func (c *responder) finish(result *pipeline.Result) {
 		c.finishWhole(result)
 		return
 	}
+	if c.keep != nil {
+		c.keep(responses.Streamed(c.stream), result.Account)
+	}
 	if c.err == nil {
 		_, _ = c.events.WriteTo(c.w) // net/http flushes it, together with the end of the body.
 	}
@@ -233,5 +239,9 @@ func (c *responder) finishWhole(result *pipeline.Result) {
 	body := new(rawjson.Writer)
 	body.Use(buffer.Bytes)
 	c.dialect.WriteReply(body, c.request, &result.Rest[0], &result.Ending)
+	if c.keep != nil {
+		response, _ := rawjson.Parse(body.Bytes()) // The dialect wrote it.
+		c.keep(response, result.Account)
+	}
 	respond.Raw(c.w, http.StatusOK, body.Bytes())
 }

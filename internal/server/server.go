@@ -14,6 +14,7 @@ import (
 	"drover/internal/chat"
 	"drover/internal/console"
 	"drover/internal/pipeline"
+	"drover/internal/providers"
 	"drover/internal/server/admin"
 	"drover/internal/server/completions"
 	"drover/internal/server/embeddings"
@@ -21,6 +22,7 @@ import (
 	"drover/internal/server/passthrough"
 	"drover/internal/server/respond"
 	"drover/internal/server/responses"
+	"drover/internal/stored"
 	"drover/internal/telemetry"
 	"drover/internal/tools"
 )
@@ -42,6 +44,9 @@ type Server struct {
 	Ledger    *ledger.Ledger
 	Tools     *tools.Runner
 	Telemetry *telemetry.Telemetry
+	Stored    *stored.Store
+	// Upstream reaches the responses that providers hold.
+	Upstream *providers.Client
 
 	draining atomic.Bool
 	inFlight inFlight
@@ -69,6 +74,9 @@ func (s *Server) Handler() http.Handler {
 		}
 		r.Post(prefix+"/responses", s.modelCall(responses.Dialect))
 		r.Get(prefix+"/responses", responses.RefuseWebSocket)
+		r.Get(prefix+"/responses/{id}", s.storedRoute(s.getResponse))
+		r.Delete(prefix+"/responses/{id}", s.storedRoute(s.deleteResponse))
+		r.Get(prefix+"/responses/{id}/input_items", s.storedRoute(s.listInputItems))
 		r.Get(prefix+"/models", s.client(s.listModels))
 		r.Get(prefix+"/models/*", s.client(s.getModel))
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 type metrics struct {
-	requests, attempts, tokens, units, cost, tiers, retries, invalid, refusals, cacheHits, cacheMisses, judged *prometheus.CounterVec
+	requests, attempts, tokens, units, cost, tiers, retries, invalid, refusals, cacheHits, cacheMisses, judged, storedResponses *prometheus.CounterVec
 
 	latency, firstToken, waits *prometheus.HistogramVec
 	overhead                   prometheus.Observer
@@ -33,19 +33,20 @@ func newMetrics(registry *prometheus.Registry) metrics {
 	}, []string{"source"})
 
 	m := metrics{
-		requests:    counter("gateway_requests_total", "Finished requests.", "model", "provider", "api", "status"),
-		attempts:    counter("gateway_upstream_attempts_total", "Calls to upstreams, failed ones too.", "model", "provider", "status"),
-		tokens:      counter("gateway_tokens_total", "Billed tokens. prompt includes cached and cache_write; completion includes reasoning.", "model", "provider", "type"),
-		units:       counter("gateway_billed_units_total", "What has a price apart from text: audio and image tokens, searches and the like.", "model", "provider", "unit"),
-		cost:        counter("gateway_cost_usd_total", "Billed cost.", "model", "provider"),
-		tiers:       counter("gateway_tier_requests_total", "Routed requests, by the tier that served them.", "tier", "model"),
-		retries:     counter("gateway_retries_total", "Failed attempts that a retry or a fallback followed.", "model", "provider", "cause"),
-		invalid:     counter("gateway_invalid_replies_total", "Replies whose tool arguments or structured output did not match their schema.", "model", "kind"),
-		refusals:    counter("gateway_refusals_total", "Requests turned away by a limit, a budget or a bad key.", "scope", "cause"),
-		cacheHits:   counter("gateway_cache_hits_total", "Cache look-ups that found an entry.", "cache"),
-		cacheMisses: counter("gateway_cache_misses_total", "Cache look-ups that found none.", "cache"),
-		judged:      counter("gateway_judged_runs_total", "Sampled runs by what came of judging them: scored, failed, unreadable or dropped.", "route", "result"),
-		baseline:    counter("gateway_baseline_cost_usd_total", "What the same answers would have cost on the baseline.").WithLabelValues(),
+		requests:        counter("gateway_requests_total", "Finished requests.", "model", "provider", "api", "status"),
+		attempts:        counter("gateway_upstream_attempts_total", "Calls to upstreams, failed ones too.", "model", "provider", "status"),
+		tokens:          counter("gateway_tokens_total", "Billed tokens. prompt includes cached and cache_write; completion includes reasoning.", "model", "provider", "type"),
+		units:           counter("gateway_billed_units_total", "What has a price apart from text: audio and image tokens, searches and the like.", "model", "provider", "unit"),
+		cost:            counter("gateway_cost_usd_total", "Billed cost.", "model", "provider"),
+		tiers:           counter("gateway_tier_requests_total", "Routed requests, by the tier that served them.", "tier", "model"),
+		retries:         counter("gateway_retries_total", "Failed attempts that a retry or a fallback followed.", "model", "provider", "cause"),
+		invalid:         counter("gateway_invalid_replies_total", "Replies whose tool arguments or structured output did not match their schema.", "model", "kind"),
+		refusals:        counter("gateway_refusals_total", "Requests turned away by a limit, a budget or a bad key.", "scope", "cause"),
+		cacheHits:       counter("gateway_cache_hits_total", "Cache look-ups that found an entry.", "cache"),
+		cacheMisses:     counter("gateway_cache_misses_total", "Cache look-ups that found none.", "cache"),
+		storedResponses: counter("gateway_stored_responses_total", "Responses that the gateway was to keep a copy of: stored, too_large or failed.", "result"),
+		judged:          counter("gateway_judged_runs_total", "Sampled runs by what came of judging them: scored, failed, unreadable or dropped.", "route", "result"),
+		baseline:        counter("gateway_baseline_cost_usd_total", "What the same answers would have cost on the baseline.").WithLabelValues(),
 
 		latency:    histogram("gateway_request_duration_seconds", "From a request's arrival to its end.", long, "model"),
 		firstToken: histogram("gateway_time_to_first_token_seconds", "From a stream's arrival to its first output.", long, "model"),
@@ -57,7 +58,7 @@ func newMetrics(registry *prometheus.Registry) metrics {
 		responseCacheSaving: savings.WithLabelValues("response_cache"),
 	}
 	// A hit rate needs both of its series.
-	for _, cache := range []string{"tool", "response"} {
+	for _, cache := range []string{"tool", "response", "stored_response"} {
 		m.cacheHits.WithLabelValues(cache)
 		m.cacheMisses.WithLabelValues(cache)
 	}

@@ -120,6 +120,9 @@ func (t *Telemetry) Looked(cache string, hit bool) {
 	}
 }
 
+// StoredResponse notes what came of storing a response.
+func (t *Telemetry) StoredResponse(result string) { t.storedResponses.WithLabelValues(result).Inc() }
+
 // Outcome is a finished request.
 type Outcome struct {
 	Record *billing.Record

@@ -57,8 +57,9 @@ func (h *history) close(m chat.Message, start int) {
 
 func (h *history) item(source rawjson.Value) (chat.Role, *chat.Error) {
 	f, role := dialect.Open(source), chat.Assistant
+	f.Get("id") // A repeated one could pass another key's id by the check of its owner.
 	switch kind := f.Optional("type", rawjson.String); {
-	case kind.Is("item_reference"), !kind.IsSet() && !source.Get("role").IsSet() && source.Get("id").IsSet():
+	case item.IsReference(source):
 		h.req.Stateful = true
 		h.req.NeedsOwnAPI("input.item_reference")
 		role = chat.User

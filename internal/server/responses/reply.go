@@ -39,7 +39,7 @@ var echoed = [...]struct{ name, fallback string }{
 func writeReply(w *rawjson.Writer, req *chat.Request, reply *chat.Chunk, ending *chat.Ending) {
 	w.Object()
 	if reply.Raw.Exists() {
-		w.MembersOf(reply.Raw, "usage", "gateway")
+		w.MembersOf(reply.Raw, "previous_response_id", "usage", "gateway")
 	} else {
 		r := renderer{req: req}
 		r.identify(reply)
@@ -47,6 +47,7 @@ func writeReply(w *rawjson.Writer, req *chat.Request, reply *chat.Chunk, ending 
 		r.closeItem(status(ending))
 		r.writeEnded(w, ending)
 	}
+	w.Key("previous_response_id").StringOrNull(req.PreviousReply)
 	writeEnding(w, reply.Raw.Get("usage"), ending)
 	w.EndObject()
 }

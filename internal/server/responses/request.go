@@ -10,7 +10,7 @@ import (
 	"drover/internal/server/respond"
 )
 
-// Dialect serves the Responses API. It stores nothing.
+// Dialect serves the Responses API.
 var Dialect = &dialect.Dialect{
 	API:        chat.Responses,
 	Decode:     decode,
@@ -46,13 +46,11 @@ func decode(body rawjson.Value) (*chat.Request, *chat.Error) {
 			req.Native[i].Essential, req.Stateful = true, true
 		}
 	}
-	req.PreviousReply = body.Get("previous_response_id").String()
-	req.MayBeStored = !body.Get("store").IsSet() || body.Get("store").Bool()
+	req.PreviousReply = f.Optional("previous_response_id", rawjson.String).String()
+	store := f.Optional("store", rawjson.Bool)
+	req.MayBeStored = !store.IsSet() || store.Bool()
 	for _, wanted := range body.Get("include").Items() {
 		req.Logprobs = req.Logprobs || wanted.Is("message.output_text.logprobs")
-	}
-	if f.Optional("store", rawjson.Bool).Bool() {
-		req.Native = append(req.Native, chat.NativeField{Name: "store"})
 	}
 	if f.Optional("background", rawjson.Bool).Bool() {
 		req.Native = append(req.Native, chat.NativeField{Name: "background"})

@@ -99,10 +99,11 @@ func (s *stream) End(closing []chat.Chunk, ending *chat.Ending) {
 	own := last.Get("response")
 	w := s.event("response."+status(ending)).MembersOf(last, "type", "sequence_number", "response").Key("response").Object()
 	if own.IsSet() {
-		w.Key("id").String(s.id).MembersOf(own, "id", "usage", "gateway")
+		w.Key("id").String(s.id).MembersOf(own, "id", "previous_response_id", "usage", "gateway")
 	} else {
 		s.writeEnded(w, ending)
 	}
+	w.Key("previous_response_id").StringOrNull(s.req.PreviousReply)
 	writeEnding(w, own.Get("usage"), ending)
 	w.EndObject()
 	s.send()

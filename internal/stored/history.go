@@ -1,0 +1,138 @@
+package stored
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"slices"
+
+	"drover/internal/cache"
+	"drover/internal/chat"
+	"drover/internal/rawjson"
+)
+
+// A response's input is stored in segments, which end where a reply begins. Each is named by a hash of the input up to its
+// end. So a conversation's requests share all but their last, whether the client names earlier turns or sends them again.
+
+// linksBack is how many of the segments before it a segment names, and so how many are read in one round trip.
+const linksBack = 16
+
+// history names a stored input.
+type history struct {
+	last  string
+	bytes int
+}
+
+type segment struct {
+	name  string
+	items [][]byte
+}
+
+// segmentsOf divides a request's input.
+func segmentsOf(req *chat.Request) (segments []segment, whole history) {
+	var open [][]byte
+	hash := sha256.New()
+	end := func() {
+		whole.last = "input:" + base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:16])
+		segments, open = append(segments, segment{whole.last, open}), nil
+	}
+	add := func(item []byte) {
+		hash.Write(item)
+		open, whole.bytes = append(open, item), whole.bytes+len(item)
+	}
+	if input := req.Source.Get("input"); input.Kind() == rawjson.String {
+		add(userMessage(input))
+	}
+	for i := range req.Messages {
+		m := &req.Messages[i]
+		if m.Source.Kind() != rawjson.Object { // The instructions, which no later request inherits.
+			continue
+		}
+		if len(open) > 0 && m.Role == chat.Assistant && req.Messages[i-1].Role != chat.Assistant {
+			end()
+		}
+		add(m.Source.Raw())
+	}
+	end()
+	return segments, whole
+}
+
+// userMessage makes an item of an input that is a mere string.
+func userMessage(text rawjson.Value) []byte {
+	return new(rawjson.Writer).Object().Literal(`"role":"user"`).Key("content").Value(text).EndObject().Bytes()
+}
+
+// missingSegments renews the segments that are stored, and returns the entries of the others.
+func (s *Store) missingSegments(ctx context.Context, c Client, segments []segment) (missing []cache.Pair, _ error) {
+	names := make([]string, len(segments))
+	for i := range segments {
+		names[i] = segments[i].name
+	}
+	found, err := s.entries.Renew(ctx, c.Key, c.TTL, names)
+	if err != nil {
+		return nil, err
+	}
+	for i := range segments {
+		if found[i] {
+			continue
+		}
+		w := new(rawjson.Writer).Object().Key("before").Array()
+		for _, name := range names[max(i-linksBack, 0):i] {
+			w.String(name)
+		}
+		w.EndArray().Key("items").Array()
+		for _, item := range segments[i].items {
+			w.Raw(item)
+		}
+		missing = append(missing, cache.Pair{Key: names[i], Value: w.EndArray().EndObject().Bytes()})
+	}
+	return missing, nil
+}
+
+// Input returns all the items that led to a response, the oldest first. It reports false if some are gone.
+func (s *Store) Input(ctx context.Context, c Client, r *Response) (items []rawjson.Value, found bool, _ error) {
+	if refusal := c.Hold(r.input.bytes); refusal != nil {
+		return nil, false, refusal
+	}
+	var newestFirst []rawjson.Value
+	for names := []string{r.input.last}; len(names) > 0; {
+		values, err := s.entries.Get(ctx, c.Key, names...)
+		if err != nil {
+			return nil, false, err
+		}
+		for _, data := range slices.Backward(values) {
+			entry, refusal := c.parse(data)
+			if refusal != nil {
+				return nil, false, refusal
+			}
+			if !entry.Exists() {
+				return nil, false, nil
+			}
+			newestFirst = append(newestFirst, entry)
+		}
+		names = names[:0]
+		for _, name := range newestFirst[len(newestFirst)-1].Get("before").Items() {
+			names = append(names, name.String())
+		}
+	}
+	for _, entry := range slices.Backward(newestFirst) {
+		items = appendItems(items, entry.Get("items"))
+	}
+	return items, true, nil
+}
+
+// parse indexes data on the account of the request's memory. What is gone or broken is absent.
+func (c Client) parse(data []byte) (v rawjson.Value, refusal *chat.Error) {
+	v, _ = new(rawjson.Document).ParseIf(data, func(values int) bool {
+		refusal = c.Hold(values * rawjson.BytesPerValue)
+		return refusal == nil
+	})
+	return v, refusal
+}
+
+func appendItems(items []rawjson.Value, list rawjson.Value) []rawjson.Value {
+	for _, item := range list.Items() {
+		items = append(items, item)
+	}
+	return items
+}
