@@ -40,6 +40,22 @@ func forecasts(c *fake.Conversation) fake.Turn {
 	return fake.Turn{Calls: []fake.Call{{Name: "Forecast", Arguments: fmt.Sprintf(`{"summary":%q,"umbrella":false}`, c.Results[0])}}}
 }
 
+// advises is asksInTurn until a second question, which it answers in JSON if its first answer came back with that.
+func advises(c *fake.Conversation) fake.Turn {
+	if len(c.Said) == 1 {
+		return asksInTurn(c)
+	}
+	return fake.Turn{Text: fmt.Sprintf(`{"summary":%q,"umbrella":%t}`, strings.Join(c.Results, " "), !strings.Contains(c.JSON.Raw, "Results: Sunny"))}
+}
+
+// forecastsInTurn is asksInTurn with its answer in the tool that Pydantic AI makes of an output type.
+func forecastsInTurn(c *fake.Conversation) fake.Turn {
+	if len(c.Results) < 2 {
+		return asksInTurn(c)
+	}
+	return fake.Turn{Calls: []fake.Call{{Name: "final_result", Arguments: fmt.Sprintf(`{"summary":%q,"umbrella":false}`, strings.Join(c.Results, " "))}}}
+}
+
 // examples gives each script's whole output, and the part that shows a tool round with the demo.
 var examples = []struct {
 	script, providers string
@@ -55,6 +71,14 @@ var examples = []struct {
 	{
 		"python/langchain_agent.py", "anthropic gemini", forecasts,
 		"Forecast(summary='The forecast for Paris is sunny, in celsius.', umbrella=False)", "Forecast(summary='demo'",
+	},
+	{
+		"node/vercel_ai.js", "openai responses anthropic gemini", advises,
+		bothSunny + "\n" + `{"summary":"Sunny in Paris. Sunny in Zürich.","umbrella":false}`, "Sunny in demo.",
+	},
+	{
+		"python/pydantic_agent.py", "openai responses anthropic gemini", forecastsInTurn,
+		"Forecast(summary='Sunny in Paris. Sunny in Zürich.', umbrella=False)", "Forecast(summary='demo'",
 	},
 }
 
