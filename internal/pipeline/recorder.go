@@ -192,11 +192,12 @@ func (r *recorder) finish(ctx context.Context, err error) *Result {
 		r.Run.Assignments = nil // A run that no model has seen says nothing of its candidate.
 	}
 	r.setBodies()
-	if err := r.ledger.Append(&r.Record); err != nil && result.Err == nil {
-		result.Err = r.unbillable(err)
+	unwritten := r.ledger.Append(&r.Record)
+	if unwritten != nil && result.Err == nil {
+		result.Err = r.unbillable(unwritten)
 		result.Err.NoRetry = r.ranTool
 	}
-	if r.checkpointed > 0 {
+	if r.checkpointed > 0 && unwritten == nil {
 		r.ledger.DropCheckpoint(r.ID)
 	}
 	result.Cost, result.Ending.Usage, result.Ending.Cost = r.Cost, cmp.Or(r.Usage, r.unbilled), r.Cost.String()
