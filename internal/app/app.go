@@ -136,10 +136,12 @@ func (a *app) build(ctx context.Context, cfg *config.Config) error {
 func (a *app) config() *config.Config { return a.access.Snapshot().Config }
 
 func newPipeline(live liveState, records pipeline.Ledger, mixes pipeline.Mixes, runner *tools.Runner, observer *telemetry.Telemetry) *pipeline.Pipeline {
+	turns, responses := cache.NewTurns(live.cache), cache.NewResponses(live.cache)
+	turns.Quota, responses.Quota = live.quota, live.quota
 	return &pipeline.Pipeline{
 		Dispatcher: &dispatch.Dispatcher{Limiter: live.limiter, Upstream: new(providers.Client), Telemetry: observer},
 		Ledger:     records, Telemetry: observer, Tools: runner, Schemas: schema.NewChecker(),
-		Turns: cache.NewTurns(live.cache), Responses: cache.NewResponses(live.cache),
+		Turns: turns, Responses: responses,
 		Runs: runs.NewTracker(live.cache), Mixes: mixes,
 	}
 }

@@ -11,11 +11,17 @@ import (
 	"drover/internal/telemetry"
 )
 
-const cacheBytes = 256 << 20
+const (
+	cacheBytes = 256 << 20
+	// quotaBytes is the part for turn memory and cached responses. The rest is for tool results and runs.
+	quotaBytes = 160 << 20
+)
 
 // liveState is what replicas share through Redis, and what a lone gateway keeps in memory.
 type liveState struct {
 	cache cache.Store
+	// quota is nil with Redis, whose size is not known here.
+	quota *cache.Quota
 	// responses holds the stored responses. In memory it is a store of its own, so that they push nothing else out.
 	responses cache.BulkStore
 	limiter   *ratelimit.Limiter
@@ -27,7 +33,7 @@ func (a *app) openLiveState(cfg config.Redis, spent ratelimit.SpentFunc, observe
 	if cfg.URL == "" {
 		local, responses := cache.NewLocal(cacheBytes), cache.NewLocal(2*stored.MaxBytes) // Its shares evict first.
 		a.closers = append(a.closers, func() error { local.Close(); responses.Close(); return nil })
-		return liveState{cache: local, responses: responses, limiter: ratelimit.New(spent)}, nil
+		return liveState{cache: local, quota: cache.NewQuota(quotaBytes), responses: responses, limiter: ratelimit.New(spent)}, nil
 	}
 	conn, err := redisconn.Open(cfg.URL, cfg.Authorities, a.Log)
 	if err != nil {
@@ -40,5 +46,5 @@ func (a *app) openLiveState(cfg config.Redis, spent ratelimit.SpentFunc, observe
 		prometheus.GaugeOpts{Name: "gateway_replicas", Help: "The replicas among which this one would share a budget while Redis is away."},
 		func() float64 { return float64(limits.Sharers()) }))
 	shared := cache.NewRedis(conn.Client)
-	return liveState{shared, shared, limits.Limiter(spent), func() bool { return cfg.Refuse && !limits.Up() }}, nil
+	return liveState{cache: shared, responses: shared, limiter: limits.Limiter(spent), refusing: func() bool { return cfg.Refuse && !limits.Up() }}, nil
 }

@@ -27,6 +27,7 @@ type Response struct {
 
 // Responses caches whole replies under a hash of their request.
 type Responses struct {
+	Quota *Quota
 	store Store
 }
 
@@ -36,7 +37,7 @@ func NewResponses(store Store) *Responses { return &Responses{store: store} }
 func responseKey(request []byte) string { return "response:" + hex.EncodeToString(request) }
 
 // Set keeps a response, unless it is larger than a turn may be.
-func (c *Responses) Set(ctx context.Context, request []byte, r *Response, ttl time.Duration) error {
+func (c *Responses) Set(ctx context.Context, key string, request []byte, r *Response, ttl time.Duration) error {
 	w := new(rawjson.Writer).Object().Key("version").Int(responseVersion).Key("model").String(r.Model).Key("provider").String(r.Provider)
 	w.Key("reply_model").String(r.Reply.Model).Key("finish").String(string(r.Reply.Finish.Reason)).Optional("raw", r.Raw)
 	w.Key("preset").String(r.Preset)
@@ -44,7 +45,7 @@ func (c *Responses) Set(ctx context.Context, request []byte, r *Response, ttl ti
 	writeParts(w, "parts", r.Reply.Parts)
 	w.Key("prompt_tokens").Int(r.Usage.Prompt).Key("completion_tokens").Int(r.Usage.Completion).Key("baseline_usd").Literal(r.Baseline.String())
 	if data := w.EndObject().Bytes(); len(data) <= maxTurnBytes {
-		return c.store.Set(ctx, responseKey(request), data, ttl)
+		return c.Quota.set(ctx, c.store, turnPrefix(key), responseKey(request), data, ttl)
 	}
 	return nil
 }

@@ -46,6 +46,7 @@ type Turn struct {
 
 // Turns is turn memory. Losing an entry degrades a request, and never fails one.
 type Turns struct {
+	Quota *Quota
 	store Store
 }
 
@@ -76,12 +77,12 @@ func (t *Turns) Remember(ctx context.Context, key, name string, turn *Turn) erro
 		return nil
 	}
 	if len(data) > maxInlineBytes {
-		if err := t.store.Set(ctx, turnPrefix(key)+apart+name, data, turnTTL); err != nil {
+		if err := t.Quota.set(ctx, t.store, turnPrefix(key), turnPrefix(key)+apart+name, data, turnTTL); err != nil {
 			return err
 		}
 		data = new(rawjson.Writer).Object().Key("version").Int(apartVersion).Key("bytes").Int(len(data)).EndObject().Bytes()
 	}
-	return t.store.Set(ctx, turnPrefix(key)+name, data, turnTTL)
+	return t.Quota.set(ctx, t.store, turnPrefix(key), turnPrefix(key)+name, data, turnTTL)
 }
 
 // Recall fetches turns. One that is unknown or unreadable is nil.
@@ -107,7 +108,7 @@ func (t *Turns) recallBatch(ctx context.Context, prefix string, names []string, 
 	for i, name := range names {
 		keys[i] = prefix + name
 	}
-	values, err := t.store.GetMany(ctx, keys, turnTTL)
+	values, err := t.Quota.getMany(ctx, t.store, prefix, keys, turnTTL)
 	var largeKeys []string
 	var places []int
 	for i, data := range slices.Backward(values) {
@@ -127,7 +128,7 @@ func (t *Turns) recallBatch(ctx context.Context, prefix string, names []string, 
 	if len(largeKeys) == 0 {
 		return full, err
 	}
-	values, err = t.store.GetMany(ctx, largeKeys, turnTTL)
+	values, err = t.Quota.getMany(ctx, t.store, prefix, largeKeys, turnTTL)
 	for i, data := range values {
 		entry, _ := rawjson.Parse(data) // Nor has what is gone.
 		turns[places[i]] = readTurn(entry)

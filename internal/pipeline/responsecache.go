@@ -108,5 +108,5 @@ func (c *responseCache) keep(ctx context.Context, final *outcome) {
 	if c.keepsRaw {
 		kept.Raw = final.Unsent()[0].Raw
 	}
-	c.rec.degraded("response cache", c.store.Set(ctx, c.fingerprint, kept, c.ttl))
+	c.rec.degraded("response cache", c.store.Set(ctx, c.rec.Key, c.fingerprint, kept, c.ttl))
 }
