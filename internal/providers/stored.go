@@ -21,21 +21,21 @@ const maxStored = 8 << 20
 func (c *Client) Stored(ctx context.Context, provider *Provider, apiKey, method, path string, query url.Values) (rawjson.Value, *chat.Error) {
 	ctx, cancel := context.WithTimeout(ctx, provider.Timeouts.Idle)
 	defer cancel()
-	failed := func(format string, args ...any) (rawjson.Value, *chat.Error) {
-		return rawjson.Value{}, redact(chat.Broken("%s failed: %s", provider.Name, fmt.Sprintf(format, args...)), provider)
+	failed := func(format string, args ...any) *chat.Error {
+		return redact(chat.Broken("%s failed: %s", provider.Name, fmt.Sprintf(format, args...)), provider)
 	}
 	req, err := http.NewRequestWithContext(ctx, method, withQuery(provider.BaseURL+path, strings.Trim(provider.Query+"&"+query.Encode(), "&")), nil)
 	if err != nil {
-		return failed("its address makes no valid URL")
+		return rawjson.Value{}, failed("its address makes no valid URL")
 	}
 	resp, err := c.send(req, nil, provider, apiKey)
 	if err != nil {
-		return failed("%v", err)
+		return rawjson.Value{}, failed("%v", err)
 	}
 	defer resp.Body.Close()
 	data, err := io.ReadAll(io.LimitReader(resp.Body, maxStored))
 	if err != nil {
-		return failed("%v", err)
+		return rawjson.Value{}, failed("%v", err)
 	}
 	body, err := rawjson.Parse(data)
 	switch message := body.Get("error").Get("message").String(); {
@@ -44,9 +44,9 @@ func (c *Client) Stored(ctx context.Context, provider *Provider, apiKey, method,
 	case resp.StatusCode == http.StatusBadRequest:
 		return rawjson.Value{}, redact(chat.Errorf(http.StatusBadRequest, "invalid_value", "%.1000s", message), provider)
 	case resp.StatusCode != http.StatusOK:
-		return failed("status %d", resp.StatusCode)
+		return rawjson.Value{}, failed("status %d", resp.StatusCode)
 	case err != nil:
-		return failed("its reply is not JSON of at most %d MiB", maxStored>>20)
+		return rawjson.Value{}, failed("its reply is not JSON of at most %d MiB", maxStored>>20)
 	}
 	return body, nil
 }
