@@ -64,7 +64,7 @@ func decide(body rawjson.Value) answer {
 	isResult := last.Get("role").Is("tool")
 
 	forced := choice.Is("required") || choice.Kind() == rawjson.Object
-	tool := pickTool(body.Get("tools"), choice, said)
+	tool := pickTool(body.Get("tools"), choice, said, isResult)
 	if tool.IsSet() && (forced || !isResult && !choice.Is("none")) {
 		return answer{tool: tool.Get("name").String(), text: sample(tool.Get("parameters").Or(chat.NoParameters), "demo"), finish: chat.ToolCalls}
 	}
@@ -83,7 +83,8 @@ func decide(body rawjson.Value) answer {
 }
 
 // pickTool returns the named function, or the one whose name shares most words with the question.
-func pickTool(tools, choice rawjson.Value, question string) (best rawjson.Value) {
+// After a result a tie goes to the last, where frameworks put the tool that ends their loop.
+func pickTool(tools, choice rawjson.Value, question string, afterResult bool) (best rawjson.Value) {
 	question, most := strings.ToLower(question), -1
 	for _, tool := range tools.Items() {
 		function, shared := tool.Get("function"), 0
@@ -96,7 +97,7 @@ func pickTool(tools, choice rawjson.Value, question string) (best rawjson.Value)
 				shared++
 			}
 		}
-		if shared > most {
+		if shared > most || afterResult && shared == most {
 			best, most = function, shared
 		}
 	}
