@@ -29,6 +29,7 @@ func (c *Config) readProvider(n *node) *Provider {
 			Idle:    timeouts.get("idle").timeout(c.Timeouts.Idle),
 		},
 	}
+	readLocation(p, n)
 	host := readBaseURL(p, n.get("base_url"))
 	c.vendors[p] = c.Catalogue.VendorOf(kinds.VendorName(p.Kind, p.Name), host)
 	claim(c.providers, n.get("name"), p)
@@ -66,6 +67,9 @@ func readPlainName(n *node) string {
 // readBaseURL sets BaseURL and Query, and returns the host.
 func readBaseURL(p *Provider, n *node) string {
 	p.BaseURL = p.Kind.BaseURL
+	if p.Kind.RegionURL != nil {
+		p.BaseURL = p.Kind.RegionURL(p.Region)
+	}
 	if p.Kind.NeedsBaseURL {
 		n.required("the API's address, such as http://127.0.0.1:8000/v1")
 	}

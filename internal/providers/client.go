@@ -1,6 +1,7 @@
 package providers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -128,7 +129,7 @@ var (
 func (c *Client) send(req *http.Request, body []byte, provider *Provider, apiKey string) (*http.Response, error) {
 	req.Header["User-Agent"] = userAgent
 	maps.Copy(req.Header, provider.Headers)
-	if err := provider.Kind.Credential.Sign(req.Context(), req, body, provider, apiKey); err != nil {
+	if err := cmp.Or(provider.Credential, provider.Kind.Credential).Sign(req.Context(), req, body, provider, apiKey); err != nil {
 		e := chat.Broken("the request could not be signed: %v", err)
 		e.Class = chat.Account
 		return nil, e

@@ -15,6 +15,12 @@ type Kind struct {
 	// BaseURL is the default address. NeedsBaseURL says that the configuration must give one.
 	BaseURL      string
 	NeedsBaseURL bool
+	// RegionURL, if set, says that a provider names a region, and gives the default address there.
+	RegionURL func(region string) string
+	// DefaultRegion, if set, lets the configuration leave the region out.
+	DefaultRegion string
+	// TakesProject says that a provider names a project, which only one with an API key may leave out.
+	TakesProject bool
 	// Simulation, if set, answers in place of the network. No model is involved, and nothing is charged.
 	Simulation http.RoundTripper
 
@@ -64,6 +70,10 @@ type Provider struct {
 	BaseURL string
 	// Query goes on every call, as Azure's api-version does.
 	Query string
+	// Region and Project are set for the kinds that take them. Both are safe in a host or a path.
+	Region, Project string
+	// Credential, if set, takes the place of the kind's.
+	Credential Credential
 	// APIKeys has at least one entry, which is empty for a server that needs no key.
 	APIKeys  []string
 	Headers  http.Header
