@@ -26,6 +26,8 @@ type Catalogue struct {
 
 // Entry is what is known of a model.
 type Entry struct {
+	// Maker names the vendor whose family it belongs to, if any.
+	Maker  string
 	Traits chat.Traits
 	// Price is nil when it is unknown. It is shared, and must not be changed.
 	Price *billing.Price
@@ -126,8 +128,11 @@ func (v *Vendor) Successor(id string) string {
 // on its maker's. Without an entry, it still has the quirks that its id implies.
 func (v *Vendor) Lookup(id string) (Entry, bool) {
 	entry, found := v.entry(id)
-	if maker := v.catalogue.Maker(id); !found && maker != nil {
-		entry, found = maker.entry(id)
+	if maker := v.catalogue.Maker(id); maker != nil {
+		if !found {
+			entry, found = maker.entry(id)
+		}
+		entry.Maker = maker.Name
 	}
 	for _, rule := range v.catalogue.quirks {
 		if rule.covers(v, id) {

@@ -114,15 +114,24 @@ func (c *Config) readDeployment(m *Model, n, model *node) *Deployment {
 	d := c.newDeployment(m, at, entry)
 	d.Limits = readLimits(n.get("limits"))
 	d.Preset = readPreset(get("defaults"), get("extra_body"))
-	d.API = choice(get("api"), "", chat.Completions, chat.Responses)
+	d.API = readAPI(get("api"), at.provider.Kind)
 	if provider == nil {
 		return nil
 	}
-	if d.API == chat.Responses && provider.Kind.Responses == nil && provider.Kind != unknownKind {
-		able := kinds.Names(func(k *providers.Kind) bool { return k.Responses != nil })
-		get("api").fail("can be responses only on a provider of type %s", oneOf(able))
-	}
 	return d
+}
+
+// readAPI reads a choice among a kind's APIs. Any kind takes chat, which then stands for no choice.
+func readAPI(n *node, kind *providers.Kind) chat.API {
+	name := choice(n, "", kinds.APINames()...)
+	switch {
+	case kind.API(name) != nil:
+		return name
+	case name != "" && name != chat.Completions && kind != unknownKind:
+		able := kinds.Names(func(k *providers.Kind) bool { return k.API(name) != nil })
+		n.fail("can be %s only on a provider of type %s", name, oneOf(able))
+	}
+	return ""
 }
 
 // readProviderName falls back on the provider that the catalogue ties the model to.
@@ -137,7 +146,7 @@ func (c *Config) newDeployment(m *Model, at place, entry catalogue.Entry) *Deplo
 	d := &Deployment{
 		ID:       at.provider.Name + "/" + at.upstream,
 		Model:    m,
-		Endpoint: providers.Endpoint{Provider: at.provider, ModelName: m.Name, UpstreamModel: at.upstream, Traits: entry.Traits},
+		Endpoint: providers.Endpoint{Provider: at.provider, ModelName: m.Name, UpstreamModel: at.upstream, Maker: entry.Maker, Traits: entry.Traits},
 		Price:    entry.Price,
 		Weight:   1,
 		config:   c,

@@ -45,9 +45,12 @@ func readKind(n *node) *providers.Kind {
 	return cmp.Or(kinds.Named(name), unknownKind)
 }
 
-// oneOf writes two words or more as "a, b or c".
+// oneOf writes words as "a, b or c".
 func oneOf(words []string) string {
 	last := len(words) - 1
+	if last == 0 {
+		return words[0]
+	}
 	return strings.Join(words[:last], ", ") + " or " + words[last]
 }
 

@@ -103,7 +103,7 @@ func (a *attempts) outputToReserve(t *target, req *chat.Request) int {
 	case !req.Operation.Capped():
 	case output == 0:
 		output = a.health.expectedOutput(t)
-	case !t.Provider.Kind.ReservesCap:
+	case !t.Via().ReservesCap:
 		output = min(output, a.health.expectedOutput(t))
 	}
 	return output * max(req.Choices, 1)
@@ -111,7 +111,7 @@ func (a *attempts) outputToReserve(t *target, req *chat.Request) int {
 
 // tokensToSettle is what a call took from the limits.
 func tokensToSettle(d *config.Deployment, u chat.Usage) int {
-	if d.Provider.Kind.FreeCacheReads {
+	if d.Via().FreeCacheReads {
 		return u.Total() - u.Cached
 	}
 	return u.Total()

@@ -72,9 +72,8 @@ func gather(named []namedModel, v rawjson.Value, like namedModel) []namedModel {
 
 // getsBody reports whether a deployment may be sent the client's own fields, which a translation drops.
 func getsBody(d *config.Deployment, req *chat.Request) bool {
-	kind := d.Provider.Kind
-	codec := kind.Codecs[req.Operation]
-	return codec != nil && codec.API == req.API || kind.Responses != nil && kind.Responses.API == req.API
+	codec := d.APIFor(req).Codecs[req.Operation]
+	return codec != nil && codec.API == req.API
 }
 
 // at returns the model at a deployment's provider. One that the provider chooses is taken to be like the deployment.

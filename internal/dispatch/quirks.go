@@ -93,7 +93,7 @@ func (t *target) learn(e *chat.Error) bool {
 		return true
 	}
 	malformed := !e.NoRetry && (e.Status == http.StatusBadRequest || e.Status == http.StatusUnprocessableEntity)
-	if !t.Provider.Kind.VariedServers || !malformed {
+	if !t.Via().VariedServers || !malformed {
 		return false
 	}
 	h, words := &l.history, e.Param+" "+e.Message

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"drover/internal/catalogue"
+	"drover/internal/chat"
 	"drover/internal/providers/kinds"
 )
 
@@ -80,7 +81,7 @@ func (c *converter) readDeployment(entry *value, upstream, mode string, p *provi
 	d.Defaults, d.ExtraBody = c.readPreset(params, mode, p)
 	upstream, bridged := strings.CutPrefix(upstream, "responses/")
 	kind := kinds.Named(p.Type)
-	if (bridged || mode == "responses") && kind.Responses != nil {
+	if (bridged || mode == "responses") && kind.API(chat.Responses) != nil {
 		d.API = "responses"
 	} else if bridged || mode == "responses" {
 		entry.note("if its server has only Responses, give the provider type: openai and the model api: responses", "is called on its provider's usual API")

@@ -60,8 +60,8 @@ func (p *Pipeline) callInBatches(ctx context.Context, job *Job, query *router.Qu
 func batchSize(req *chat.Request, candidates []router.Candidate) int {
 	size := len(req.Inputs)
 	for _, c := range candidates {
-		if most := c.Provider.Kind.MaxInputs; most > 0 && req.Operation == chat.Embed {
-			size = min(size, most)
+		if most := c.Via().MaxInputs; most != nil && req.Operation == chat.Embed {
+			size = min(size, most(&c.Endpoint))
 		}
 	}
 	return size

@@ -65,7 +65,7 @@ func (r *recorder) credit(a *dispatch.Attempt) {
 	if a.PlacedCache {
 		used.Cached, used.CacheWrite, used.LongCacheWrite = 0, 0, 0
 		r.Savings.PromptCache += a.Cost(used, r.Time).Amount - a.Cost(a.Usage, r.Time).Amount
-		if !baseline.Provider.Kind.NeedsCacheMarks { // It would have had these hits without us.
+		if !baseline.Via().NeedsCacheMarks { // It would have had these hits without us.
 			used.Cached = a.Usage.Cached
 		}
 	}

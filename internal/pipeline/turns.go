@@ -118,7 +118,7 @@ func (m *turnMemory) mended() (*chat.Request, error) {
 // cachedPrompt is how much of the prompt the model that answered may now hold in its cache.
 func (m *turnMemory) cachedPrompt(d *config.Deployment) int {
 	used := m.rec.Usage
-	if used.Cached+used.CacheWrite == 0 && (used.Prompt == 0 || d.Provider.Kind.NeedsCacheMarks) {
+	if used.Cached+used.CacheWrite == 0 && (used.Prompt == 0 || d.Via().NeedsCacheMarks) {
 		return 0
 	}
 	return m.query.Prompt

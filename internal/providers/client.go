@@ -98,6 +98,9 @@ func describe(err, cause error, provider *Provider) *chat.Error {
 func newRequest(ctx context.Context, call *Call, body *sentBody) (*http.Request, error) {
 	provider := call.Endpoint.Provider
 	url := withQuery(provider.BaseURL+call.Path, strings.Trim(provider.Query+"&"+call.Query, "&"))
+	if call.BaseURL != "" {
+		url = withQuery(call.BaseURL+call.Path, call.Query)
+	}
 	body.reader.Reset(body.data)
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url, body)
 	if err != nil {

@@ -39,12 +39,13 @@ type Call struct {
 	// Native says that the client speaks the codec's API, so Sources can be sent as they are.
 	Native bool
 
-	// Path follows the provider's base URL.
-	Path   string
-	Query  string
-	Header http.Header
-	Body   rawjson.Writer
-	Notes  chat.Adjustments
+	// BaseURL, if set, takes the place of the provider's base URL and query. Path follows it.
+	BaseURL string
+	Path    string
+	Query   string
+	Header  http.Header
+	Body    rawjson.Writer
+	Notes   chat.Adjustments
 
 	// Instructed says that the reply's format was asked for only in words.
 	Instructed bool
@@ -118,7 +119,7 @@ func Prepare(codec *Codec, req *chat.Request, e *Endpoint) (*Call, *chat.Error) 
 		call.form = newForm(rawjson.MustParse(string(call.Body.Bytes())), req.Files)
 	}
 	call.noteLosses()
-	if relocate := e.Provider.Kind.Path; relocate != nil {
+	if relocate := e.Via().Path; relocate != nil {
 		call.Path = relocate(e, call.Path)
 	}
 	return call, nil

@@ -7,7 +7,9 @@ type Endpoint struct {
 	Provider *Provider
 	// ModelName is the name that clients know, for errors. UpstreamModel is the provider's.
 	ModelName, UpstreamModel string
-	// API is chat.Completions or chat.Responses if the configuration chose one.
+	// Maker is the catalogue's vendor that makes the model, if that is known.
+	Maker string
+	// API is set if the configuration chose one of the kind's.
 	API    chat.API
 	Traits chat.Traits
 	// Preset is nil for a model without defaults or an extra body.
@@ -16,20 +18,44 @@ type Endpoint struct {
 	Refuses []chat.Parameter
 }
 
-// Serves reports whether the provider's kind has an operation.
+// noAPI stands in for those of a kind that the configuration got wrong.
+var noAPI API
+
+// Via returns the API that the model is called through: the one that it names, else its maker's, else the kind's first.
+func (e *Endpoint) Via() *API {
+	apis := e.Provider.Kind.APIs
+	for _, api := range apis {
+		if e.API != "" && api.Name() == e.API || e.API == "" && e.Maker != "" && api.Maker == e.Maker {
+			return api
+		}
+	}
+	if len(apis) == 0 {
+		return &noAPI
+	}
+	return apis[0]
+}
+
+// APIFor is Via, unless another API suits this request and the model is free to take it.
+func (e *Endpoint) APIFor(req *chat.Request) *API {
+	usual := e.Via()
+	for _, api := range e.Provider.Kind.APIs {
+		if api.Suits != nil && e.API == "" && usual.Maker == "" && req.Operation == chat.Generate && api.Suits(e, req) {
+			return api
+		}
+	}
+	return usual
+}
+
+// Serves reports whether the model's API has an operation.
 func (e *Endpoint) Serves(operation chat.Operation) bool {
-	return e.Provider.Kind.Codecs[operation] != nil
+	return e.Via().Codecs[operation] != nil
 }
 
 // Prepare translates a request with the codec for its operation. It does no I/O.
 func (e *Endpoint) Prepare(req *chat.Request) (*Call, *chat.Error) {
-	kind := e.Provider.Kind
-	if !e.Serves(req.Operation) {
-		return nil, chat.Cannot("model", "leads to %s, and a provider of type %s %s", e.ModelName, kind.Name, req.Operation.Lack())
-	}
-	codec := kind.Codecs[req.Operation]
-	if req.Operation == chat.Generate && e.usesResponses(req) {
-		codec = kind.Responses
+	codec := e.APIFor(req).Codecs[req.Operation]
+	if codec == nil {
+		return nil, chat.Cannot("model", "leads to %s, and a provider of type %s %s", e.ModelName, e.Provider.Kind.Name, req.Operation.Lack())
 	}
 	call, err := Prepare(codec, req, e)
 	if err == nil && call.stops != nil {
@@ -42,18 +68,6 @@ func (e *Endpoint) Prepare(req *chat.Request) (*Call, *chat.Error) {
 // bring back. OpenAI's Chat Completions signs nothing.
 func (e *Endpoint) SignsReplies(req *chat.Request) bool {
 	req, _ = e.WithPreset(req)
-	return !e.Provider.Kind.HostsOpenAI || e.usesResponses(req)
-}
-
-// usesResponses follows the configuration, then the model's needs, then the client's own API.
-func (e *Endpoint) usesResponses(req *chat.Request) bool {
-	switch {
-	case e.Provider.Kind.Responses == nil:
-		return false
-	case e.API != "":
-		return e.API == chat.Responses
-	}
-	mayReason := !req.Reasoning.Off() || e.Traits.NearestEffort("none") != "none"
-	reasons := req.Reasoning.On() || e.Traits.ThinksByDefault && mayReason
-	return req.API == chat.Responses || e.Traits.ResponsesOnly || e.Traits.ToolsNeedResponses && len(req.Tools) > 0 && reasons
+	api := e.APIFor(req)
+	return !api.HostsOpenAI || api.Name() != chat.Completions
 }

@@ -3,8 +3,6 @@ package providers
 import (
 	"net/http"
 	"time"
-
-	"drover/internal/chat"
 )
 
 // Kind says all that sets one type of provider apart. The package kinds holds the table of them.
@@ -30,16 +28,8 @@ type Kind struct {
 	// KeyVariable, if set in the environment, gives the gateway this provider when it has no file.
 	KeyVariable string
 
-	// Codecs has one for each operation that the kind serves.
-	Codecs map[chat.Operation]*Codec
-	// Responses, if set, is a second API that generates. A model's api, or its needs, choose it.
-	Responses *Codec
-	// MaxInputs, if set, is the most inputs that one call for embeddings takes.
-	MaxInputs int
-	// Path, if set, moves a codec's path to where this kind serves it.
-	Path func(e *Endpoint, path string) string
-	// HostsOpenAI marks OpenAI's own service, as against one that imitates its API.
-	HostsOpenAI bool
+	// APIs has at least one. A model is called through the first, unless its api or its maker chooses another.
+	APIs []*API
 
 	// ListingURL, if set, is where the models are listed, in place of /models. ListingHeader goes with that request.
 	ListingURL    func(*Provider) string
@@ -49,17 +39,6 @@ type Kind struct {
 
 	// Vendor names the catalogue's entry for this kind's models.
 	Vendor string
-	// TraceName is the kind's gen_ai.provider.name in OpenTelemetry's conventions, if it has one.
-	TraceName string
-
-	// ReservesCap says that the whole output cap counts against the token limit when a call arrives.
-	ReservesCap bool
-	// FreeCacheReads says that tokens read from the prompt cache do not count against the token limit.
-	FreeCacheReads bool
-	// NeedsCacheMarks says that only a marked prompt is cached.
-	NeedsCacheMarks bool
-	// VariedServers says that servers of this kind differ, so their quirks are learnt from their refusals.
-	VariedServers bool
 }
 
 // Provider is an upstream service.

@@ -14,7 +14,7 @@ var sharedFields = []string{
 
 // IsOpenAI reports whether the upstream is OpenAI's own service, and not one that imitates it.
 func (c *Call) IsOpenAI() bool {
-	return c.Endpoint.Provider.Kind.HostsOpenAI
+	return c.Endpoint.Via().HostsOpenAI
 }
 
 // carries reports whether a field goes from one of OpenAI's APIs to the other.

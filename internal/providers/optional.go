@@ -64,7 +64,7 @@ func (c *Call) findRefused(e *chat.Error) {
 	}
 	names := lackedNames(e)
 	// The gateway adds this one itself, so any word of it will do.
-	mentionsOptions := c.Endpoint.Provider.Kind.VariedServers && strings.Contains(e.Param+" "+e.Message, "stream_options")
+	mentionsOptions := c.Endpoint.Via().VariedServers && strings.Contains(e.Param+" "+e.Message, "stream_options")
 	if mentionsOptions {
 		names = append(names, "streamoptions")
 	}

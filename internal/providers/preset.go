@@ -73,12 +73,9 @@ type filler struct {
 }
 
 func (f *filler) fill(modelsChoose bool) {
-	req, defaults, kind := f.req, f.defaults, f.endpoint.Provider.Kind
-	f.api = kind.Codecs[chat.Generate].API
+	req, defaults := f.req, f.defaults
 	f.reasoning()
-	if f.endpoint.usesResponses(req) { // That depends on the reasoning.
-		f.api = chat.Responses
-	}
+	f.api = f.endpoint.APIFor(req).Name() // That depends on the reasoning.
 	f.thinkingSwitch()
 	f.sampling()
 	f.stop()
@@ -134,7 +131,7 @@ func (f *filler) reasoning() {
 // thinkingSwitch passes "thinking" to a server that imitates Chat, as a client's own is passed.
 func (f *filler) thinkingSwitch() {
 	r := &f.req.Reasoning
-	if !r.ByDefault || !f.wants("thinking") || f.api != chat.Completions || f.endpoint.Provider.Kind.HostsOpenAI {
+	if !r.ByDefault || !f.wants("thinking") || f.api != chat.Completions || f.endpoint.Via().HostsOpenAI {
 		return
 	}
 	f.add("thinking", true)
@@ -156,7 +153,7 @@ func (f *filler) sampling() {
 		switch {
 		case !f.wants(s.field):
 		case f.api == chat.Completions:
-			f.add(s.field, s.field != "top_k" || !f.endpoint.Provider.Kind.HostsOpenAI)
+			f.add(s.field, s.field != "top_k" || !f.endpoint.Via().HostsOpenAI)
 		case f.api == chat.Responses, f.api == chat.Messages && s.field != "top_k":
 			f.add(s.field, false)
 		default:

@@ -44,7 +44,7 @@ func (t *Tracer) Call(ctx context.Context, call *providers.Call) Call {
 
 func describeUpstream(span trace.Span, d *providers.Endpoint) {
 	span.SetAttributes(texts(map[attribute.Key]string{
-		semconv.GenAIProviderNameKey: cmp.Or(d.Provider.Kind.TraceName, d.Provider.Name), semconv.GenAIRequestModelKey: d.UpstreamModel,
+		semconv.GenAIProviderNameKey: cmp.Or(d.Via().TraceName, d.Provider.Name), semconv.GenAIRequestModelKey: d.UpstreamModel,
 		"gateway.provider": d.Provider.Name, "gateway.model": d.ModelName,
 	})...)
 	if u, err := url.Parse(d.Provider.BaseURL); err == nil && u.Host != "" {

@@ -82,15 +82,23 @@ func (e *encoder) markHistory(worthCaching func(*message) bool) {
 
 func bearsMark(b block) bool { return b.Kind != chat.ThinkingPart && b.Kind != chat.OpaquePart }
 
-// mark marks a message's last block that can bear it, and reports whether there is one.
-func (e *encoder) mark(m *message) bool {
+// lastMarkable returns the message's last block that can bear a mark, or nil.
+func (m *message) lastMarkable() *block {
 	for i, b := range slices.Backward(m.blocks) {
 		if bearsMark(b) {
-			m.blocks[i].mark, m.source, e.PlacedCache = gatewaysMark, rawjson.Value{}, true
-			return true
+			return &m.blocks[i]
 		}
 	}
-	return false
+	return nil
+}
+
+// mark marks a message, and reports whether it could.
+func (e *encoder) mark(m *message) bool {
+	b := m.lastMarkable()
+	if b != nil {
+		b.mark, b.added, m.source, e.PlacedCache = gatewaysMark, true, rawjson.Value{}, true
+	}
+	return b != nil
 }
 
 func (e *encoder) markLastTool() {

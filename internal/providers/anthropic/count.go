@@ -6,21 +6,12 @@ import (
 	"drover/internal/rawjson"
 )
 
-// CountCodec asks how many tokens a request's prompt has. The answer is the call's Usage.Prompt.
-var CountCodec = &providers.Codec{
-	API:         Codec.API,
-	ValidName:   Codec.ValidName,
-	ValidID:     Codec.ValidID,
-	UniqueIDs:   Codec.UniqueIDs,
-	ValidSchema: Codec.ValidSchema,
-	Encode:      encodeCount,
-}
-
-func encodeCount(call *providers.Call) (providers.Decoder, *chat.Error) {
-	e, err := begin(call, "/messages/count_tokens")
+func (h *Host) encodeCount(call *providers.Call) (providers.Decoder, *chat.Error) {
+	e, err := h.begin(call, "/messages/count_tokens")
 	if err != nil {
 		return nil, err
 	}
+	e.envelope(true)
 	return countDecoder{}, e.prompt()
 }
 

@@ -23,6 +23,8 @@ type message struct {
 type block struct {
 	*chat.Part
 	mark rawjson.Value
+	// added says that the mark is not in the part's Source.
+	added bool
 }
 
 func (m *message) has(kind chat.PartKind) bool {
@@ -69,7 +71,7 @@ func (e *encoder) sendable() []message {
 			taken := e.takes(p)
 			intact = intact && taken && !needsMending(p)
 			if taken {
-				blocks = append(blocks, block{p, clientsMark(p)})
+				blocks = append(blocks, block{Part: p, mark: clientsMark(p)})
 			}
 		}
 		if len(blocks) == start {

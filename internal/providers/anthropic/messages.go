@@ -51,7 +51,7 @@ func (e *encoder) blocks(name string, m *message) *chat.Error {
 func (e *encoder) block(b block) (err *chat.Error) {
 	own, isOwn := e.Own(b.Source)
 	isOwn = isOwn && !needsMending(b.Part)
-	if isOwn && b.mark != gatewaysMark {
+	if isOwn && !b.added {
 		e.w.Value(own)
 		return nil
 	}

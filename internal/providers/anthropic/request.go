@@ -12,15 +12,11 @@ import (
 	"drover/internal/rawjson"
 )
 
-// Codec translates for the Messages API.
-var Codec = &providers.Codec{
-	API:         chat.Messages,
-	ValidName:   func(name string) bool { return chat.IsPlain(name, 128) },
-	ValidID:     func(id string) bool { return chat.IsPlain(id, math.MaxInt) },
-	UniqueIDs:   true,
-	ValidSchema: toolschema.Enforceable,
-	Encode:      encode,
-}
+// Codec and CountCodec translate for Anthropic's own service.
+var Codec, CountCodec = new(Host).Codec(), new(Host).CountCodec()
+
+func validName(name string) bool { return chat.IsPlain(name, 128) }
+func validID(id string) bool     { return chat.IsPlain(id, math.MaxInt) }
 
 // written lists the fields that the encoder writes itself. A Messages client's other fields pass untouched.
 var written = []string{
@@ -30,6 +26,7 @@ var written = []string{
 
 type encoder struct {
 	*providers.Call
+	host   *Host
 	w      *rawjson.Writer
 	traits *chat.Traits
 	// own is the client's body if it speaks this API, and otherwise absent.
@@ -43,16 +40,17 @@ type encoder struct {
 	markedTool *chat.Tool
 }
 
-func encode(call *providers.Call) (providers.Decoder, *chat.Error) {
-	e, err := begin(call, "/messages")
+func (h *Host) encode(call *providers.Call) (providers.Decoder, *chat.Error) {
+	e, err := h.begin(call, "/messages")
 	if err != nil {
 		return nil, err
 	}
+	e.envelope(!h.ModelInPath)
 	if own := e.own.Get("max_tokens"); own.IsSet() {
 		e.maxTokens = min(e.maxTokens, own.Int()) // Only this API takes 0.
 	}
 	e.w.Key("max_tokens").Int(e.maxTokens)
-	if call.Request.Stream {
+	if call.Request.Stream && !h.StreamInPath {
 		e.w.Literal(`"stream":true`)
 	}
 	e.sampling()
@@ -66,12 +64,15 @@ func encode(call *providers.Call) (providers.Decoder, *chat.Error) {
 // Version is the version of the API that the gateway speaks.
 const Version = "2023-06-01"
 
-// begin makes the decisions that the parts of a request share, and opens its body.
-func begin(call *providers.Call, path string) (*encoder, *chat.Error) {
-	e := &encoder{Call: call, w: &call.Body, traits: &call.Endpoint.Traits}
+// begin makes the decisions that the parts of a request share.
+func (h *Host) begin(call *providers.Call, path string) (*encoder, *chat.Error) {
+	e := &encoder{Call: call, host: h, w: &call.Body, traits: &call.Endpoint.Traits}
 	call.Path = path
-	if call.Header["Anthropic-Version"] == nil {
-		call.Header["Anthropic-Version"] = []string{Version}
+	if h.Locate != nil {
+		h.Locate(call)
+	}
+	if err := h.fit(call); err != nil {
+		return nil, err
 	}
 	if call.Native {
 		e.own = call.Request.Source
@@ -81,7 +82,6 @@ func begin(call *providers.Call, path string) (*encoder, *chat.Error) {
 		return nil, err
 	}
 	e.thinking = e.chooseThinking()
-	e.w.Object().Key("model").String(call.Endpoint.UpstreamModel).MembersOf(e.own, written...)
 	return e, nil
 }
 
@@ -91,9 +91,11 @@ func (e *encoder) prompt() *chat.Error {
 	e.contextManagement()
 	e.outputConfig()
 	e.tools()
-	err := e.messages()
+	if err := e.messages(); err != nil {
+		return err
+	}
 	e.w.EndObject()
-	return err
+	return e.checkSize()
 }
 
 func (e *encoder) translatedSettings() {

@@ -134,6 +134,9 @@ func (e *encoder) writeThinking() {
 // contextManagement leaves out the edits that clear thinking once the gateway has
 // turned thinking off, since they are refused without it.
 func (e *encoder) contextManagement() {
+	if slices.Contains(e.host.Drops, "context_management") {
+		return
+	}
 	own := e.own.Get("context_management")
 	if !own.IsSet() || e.thinking.on() || !e.askedThinking().on() {
 		e.w.Optional("context_management", own)

@@ -10,8 +10,8 @@ import (
 // client's API because it puts the reply into that shape, to be relayed.
 var Embeddings = &providers.Codec{API: chat.Embeddings, Encode: encodeEmbeddings}
 
-// MaxBatch is the most inputs that one call takes.
-const MaxBatch = 100
+// MaxBatch returns the most inputs that one call takes.
+func MaxBatch(*providers.Endpoint) int { return 100 }
 
 func encodeEmbeddings(call *providers.Call) (providers.Decoder, *chat.Error) {
 	req, model := call.Request, call.Endpoint.UpstreamModel

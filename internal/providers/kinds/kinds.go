@@ -23,7 +23,10 @@ const (
 	Demo       = "demo"
 )
 
-type codecs = map[chat.Operation]*providers.Codec
+type (
+	apis   = []*providers.API
+	codecs = map[chat.Operation]*providers.Codec
+)
 
 // openAIWith returns the codecs of OpenAI's operations, and more.
 func openAIWith(more codecs) codecs {
@@ -36,6 +39,15 @@ func openAIWith(more codecs) codecs {
 	return all
 }
 
+// openAIAPIs returns Chat Completions and Responses as OpenAI's own service has them, each with what is shared.
+func openAIAPIs(shared providers.API) apis {
+	shared.HostsOpenAI, shared.ReservesCap = true, true
+	first, second := shared, shared
+	first.Codecs = openAIWith(nil)
+	second.Codecs, second.Suits = openAIWith(codecs{chat.Generate: responses.Codec}), responses.Suits
+	return apis{&first, &second}
+}
+
 var bearer = providers.KeyHeader{Name: "Authorization", Scheme: "Bearer "}
 
 // All is never changed. Without a file, the route auto tries providers in this order.
@@ -45,72 +57,65 @@ var All = []*providers.Kind{
 		BaseURL:     "https://api.openai.com/v1",
 		Credential:  bearer,
 		KeyVariable: "OPENAI_API_KEY",
-		Codecs:      openAIWith(nil),
-		Responses:   responses.Codec,
-		HostsOpenAI: true,
+		APIs:        openAIAPIs(providers.API{TraceName: "openai"}),
 		Vendor:      "openai",
-		TraceName:   "openai",
-		ReservesCap: true,
 	},
 	{
-		Name:            "anthropic",
-		BaseURL:         "https://api.anthropic.com/v1",
-		Credential:      providers.KeyHeader{Name: "X-Api-Key"},
-		KeyVariable:     "ANTHROPIC_API_KEY",
-		Codecs:          codecs{chat.Generate: anthropic.Codec, chat.CountTokens: anthropic.CountCodec},
-		ListingHeader:   http.Header{"Anthropic-Version": {anthropic.Version}},
-		Vendor:          "anthropic",
-		TraceName:       "anthropic",
-		FreeCacheReads:  true,
-		NeedsCacheMarks: true,
+		Name:        "anthropic",
+		BaseURL:     "https://api.anthropic.com/v1",
+		Credential:  providers.KeyHeader{Name: "X-Api-Key"},
+		KeyVariable: "ANTHROPIC_API_KEY",
+		APIs: apis{{
+			Codecs:    codecs{chat.Generate: anthropic.Codec, chat.CountTokens: anthropic.CountCodec},
+			TraceName: "anthropic", FreeCacheReads: true, NeedsCacheMarks: true,
+		}},
+		ListingHeader: http.Header{"Anthropic-Version": {anthropic.Version}},
+		Vendor:        "anthropic",
 	},
 	{
-		Name:          "gemini",
-		BaseURL:       "https://generativelanguage.googleapis.com/v1beta",
-		Credential:    providers.KeyHeader{Name: "X-Goog-Api-Key"},
-		KeyVariable:   "GEMINI_API_KEY",
-		Codecs:        codecs{chat.Generate: gemini.Codec, chat.Embed: gemini.Embeddings},
-		MaxInputs:     gemini.MaxBatch,
+		Name:        "gemini",
+		BaseURL:     "https://generativelanguage.googleapis.com/v1beta",
+		Credential:  providers.KeyHeader{Name: "X-Goog-Api-Key"},
+		KeyVariable: "GEMINI_API_KEY",
+		APIs: apis{{
+			Codecs:    codecs{chat.Generate: gemini.Codec, chat.Embed: gemini.Embeddings},
+			MaxInputs: gemini.MaxBatch, TraceName: "gcp.gemini",
+		}},
 		ListingPrefix: "models/",
 		Vendor:        "google",
-		TraceName:     "gcp.gemini",
 	},
 	{
 		Name:        "deepseek",
 		BaseURL:     "https://api.deepseek.com/v1",
 		Credential:  bearer,
 		KeyVariable: "DEEPSEEK_API_KEY",
-		Codecs:      codecs{chat.Generate: openai.Codec, chat.Complete: openai.TextCompletions},
+		APIs:        apis{{Codecs: codecs{chat.Generate: openai.Codec, chat.Complete: openai.TextCompletions}, TraceName: "deepseek"}},
 		Vendor:      "deepseek",
-		TraceName:   "deepseek",
 	},
 	{
-		Name:          "azure",
-		NeedsBaseURL:  true,
-		Credential:    providers.KeyHeader{Name: "Api-Key"},
-		Codecs:        openAIWith(nil),
-		Responses:     responses.Codec,
-		Path:          azure.Path,
-		HostsOpenAI:   true,
-		ListingURL:    azure.ListingURL,
-		Vendor:        "azure",
-		TraceName:     "azure.ai.openai",
-		ReservesCap:   true,
-		VariedServers: true,
+		Name:         "azure",
+		NeedsBaseURL: true,
+		Credential:   providers.KeyHeader{Name: "Api-Key"},
+		APIs: append(openAIAPIs(providers.API{Path: azure.Path, TraceName: "azure.ai.openai", VariedServers: true}), &providers.API{
+			Maker:     "anthropic",
+			Codecs:    codecs{chat.Generate: azure.Claude.Codec(), chat.CountTokens: azure.Claude.CountCodec()},
+			TraceName: "azure.ai.inference", FreeCacheReads: true, NeedsCacheMarks: true,
+		}),
+		ListingURL: azure.ListingURL,
+		Vendor:     "azure",
 	},
 	{
-		Name:          Compatible,
-		NeedsBaseURL:  true,
-		Credential:    bearer,
-		KeyOptional:   true,
-		Codecs:        openAIWith(codecs{chat.Rerank: openai.Rerank}),
-		VariedServers: true,
+		Name:         Compatible,
+		NeedsBaseURL: true,
+		Credential:   bearer,
+		KeyOptional:  true,
+		APIs:         apis{{Codecs: openAIWith(codecs{chat.Rerank: openai.Rerank}), VariedServers: true}},
 	},
 	{
 		Name:        Demo,
 		Simulation:  demo.Server{},
 		Credential:  bearer,
 		KeyOptional: true,
-		Codecs:      codecs{chat.Generate: openai.Codec},
+		APIs:        apis{{Codecs: codecs{chat.Generate: openai.Codec}}},
 	},
 }

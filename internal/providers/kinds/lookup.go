@@ -3,6 +3,7 @@ package kinds
 import (
 	"slices"
 
+	"drover/internal/chat"
 	"drover/internal/providers"
 )
 
@@ -40,6 +41,19 @@ func Names(matches func(*providers.Kind) bool) []string {
 	for _, k := range All {
 		if matches(k) {
 			names = append(names, k.Name)
+		}
+	}
+	return names
+}
+
+// APINames lists what a model's api may be, in the table's order.
+func APINames() []chat.API {
+	var names []chat.API
+	for _, k := range All {
+		for _, api := range k.APIs {
+			if !slices.Contains(names, api.Name()) {
+				names = append(names, api.Name())
+			}
 		}
 	}
 	return names

@@ -20,7 +20,7 @@ func encodeCompletion(call *providers.Call) (providers.Decoder, *chat.Error) {
 	switch {
 	case req.MaxTokens == 0 || asked.IsSet() && asked.Int() == 0 && asked.Kind() == rawjson.Number:
 		w.Optional("max_tokens", asked)
-	case !asked.IsSet() && call.Endpoint.Provider.Kind.HostsOpenAI: // A budget's cap must not lengthen the reply.
+	case !asked.IsSet() && call.Endpoint.Via().HostsOpenAI: // A budget's cap must not lengthen the reply.
 		w.Key("max_tokens").Int(min(req.MaxTokens, defaultCompletionCap))
 	default:
 		w.Key("max_tokens").Int(req.MaxTokens)

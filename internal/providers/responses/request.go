@@ -138,3 +138,10 @@ func (e *encoder) lenient(strict rawjson.Value) {
 		e.w.Literal(`"strict":false`)
 	}
 }
+
+// Suits reports whether the model needs this API for a request, or the client speaks it.
+func Suits(e *providers.Endpoint, req *chat.Request) bool {
+	mayReason := !req.Reasoning.Off() || e.Traits.NearestEffort("none") != "none"
+	reasons := req.Reasoning.On() || e.Traits.ThinksByDefault && mayReason
+	return req.API == chat.Responses || e.Traits.ResponsesOnly || e.Traits.ToolsNeedResponses && len(req.Tools) > 0 && reasons
+}

@@ -99,7 +99,7 @@ func TestRequestsReachTheUpstream(t *testing.T) {
 			if test.edit != nil {
 				test.edit(req)
 			}
-			d := &providers.Endpoint{Provider: &providers.Provider{Kind: &providers.Kind{HostsOpenAI: true}}, UpstreamModel: "up", Traits: test.traits}
+			d := &providers.Endpoint{Provider: &providers.Provider{Kind: &providers.Kind{APIs: []*providers.API{{HostsOpenAI: true}}}}, UpstreamModel: "up", Traits: test.traits}
 			call, err := providers.Prepare(cmp.Or(test.to, responses.Codec), req, d)
 			if err != nil {
 				t.Fatal(err)
