@@ -26,6 +26,11 @@ require (
 require gonum.org/v1/gonum v0.18.0
 
 require (
+	github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.8.1
+	github.com/aws/smithy-go v1.31.2 // indirect
+)
+
+require (
 	github.com/anthropics/anthropic-sdk-go/v2 v2.19.0
 	github.com/bahlo/generic-list-go v0.2.0 // indirect
 	github.com/beorn7/perks v1.0.1 // indirect

@@ -19,6 +19,7 @@ const (
 	Messages    API = "messages"
 	Responses   API = "responses"
 	Gemini      API = "gemini"
+	Converse    API = "converse"
 	Embeddings  API = "embeddings"
 
 	TextCompletions API = "completions"

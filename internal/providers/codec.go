@@ -26,6 +26,10 @@ type Codec struct {
 	ValidSchema func(rawjson.Value) bool
 	// Verbatim says that replies are never translated, so the client gets each in the form in which it came.
 	Verbatim bool
+	// Carries lists the fields without a translation that Encode reads from the client's body, and so names itself if it drops them.
+	Carries []string
+	// Refusal, if set, takes the place of the function of that name.
+	Refusal Classifier
 	// Framing is nil for server-sent events.
 	Framing *Framing
 	// Encode fills in the call's path and body, and returns the reply's decoder.
@@ -38,6 +42,8 @@ type Call struct {
 	Endpoint *Endpoint
 	// Native says that the client speaks the codec's API, so Sources can be sent as they are.
 	Native bool
+	// Seals names the API whose seals the upstream takes. It is the codec's, unless Encode says otherwise.
+	Seals chat.API
 
 	// BaseURL, if set, takes the place of the provider's base URL and query. Path follows it.
 	BaseURL string
@@ -80,6 +86,8 @@ type Output struct {
 	// Chunk is for the frame at hand. It starts with no events, and Raw set to the frame.
 	chat.Chunk
 
+	// Header is the reply's.
+	Header http.Header
 	// Usage is the provider's latest count, and Counted says that it covers the output too.
 	Usage   chat.Usage
 	Counted bool
@@ -92,7 +100,7 @@ type Output struct {
 
 // Prepare translates a request with a codec. It does no I/O.
 func Prepare(codec *Codec, req *chat.Request, e *Endpoint) (*Call, *chat.Error) {
-	call := &Call{Request: req, Endpoint: e, Native: req.API == codec.API, Header: http.Header{}, codec: codec, asked: req}
+	call := &Call{Request: req, Endpoint: e, Native: req.API == codec.API, Seals: codec.API, Header: http.Header{}, codec: codec, asked: req}
 	if call.Native {
 		call.Query = req.Query
 		for name, values := range req.Header {
@@ -139,7 +147,7 @@ func (c *Call) dropUntranslatable() *chat.Error {
 		if field.Essential {
 			return c.Cannot(field.Name)
 		}
-		if !c.carries(field.Name) {
+		if !c.carries(field.Name) && !slices.Contains(c.codec.Carries, field.Name) {
 			c.Notes.Note(field.Name, "dropped")
 		}
 	}

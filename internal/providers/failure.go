@@ -25,6 +25,9 @@ var statuses = map[string]int{
 	"overloaded_error": 529, "server_is_overloaded": 503, "timeout_error": 504, "server_error": 502, "api_error": 502,
 }
 
+// Classifier is a Refusal for an API that types its errors in its own way.
+type Classifier func(status int, header http.Header, body []byte) *chat.Error
+
 // Refusal classifies a reply whose status is not a success.
 func Refusal(status int, header http.Header, body []byte) *chat.Error {
 	v, _ := rawjson.Parse(body) // A proxy's HTML page leaves only the status to go by.

@@ -34,6 +34,8 @@ type Kind struct {
 	// ListingURL, if set, is where the models are listed, in place of /models. ListingHeader goes with that request.
 	ListingURL    func(*Provider) string
 	ListingHeader http.Header
+	// CheckListing, if set, judges the answer to that request, which is then no list of models.
+	CheckListing func(status int, header http.Header, body []byte) error
 	// ListingPrefix comes before each name in the listing, and is no part of the name.
 	ListingPrefix string
 

@@ -58,7 +58,7 @@ func (c *Call) noteLostThinking() {
 		}
 		for j := range m.Parts {
 			p := &m.Parts[j]
-			if p.Kind != chat.ThinkingPart || !m.Source.Exists() && !p.Source.Exists() || p.Seal.For(c.codec.API).Exists() {
+			if p.Kind != chat.ThinkingPart || !m.Source.Exists() && !p.Source.Exists() || p.Seal.For(c.Seals).Exists() {
 				continue
 			}
 			if len(p.Text) > 0 && !takesText || len(p.Text) == 0 && p.Seal != nil {
@@ -195,7 +195,7 @@ func (c *Call) noteTool(tool rawjson.Value) {
 }
 
 func (c *Call) noteCacheMark(mark rawjson.Value) {
-	if c.codec.API != chat.Messages {
+	if c.codec.API != chat.Messages && c.codec.API != chat.Converse {
 		c.Drop("cache_control", mark)
 	}
 }

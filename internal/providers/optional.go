@@ -14,13 +14,13 @@ import (
 // optional lists the parameters that a call can do without, by their place in an upstream's body, with their
 // names for x-gateway-adjusted. Whatever is not here may change the meaning or the bill, and is never left out.
 var optional = []struct{ path, name string }{
-	{"temperature", "temperature"}, {"generationConfig.temperature", "temperature"},
-	{"top_p", "top_p"}, {"generationConfig.topP", "top_p"},
+	{"temperature", "temperature"}, {"generationConfig.temperature", "temperature"}, {"inferenceConfig.temperature", "temperature"},
+	{"top_p", "top_p"}, {"generationConfig.topP", "top_p"}, {"inferenceConfig.topP", "top_p"},
 	{"top_k", "top_k"}, {"generationConfig.topK", "top_k"},
 	{"seed", "seed"}, {"generationConfig.seed", "seed"},
 	{"presence_penalty", "presence_penalty"}, {"generationConfig.presencePenalty", "presence_penalty"},
 	{"frequency_penalty", "frequency_penalty"}, {"generationConfig.frequencyPenalty", "frequency_penalty"},
-	{"stop", "stop"}, {"stop_sequences", "stop"}, {"generationConfig.stopSequences", "stop"},
+	{"stop", "stop"}, {"stop_sequences", "stop"}, {"generationConfig.stopSequences", "stop"}, {"inferenceConfig.stopSequences", "stop"},
 	{"verbosity", "verbosity"}, {"text.verbosity", "verbosity"},
 	{"reasoning_effort", "reasoning_effort"}, {"reasoning.effort", "reasoning_effort"}, {"reasoning.summary", "reasoning.summary"},
 	{"min_p", "min_p"}, {"repetition_penalty", "repetition_penalty"}, {"logit_bias", "logit_bias"},

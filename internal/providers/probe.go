@@ -48,6 +48,8 @@ func (c *Client) listModels(ctx context.Context, provider *Provider, apiKey stri
 	body := gjson.ParseBytes(data)
 	switch {
 	case err != nil:
+	case provider.Kind.CheckListing != nil:
+		err = provider.Kind.CheckListing(resp.StatusCode, resp.Header, data)
 	case resp.StatusCode != http.StatusOK:
 		err = errors.New(strings.TrimSpace(fmt.Sprintf("HTTP %d %s", resp.StatusCode, body.Get("error.message"))))
 	case !body.IsArray() && !body.Get("data").Exists() && !body.Get("models").Exists():

@@ -53,7 +53,7 @@ type replyReader struct {
 }
 
 func (r *replyReader) read(resp *http.Response) error {
-	r.body, r.out.Events = resp.Body, r.events[:0]
+	r.body, r.out.Events, r.out.Header = resp.Body, r.events[:0], resp.Header
 	r.out.Receipt.readHeader(resp.Header)
 	if resp.StatusCode/100 != 2 {
 		r.refused = true

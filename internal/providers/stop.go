@@ -36,6 +36,22 @@ func (c *Call) EnforceStops() {
 	}
 }
 
+// WriteStopsButBlank writes the stop sequences for an API that refuses one of white space alone.
+func (c *Call) WriteStopsButBlank(field string) {
+	stops := slices.DeleteFunc(slices.Clone(c.Request.Stop), rawjson.Text.IsBlank)
+	if len(stops) < len(c.Request.Stop) {
+		c.Notes.Note("stop", "blank_dropped")
+		c.EnforceStops()
+	}
+	if len(stops) > 0 {
+		c.Body.Key(field).Array()
+		for _, stop := range stops {
+			c.Body.Text(stop)
+		}
+		c.Body.EndArray()
+	}
+}
+
 // stopSink ends each choice's text before its first stop sequence, and drops all that follows but the finish.
 type stopSink struct {
 	chat.Sink
@@ -164,6 +180,11 @@ func (s *stopSearch) finish(given chat.Finish) chat.Finish {
 	case s.called:
 		return chat.Finish{Reason: chat.ToolCalls}
 	}
-	w := new(rawjson.Writer).Object().Literal(`"stop_reason":"stop_sequence"`).Key("stop_sequence").String(string(s.found)).EndObject()
+	return StoppedAt(string(s.found))
+}
+
+// StoppedAt is the finish at a stop sequence, which a Messages client is told.
+func StoppedAt(sequence string) chat.Finish {
+	w := new(rawjson.Writer).Object().Literal(`"stop_reason":"stop_sequence"`).Key("stop_sequence").String(sequence).EndObject()
 	return chat.Finish{Reason: chat.Stop, Native: &chat.Seal{API: chat.Messages, Data: rawjson.MustParse(string(w.Bytes()))}}
 }

@@ -62,6 +62,9 @@ func (r *replyReader) readBytes(decoder BytesDecoder, contentType string, length
 // refusal classifies a reply that is not a success. A server that lacks one of the
 // verbatim APIs, or has it only for other models, is in good health for the rest.
 func (c *Call) refusal(resp *http.Response, body []byte) *chat.Error {
+	if own := c.codec.Refusal; own != nil {
+		return own(resp.StatusCode, resp.Header, body)
+	}
 	e := Refusal(resp.StatusCode, resp.Header, body)
 	lacks := resp.StatusCode == http.StatusNotFound || resp.StatusCode == http.StatusMethodNotAllowed || resp.StatusCode == http.StatusNotImplemented
 	if c.codec.Verbatim && lacks && !bytes.Contains(body, []byte(chat.CodeModelNotFound)) {

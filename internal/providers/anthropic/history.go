@@ -96,7 +96,7 @@ func (e *encoder) takes(p *chat.Part) bool {
 	case chat.TextPart:
 		return !isBlankText(p)
 	case chat.ThinkingPart:
-		return p.Seal.For(chat.Messages).Exists()
+		return p.Seal.For(e.Seals).Exists()
 	case chat.OpaquePart:
 		if !p.Seal.For(chat.Messages).Exists() {
 			e.Notes.Note("content."+p.Name, "dropped")

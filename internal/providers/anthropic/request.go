@@ -103,18 +103,7 @@ func (e *encoder) translatedSettings() {
 	e.Drop("seed", req.Seed)
 	e.Drop("presence_penalty", req.PresencePenalty)
 	e.Drop("frequency_penalty", req.FrequencyPenalty)
-	stops := slices.DeleteFunc(slices.Clone(req.Stop), rawjson.Text.IsBlank)
-	if len(stops) < len(req.Stop) {
-		e.Notes.Note("stop", "blank_dropped") // A stop sequence of white space alone is refused.
-		e.EnforceStops()
-	}
-	if len(stops) > 0 {
-		e.w.Key("stop_sequences").Array()
-		for _, stop := range stops {
-			e.w.Text(stop)
-		}
-		e.w.EndArray()
-	}
+	e.WriteStopsButBlank("stop_sequences")
 }
 
 func (e *encoder) sampling() {

@@ -11,6 +11,7 @@ import (
 	"drover/internal/providers"
 	"drover/internal/providers/anthropic"
 	"drover/internal/providers/azure"
+	"drover/internal/providers/bedrock"
 	"drover/internal/providers/demo"
 	"drover/internal/providers/gemini"
 	"drover/internal/providers/openai"
@@ -103,6 +104,22 @@ var All = []*providers.Kind{
 		}),
 		ListingURL: azure.ListingURL,
 		Vendor:     "azure",
+	},
+	{
+		Name:       "bedrock",
+		RegionURL:  bedrock.RegionURL,
+		Credential: bearer,
+		APIs: apis{{
+			Codecs:    codecs{chat.Generate: bedrock.Converse, chat.Embed: bedrock.Embeddings},
+			MaxInputs: bedrock.MaxInputs, TraceName: "aws.bedrock", ReservesCap: true, FreeCacheReads: true, NeedsCacheMarks: true,
+		}, {
+			Maker:     "anthropic",
+			Codecs:    codecs{chat.Generate: bedrock.Messages, chat.CountTokens: bedrock.CountTokens},
+			TraceName: "aws.bedrock", ReservesCap: true, FreeCacheReads: true, NeedsCacheMarks: true,
+		}},
+		ListingURL:   bedrock.ListingURL,
+		CheckListing: bedrock.CheckListing,
+		Vendor:       "bedrock",
 	},
 	{
 		Name:         Compatible,
