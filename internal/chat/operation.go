@@ -88,6 +88,8 @@ func (t *Traits) Cannot(o Operation) bool {
 type Input struct {
 	Text   rawjson.Text
 	Tokens int
+	// Options holds what a client of Gemini's says of the text, such as its taskType.
+	Options rawjson.Value
 }
 
 // File is an uploaded file. It can be read any number of times until its request ends.

@@ -86,7 +86,7 @@ type Request struct {
 	PreviousReply string
 	MayBeStored   bool
 	Holders       Holders
-	// NoCallIDs says that the client neither sees nor returns call ids, as with legacy functions.
+	// NoCallIDs says that the client may not return call ids, as with legacy functions and in Gemini's API.
 	NoCallIDs bool
 
 	CacheHint CacheHint
@@ -188,6 +188,9 @@ func (r *Request) HistoryField() string {
 	}
 	if r.API == Responses || r.API == Embeddings {
 		return "input"
+	}
+	if r.API == Gemini {
+		return "contents"
 	}
 	return "messages"
 }

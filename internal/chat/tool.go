@@ -89,6 +89,8 @@ func ParseChoiceMode(word rawjson.Value) ChoiceMode {
 type ToolChoice struct {
 	Mode ChoiceMode
 	Name string
+	// Among, if set, names the only tools that may be called.
+	Among []string
 	// Source is the client's own JSON.
 	Source rawjson.Value
 }

@@ -78,7 +78,7 @@ func merge(own []chat.Message, turn *cache.Turn) (merged []chat.Part) {
 		}
 		texts = nil
 	}
-	answered, unplaced := make(map[string]bool, len(turn.Results)), newCallSet(calls)
+	answered, unplaced := make(map[string]bool, len(turn.Results)), newCallSet(calls, turn.Parts)
 	for i := range turn.Results {
 		answered[turn.Results[i].ID] = true
 	}
@@ -109,17 +109,20 @@ type callSet struct {
 	byID  map[string][]int
 	// left counts the calls not taken, of which none comes before first.
 	left, first int
+	// anonymous says that none of the calls has a remembered id.
+	anonymous bool
 }
 
-func newCallSet(calls []chat.Part) *callSet {
+func newCallSet(calls, remembered []chat.Part) *callSet {
 	s := &callSet{calls: calls, taken: make([]bool, len(calls)), byID: make(map[string][]int, len(calls)), left: len(calls)}
 	for i := range calls {
 		s.byID[calls[i].ID] = append(s.byID[calls[i].ID], i)
 	}
+	s.anonymous = !slices.ContainsFunc(remembered, func(p chat.Part) bool { return p.Kind == chat.CallPart && len(s.byID[p.ID]) > 0 })
 	return s
 }
 
-// take removes the client's copy of a call, or returns nil. A last one goes by name, as the client may return no ids.
+// take removes the client's copy of a call, or returns nil. If the client returns no ids, and for a last call, name and order count.
 func (s *callSet) take(remembered *chat.Part) *chat.Part {
 	for s.first < len(s.calls) && s.taken[s.first] {
 		s.first++
@@ -128,7 +131,7 @@ func (s *callSet) take(remembered *chat.Part) *chat.Part {
 	switch same := s.byID[remembered.ID]; {
 	case s.left > 0 && len(same) > 0:
 		at, s.byID[remembered.ID] = same[0], same[1:]
-	case s.left != 1 || s.calls[at].Name != remembered.Name:
+	case s.left == 0 || s.left > 1 && !s.anonymous || s.calls[at].Name != remembered.Name:
 		return nil
 	}
 	s.taken[at] = true

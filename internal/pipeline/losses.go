@@ -38,15 +38,16 @@ func (r *recorder) noteLosses(reply *chat.Reply, rebuilt bool) {
 // noteLostCalls names the calls that the client's dialect cannot hold as they were written.
 func (r *recorder) noteLostCalls(final *outcome) {
 	req := r.job.Request
-	needsObjects := req.API == chat.Messages && !req.Stream
-	if !needsObjects && !req.NoCallIDs {
+	needsObjects := req.API == chat.Messages && !req.Stream || req.API == chat.Gemini
+	holdsOne := req.API == chat.Completions && req.NoCallIDs
+	if !needsObjects && !holdsOne {
 		return
 	}
 	for i, call := range (&chat.Reply{Parts: final.visible()}).Calls() {
 		if _, isObject := call.ArgumentsJSON(); needsObjects && !isObject {
 			r.note("reply.tool_call.arguments", "emptied")
 		}
-		if req.NoCallIDs && i > 0 {
+		if holdsOne && i > 0 {
 			r.note("reply.tool_calls", "first_only")
 		}
 	}

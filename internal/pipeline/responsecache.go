@@ -58,6 +58,11 @@ func fingerprint(job *Job, target, prompt string) []byte {
 		fmt.Fprintf(h, "%q %d ", name, len(raw))
 		h.Write(raw)
 	}
+	for i, input := range req.Inputs {
+		if input.Options.Exists() {
+			fmt.Fprintf(h, "%d %s", i, input.Options.Raw())
+		}
+	}
 	return h.Sum(nil)
 }
 

@@ -3,6 +3,7 @@
 package providers
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 
@@ -57,6 +58,8 @@ type Call struct {
 	Instructed bool
 	// PlacedCache says that the gateway, and not the client, marked the prompt for caching.
 	PlacedCache bool
+	// SentOptions says that the upstream gets the Options of the inputs.
+	SentOptions bool
 	// Receipt is set once the call has ended.
 	Receipt Receipt
 
@@ -159,10 +162,16 @@ func (c *Call) dropUntranslatable() *chat.Error {
 	}
 	tools := slices.DeleteFunc(slices.Clone(req.Tools), func(t chat.Tool) bool {
 		if t.Kind == chat.NativeTool {
-			c.Notes.Note("tools."+t.Source.Get("type").String(), "dropped")
+			c.Notes.Note("tools."+cmp.Or(t.Source.Get("type").String(), t.Name), "dropped")
 		}
 		return t.Kind == chat.NativeTool
 	})
+	if among := req.Choice.Among; among != nil {
+		offered := len(tools)
+		if tools = slices.DeleteFunc(tools, func(t chat.Tool) bool { return !slices.Contains(among, t.Name) }); len(tools) < offered {
+			c.Notes.Note("tools", "allowed_only")
+		}
+	}
 	if len(tools) < len(req.Tools) {
 		req = req.WithTools(tools)
 	}

@@ -12,6 +12,7 @@ import (
 func (c *Call) noteLosses() {
 	req := c.Request
 	if req.Operation == chat.Embed {
+		c.noteInputOptions()
 		return
 	}
 	c.noteLostThinking()
@@ -35,6 +36,14 @@ func (c *Call) noteLosses() {
 	}
 	if len(req.Format.Description) > 0 && !c.speaksOpenAI() {
 		c.Notes.Note("response_format.description", "dropped")
+	}
+}
+
+func (c *Call) noteInputOptions() {
+	for i := 0; i < len(c.Request.Inputs) && !c.SentOptions; i++ {
+		for key, v := range c.Request.Inputs[i].Options.Members() {
+			c.Drop(key.String(), v)
+		}
 	}
 }
 
@@ -103,7 +112,7 @@ func (c *Call) noteMessage(message rawjson.Value) {
 	}
 	for key, v := range message.Members() {
 		switch string(key) {
-		case "role", "content", "type", "id", "status", "refusal", "reasoning", "reasoning_content", "tools",
+		case "role", "content", "parts", "type", "id", "status", "refusal", "reasoning", "reasoning_content", "tools",
 			"tool_calls", "function_call", "tool_call_id", "is_error", "call_id", "namespace", "arguments", "input", "output":
 		case "name": // A call's goes with it, and a result's only repeats that.
 			if role.IsSet() && !role.Is("tool") && !role.Is("function") {
@@ -181,7 +190,7 @@ func (c *Call) noteDocument(block rawjson.Value) {
 func (c *Call) noteTool(tool rawjson.Value) {
 	for key, v := range tool.Members() {
 		switch string(key) {
-		case "type", "function", "name", "description", "parameters", "input_schema", "strict":
+		case "type", "function", "name", "description", "parameters", "input_schema", "parametersJsonSchema", "strict":
 		case "format":
 			if v.Get("type").Is("grammar") {
 				c.Notes.Note("tools.format", "description")

@@ -151,7 +151,7 @@ func (f *filler) sampling() {
 		value *rawjson.Value
 	}{{"top_k", &req.TopK}, {"seed", &req.Seed}, {"presence_penalty", &req.PresencePenalty}, {"frequency_penalty", &req.FrequencyPenalty}} {
 		switch {
-		case !f.wants(s.field):
+		case !f.wants(s.field), s.value.IsSet():
 		case f.api == chat.Completions:
 			f.add(s.field, s.field != "top_k" || !f.endpoint.Via().HostsOpenAI)
 		case f.api == chat.Responses, f.api == chat.Messages && s.field != "top_k":
@@ -164,12 +164,12 @@ func (f *filler) sampling() {
 
 func (f *filler) stop() {
 	req := f.req
-	if !f.wants("stop") || req.Source.Get("stop_sequences").IsSet() {
+	if !f.wants("stop") || len(req.Stop) > 0 || req.Source.Get("stop_sequences").IsSet() {
 		return
 	}
 	req.Stop = f.defaults.Stop
 	switch {
-	case req.API != f.api: // It is translated like any other.
+	case req.API != f.api, f.api == chat.Gemini: // It is translated like any other.
 	case f.api == chat.Messages:
 		f.added.Key("stop_sequences").Array()
 		for _, stop := range slices.DeleteFunc(slices.Clone(req.Stop), rawjson.Text.IsBlank) {

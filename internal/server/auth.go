@@ -12,6 +12,7 @@ import (
 	"drover/internal/access"
 	"drover/internal/chat"
 	"drover/internal/config"
+	"drover/internal/rawjson"
 	"drover/internal/server/respond"
 )
 
@@ -28,7 +29,7 @@ func presentedKey(r *http.Request) (bearer, apiKey string) {
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		bearer = strings.TrimSpace(token)
 	}
-	return bearer, r.Header.Get("X-Api-Key")
+	return bearer, cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get(googleKeyHeader))
 }
 
 // TakesAnyKey reports whether clients need no key: only on loopback, and until a first key exists.
@@ -52,7 +53,7 @@ func (s *Server) identify(r *http.Request) (caller, *chat.Error) {
 	}
 	bearer, apiKey := presentedKey(r)
 	if bearer == "" && apiKey == "" {
-		return caller{}, s.badKey(r, "no API key was sent; send it as Authorization: Bearer, or as x-api-key")
+		return caller{}, s.badKey(r, "no API key was sent; send it as Authorization: Bearer, as x-api-key, or as x-goog-api-key")
 	}
 	// Claude Code can send both, and only one of them is ours.
 	principal, refusal := snapshot.Authenticate(bearer, apiKey)
@@ -89,15 +90,20 @@ func checkLocal(r *http.Request, cfg *config.Config) *chat.Error {
 
 // client makes a handler of a route that needs a client's key, and answers with JSON.
 func (s *Server) client(handle func(*http.Request, caller) (any, error)) http.HandlerFunc {
+	return s.clientOf(respond.WriteError, handle)
+}
+
+// clientOf is client for an API with its own shape of errors.
+func (s *Server) clientOf(writeError func(*rawjson.Writer, *chat.Error), handle func(*http.Request, caller) (any, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		who, refusal := s.authenticate(r)
 		if refusal != nil {
-			respond.Error(w, refusal)
+			respond.ErrorAs(w, refusal, writeError)
 			return
 		}
 		reply, err := handle(r, who)
 		if err != nil {
-			respond.Error(w, err)
+			respond.ErrorAs(w, err, writeError)
 			return
 		}
 		respond.JSON(w, http.StatusOK, reply)

@@ -78,7 +78,7 @@ func readJob(job *pipeline.Job, r *http.Request, d *dialect.Dialect, buffer *bod
 		return err
 	}
 	if err = holdBody(r, len(body.Raw()), body.Count(), dialect.Weigh(body)); err != nil {
-		job.Request.Model = body.Get("model").String()
+		job.Request.Model = d.ModelOf(body)
 		return err
 	}
 	job.Memory = meterOf(r)
@@ -88,7 +88,7 @@ func readJob(job *pipeline.Job, r *http.Request, d *dialect.Dialect, buffer *bod
 	}
 	req, err := decode(plain)
 	if err != nil {
-		job.Request.Model, job.Request.Source = body.Get("model").String(), body
+		job.Request.Model, job.Request.Source = d.ModelOf(body), body
 		return err
 	}
 	req.ID, job.Request = job.ID, req

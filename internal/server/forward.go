@@ -20,8 +20,8 @@ func forwardedHeaders(all http.Header) (forwarded http.Header) {
 	return forwarded
 }
 
-// withheld lists the query parameters that hold a key, or that are the provider's configuration.
-var withheld = []string{"key", "api_key", "api-key", "api-version"}
+// withheld lists the query parameters that hold a key, that are the provider's configuration, or that choose a stream's framing.
+var withheld = []string{"key", "api_key", "api-key", "api-version", "alt"}
 
 func forwardedQuery(r *http.Request) string {
 	if r.URL.RawQuery == "" {

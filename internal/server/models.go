@@ -33,7 +33,16 @@ func describe(name string, m *config.Model) model {
 }
 
 func (s *Server) listModels(_ *http.Request, who caller) (any, error) {
-	models := []model{}
+	return map[string]any{"object": "list", "data": allowedModels(who, describe), "has_more": false}, nil
+}
+
+func (s *Server) getModel(r *http.Request, who caller) (any, error) {
+	return askedModel(r, who, describe)
+}
+
+// allowedModels describes the routes and the models that a caller may use.
+func allowedModels[T any](who caller, describe func(string, *config.Model) T) []T {
+	models := []T{}
 	for _, route := range who.config.Routes {
 		if who.Key.Allows(route.Name) {
 			models = append(models, describe(route.Name, nil))
@@ -44,10 +53,11 @@ func (s *Server) listModels(_ *http.Request, who caller) (any, error) {
 			models = append(models, describe(m.Name, m))
 		}
 	}
-	return map[string]any{"object": "list", "data": models, "has_more": false}, nil
+	return models
 }
 
-func (s *Server) getModel(r *http.Request, who caller) (any, error) {
+// askedModel describes the one in a request's path.
+func askedModel[T any](r *http.Request, who caller, describe func(string, *config.Model) T) (any, error) {
 	_, name, _ := strings.Cut(r.URL.Path, "/models/")
 	target, err := who.config.Resolve(name)
 	if err != nil {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"net/http"
 	"strconv"
 	"sync"
@@ -93,7 +94,7 @@ func (c *responder) open() chat.Stream {
 	if c.stream == nil {
 		header := c.w.Header()
 		setReport(header, &c.report)
-		header.Set("Content-Type", "text/event-stream; charset=utf-8")
+		header.Set("Content-Type", cmp.Or(c.dialect.StreamType, "text/event-stream; charset=utf-8"))
 		header.Set("Cache-Control", "no-cache")
 		header.Set("X-Accel-Buffering", "no") // Or nginx holds the stream back.
 		c.stream = c.dialect.NewStream(&c.events, c.request)
@@ -198,6 +199,7 @@ func (c *responder) finish(result *pipeline.Result) {
 	case c.stream != nil && cameWhole && result.Err == nil && !result.Rest[0].Raw.Exists():
 		c.stream.Fail(errNotEvents())
 	case c.stream != nil && result.Err != nil:
+		_ = c.flush() // Gemini's clients know an error only if it comes by itself.
 		c.stream.Fail(result.Err)
 	case result.Err != nil:
 		setReport(c.w.Header(), &c.report)

@@ -77,9 +77,13 @@ func (s *Server) Handler() http.Handler {
 		r.Get(prefix+"/responses/{id}", s.storedRoute(s.getResponse))
 		r.Delete(prefix+"/responses/{id}", s.storedRoute(s.deleteResponse))
 		r.Get(prefix+"/responses/{id}/input_items", s.storedRoute(s.listInputItems))
-		r.Get(prefix+"/models", s.client(s.listModels))
-		r.Get(prefix+"/models/*", s.client(s.getModel))
+		r.Get(prefix+"/models", byMaker(s.client(s.listModels), s.geminiClient(s.listGeminiModels)))
+		r.Get(prefix+"/models/*", byMaker(s.client(s.getModel), s.geminiClient(s.getGeminiModel)))
 	}
+	r.Post("/v1/models/*", s.geminiCall)
+	r.Post("/v1beta/models/*", s.geminiCall)
+	r.Get("/v1beta/models", s.geminiClient(s.listGeminiModels))
+	r.Get("/v1beta/models/*", s.geminiClient(s.getGeminiModel))
 	r.Post("/v2/rerank", s.modelCall(passthrough.Dialects["/rerank"]))
 	// People give Anthropic's SDK the base URL that they give OpenAI's, and it adds its own /v1.
 	for _, prefix := range []string{"/v1", "/v1/v1"} {
@@ -142,9 +146,9 @@ func notFound(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
-	respond.Error(w, chat.Errorf(http.StatusNotFound, "unknown_url", "there is no route %s %.200s", r.Method, r.URL.Path))
+	respond.ErrorAs(w, chat.Errorf(http.StatusNotFound, "unknown_url", "there is no route %s %.200s", r.Method, r.URL.Path), errorShape(r))
 }
 
 func wrongMethod(w http.ResponseWriter, r *http.Request) {
-	respond.Error(w, chat.Errorf(http.StatusMethodNotAllowed, "method_not_allowed", "%.200s does not take %s", r.URL.Path, r.Method))
+	respond.ErrorAs(w, chat.Errorf(http.StatusMethodNotAllowed, "method_not_allowed", "%.200s does not take %s", r.URL.Path, r.Method), errorShape(r))
 }

@@ -25,6 +25,13 @@ func (w *Writer) Event(name string, data []byte) {
 // Comment adds a line that clients skip.
 func (w *Writer) Comment(text string) { w.buf = append(w.buf, ": "+text+"\n\n"...) }
 
+// Bare adds bytes that are no event.
+func (w *Writer) Bare(pieces ...[]byte) {
+	for _, piece := range pieces {
+		w.buf = append(w.buf, piece...)
+	}
+}
+
 // Len returns the bytes gathered.
 func (w *Writer) Len() int { return len(w.buf) }
 

@@ -3,6 +3,7 @@
 package traces
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,9 +69,9 @@ func (t *Tracer) Begin(r *http.Request, arrived time.Time, session string) conte
 		return r.Context()
 	}
 	ctx := propagation.TraceContext{}.Extract(r.Context(), propagation.HeaderCarrier(r.Header))
-	route := r.URL.Path // The model routes have no parameters.
+	route := cmp.Or(r.Pattern, r.URL.Path) // Gemini's paths hold the model.
 	ctx, span := t.tracer.Start(ctx, r.Method+" "+route, trace.WithSpanKind(trace.SpanKindServer), trace.WithTimestamp(arrived),
-		trace.WithAttributes(semconv.HTTPRequestMethodPost, semconv.HTTPRoute(route), semconv.URLPath(route)))
+		trace.WithAttributes(semconv.HTTPRequestMethodPost, semconv.HTTPRoute(route), semconv.URLPath(r.URL.EscapedPath())))
 	span.SetAttributes(texts(map[attribute.Key]string{semconv.GenAIConversationIDKey: session})...)
 	return ctx
 }

@@ -17,6 +17,7 @@ func encodeEmbeddings(call *providers.Call) (providers.Decoder, *chat.Error) {
 	req, model := call.Request, call.Endpoint.UpstreamModel
 	call.Path, call.Query = modelPath(call, "batchEmbedContents"), ""
 	clear(call.Header)
+	call.SentOptions = true
 	for _, field := range req.Native {
 		call.Notes.Note(field.Name, "dropped")
 	}
@@ -28,7 +29,7 @@ func encodeEmbeddings(call *providers.Call) (providers.Decoder, *chat.Error) {
 		}
 		w.Object().Key("model").String("models/" + model)
 		w.Key("content").Object().Key("parts").Array().Object().Key("text").Text(input.Text).EndObject().EndArray().EndObject()
-		w.Optional("outputDimensionality", req.Source.Get("dimensions")).EndObject()
+		w.Optional("outputDimensionality", req.Source.Get("dimensions")).MembersOf(input.Options).EndObject()
 	}
 	w.EndArray().EndObject()
 	return providers.WholeOnly(func(body rawjson.Value, out *providers.Output) *chat.Error {

@@ -92,6 +92,9 @@ func (e *encoder) userTurn(turn []chat.Message) *chat.Error {
 	}
 	e.open(chat.User)
 	for _, p := range parts {
+		if e.ownPart(p) {
+			continue
+		}
 		if p.Media == nil {
 			e.w.Object().Key("text").Text(p.Text).EndObject()
 		} else if err := e.media(p); err != nil {
@@ -121,6 +124,10 @@ func (e *encoder) results(turn []chat.Message) (media []*chat.Part) {
 		}
 		result := byID[call.ID][0]
 		byID[call.ID] = byID[call.ID][1:]
+		if own, ok := e.Own(result.Source); ok {
+			e.resultHead(call).MembersOf(own.Get("functionResponse"), "id", "name").EndObject().EndObject()
+			continue
+		}
 		e.result(call, result)
 		for i := range result.Content {
 			if result.Content[i].Media != nil {
@@ -142,8 +149,12 @@ func (e *encoder) result(call, result *chat.Part) {
 	if result.IsError {
 		field = "error"
 	}
-	e.w.Object().Key("functionResponse").Object().Optional("id", call.Seal.For(chat.Gemini).Get("id")).Key("name").String(call.Name)
-	e.w.Key("response").Object().Key(field).Text(result.ResultText()).EndObject().EndObject().EndObject()
+	e.resultHead(call).Key("response").Object().Key(field).Text(result.ResultText()).EndObject().EndObject().EndObject()
+}
+
+// resultHead opens a part and its functionResponse.
+func (e *encoder) resultHead(call *chat.Part) *rawjson.Writer {
+	return e.w.Object().Key("functionResponse").Object().Optional("id", call.Seal.For(chat.Gemini).Get("id")).Key("name").String(call.Name)
 }
 
 // modelTurn writes one content, since parallel calls share the first one's signature.
@@ -173,7 +184,9 @@ func (e *encoder) modelTurn(turn []chat.Message) {
 		case chat.OpaquePart:
 			e.w.Value(p.Seal.Data)
 		default:
-			e.Notes.Note("assistant.media", "dropped")
+			if !e.ownPart(p) {
+				e.Notes.Note("assistant.media", "dropped")
+			}
 		}
 	}
 	e.close()

@@ -69,7 +69,7 @@ func (d *decoder) part(part rawjson.Value, out *providers.Output) *chat.Error {
 		out.Skip("thought_media", media)
 	case media.IsSet():
 		out.Add(chat.Event{Kind: chat.TextEvent, Text: markdown(media)})
-		out.Lose("media", "markdown")
+		out.Losses.UnlessRelayed.Note("reply.media", "markdown")
 	case text.IsSet():
 		out.Add(chat.Event{Kind: chat.TextEvent, Text: text.Text()})
 	default:

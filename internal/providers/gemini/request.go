@@ -12,7 +12,7 @@ import (
 	"drover/internal/rawjson"
 )
 
-// Codec translates for generateContent. No client speaks it, so nothing is relayed.
+// Codec translates for generateContent.
 var Codec = &providers.Codec{
 	API:       chat.Gemini,
 	ValidName: regexp.MustCompile(`^[A-Za-z_][\w.:-]{0,127}$`).MatchString,
@@ -27,6 +27,8 @@ type encoder struct {
 	*providers.Call
 	w      *rawjson.Writer
 	traits *chat.Traits
+	// own is the client's body if it speaks this API, and otherwise absent.
+	own rawjson.Value
 
 	// last is the role of the latest content, and calls holds the calls that await their results.
 	last  chat.Role
@@ -35,11 +37,12 @@ type encoder struct {
 
 func encode(call *providers.Call) (providers.Decoder, *chat.Error) {
 	e := encoder{Call: call, w: &call.Body, traits: &call.Endpoint.Traits}
-	call.Path = modelPath(call, "generateContent")
+	call.Path, call.Query = modelPath(call, "generateContent"), ""
 	if call.Request.Stream {
 		call.Path, call.Query = modelPath(call, "streamGenerateContent"), "alt=sse"
 	}
 	e.w.Object()
+	e.ownFields()
 	e.generationConfig()
 	e.tools()
 	if err := e.history(); err != nil {
@@ -68,10 +71,13 @@ func (e *encoder) generationConfig() {
 	e.setting(thinks, "presence_penalty", "presencePenalty", req.PresencePenalty)
 	e.setting(thinks, "frequency_penalty", "frequencyPenalty", req.FrequencyPenalty)
 	e.stops()
-	if req.Format.Kind != chat.FormatText {
+	if !e.ownFormat() && req.Format.Kind != chat.FormatText {
 		e.w.Literal(`"responseMimeType":"application/json"`).Optional("responseJsonSchema", req.Format.Schema)
 	}
-	e.thinking()
+	if !e.ownThinking() {
+		e.thinking()
+	}
+	e.w.MembersOf(e.own.Get("generationConfig"), writtenSettings...)
 	e.w.EndObject()
 }
 
@@ -103,10 +109,35 @@ func (e *encoder) stops() {
 func (e *encoder) tools() {
 	req := e.Request
 	if len(req.Tools) == 0 {
+		e.toolConfig(chat.ToolChoice{})
 		return
 	}
-	e.w.Key("tools").Array().Object().Key("functionDeclarations").Array()
-	for _, t := range toolschema.Fit(req.Tools, toolschema.Rules{}, &e.Notes) {
+	e.w.Key("tools").Array()
+	e.functions(slices.DeleteFunc(slices.Clone(req.Tools), isNative))
+	for _, t := range req.Tools {
+		if isNative(t) {
+			e.w.Value(t.Source)
+		}
+	}
+	e.w.EndArray()
+	if !req.Parallel.Bool() && !req.NoCallIDs {
+		e.Drop("parallel_tool_calls", req.Parallel)
+	}
+	e.toolConfig(req.Choice)
+}
+
+func isNative(t chat.Tool) bool { return t.Kind == chat.NativeTool }
+
+func (e *encoder) functions(tools []chat.Tool) {
+	if len(tools) == 0 {
+		return
+	}
+	e.w.Object().Key("functionDeclarations").Array()
+	for _, t := range toolschema.Fit(tools, toolschema.Rules{}, &e.Notes) {
+		if own, ok := e.Own(t.Source); ok {
+			e.w.Value(own)
+			continue
+		}
 		e.w.Object().Key("name").String(t.Name)
 		if len(t.Description) > 0 {
 			e.w.Key("description").Text(t.Description)
@@ -114,29 +145,36 @@ func (e *encoder) tools() {
 		// The older "parameters" refuses $ref, additionalProperties and lists of types.
 		e.w.Optional("parametersJsonSchema", t.Parameters).EndObject()
 	}
-	e.w.EndArray().EndObject().EndArray()
-	if slices.ContainsFunc(req.Tools, func(t chat.Tool) bool { return t.Strict.Bool() }) {
+	e.w.EndArray().EndObject()
+	if slices.ContainsFunc(tools, func(t chat.Tool) bool { return t.Strict.Bool() }) {
 		e.Notes.Note("tools.strict", "dropped")
 	}
-	if !req.Parallel.Bool() && !req.NoCallIDs {
-		e.Drop("parallel_tool_calls", req.Parallel)
-	}
-	e.toolChoice(req.Choice)
 }
 
 var modes = [...]string{chat.ChoiceAuto: "AUTO", chat.ChoiceNone: "NONE", chat.ChoiceRequired: "ANY", chat.ChoiceNamed: "ANY"}
 
-func (e *encoder) toolChoice(choice chat.ToolChoice) {
-	if choice.Mode == chat.ChoiceUnset {
+func (e *encoder) toolConfig(choice chat.ToolChoice) {
+	own := e.own.Get("toolConfig")
+	if choice.Mode == chat.ChoiceUnset && !own.IsSet() {
 		return
 	}
+	e.w.Key("toolConfig").Object().MembersOf(own, "functionCallingConfig")
+	if calling, ok := e.Own(choice.Source); ok && (!choice.Forced() || !e.traits.NoForcedChoice) {
+		e.w.Key("functionCallingConfig").Value(calling)
+	} else if choice.Mode != chat.ChoiceUnset {
+		e.toolChoice(choice)
+	}
+	e.w.EndObject()
+}
+
+func (e *encoder) toolChoice(choice chat.ToolChoice) {
 	if choice.Forced() && e.traits.NoForcedChoice {
 		choice.Mode = chat.ChoiceAuto
 		e.Notes.Note("tool_choice", "auto")
 	}
-	e.w.Key("toolConfig").Object().Key("functionCallingConfig").Object().Key("mode").String(modes[choice.Mode])
+	e.w.Key("functionCallingConfig").Object().Key("mode").String(modes[choice.Mode])
 	if choice.Mode == chat.ChoiceNamed {
 		e.w.Key("allowedFunctionNames").Array().String(choice.Name).EndArray()
 	}
-	e.w.EndObject().EndObject()
+	e.w.EndObject()
 }

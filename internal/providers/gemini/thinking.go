@@ -25,7 +25,7 @@ func (e *encoder) thinking() {
 		return
 	}
 	e.w.Key("thinkingConfig").Object()
-	if asked.On() {
+	if asked.On() && (!e.Native || e.own.Get("generationConfig").Get("thinkingConfig").Get("includeThoughts").Bool()) {
 		e.w.Literal(`"includeThoughts":true`)
 	}
 	if e.traits.Thinking != chat.EffortThinking {

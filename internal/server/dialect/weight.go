@@ -37,6 +37,7 @@ func Weigh(body rawjson.Value) int {
 	c.addHistory(body.Get("messages"))
 	c.addHistory(body.Get("input"))
 	c.parts += c.blocks(body.Get("system"))
+	c.addContents(body.Get("contents").Or(body.Get("generateContentRequest").Get("contents")))
 	return c.messages*messageBytes + (c.parts+c.inResults)*partBytes + c.attached*attachedBytes
 }
 
@@ -83,6 +84,20 @@ func (c *census) addMessage(message rawjson.Value) {
 	}
 	c.messages++
 	c.parts += max(parts, 1)
+}
+
+// addContents counts a history of Gemini's.
+func (c *census) addContents(contents rawjson.Value) {
+	for _, content := range contents.Items() {
+		c.messages++
+		for _, part := range content.Get("parts").Items() {
+			c.parts++
+			if !part.Get("text").Exists() {
+				c.attached++
+				c.inResults += part.Get("functionResponse").Get("parts").Len()
+			}
+		}
+	}
 }
 
 // blocks counts the blocks of a list, and takes in what they hold.
