@@ -63,6 +63,13 @@ func (e *encoder) translatedSettings() {
 		e.w.Literal(`"stream":true`)
 	}
 	e.Drop("top_k", req.TopK)
+	e.w.Optional("seed", req.Seed)
+	if e.SamplingRefused() {
+		e.Drop("presence_penalty", req.PresencePenalty)
+		e.Drop("frequency_penalty", req.FrequencyPenalty)
+	} else {
+		e.w.Optional("presence_penalty", req.PresencePenalty).Optional("frequency_penalty", req.FrequencyPenalty)
+	}
 	if stops := req.Stop; len(stops) > 0 {
 		if e.IsOpenAI() && len(stops) > maxStops {
 			stops = stops[:maxStops]
