@@ -77,7 +77,7 @@ func printSummary(out io.Writer, cfg *config.Config, fromFile bool) {
 	fmt.Fprintf(out, "The configuration is valid. Providers: %d, models: %d, routes: %d, keys: %d.\n",
 		len(cfg.Providers), len(cfg.Models), len(cfg.Routes), len(cfg.Keys))
 	for _, p := range cfg.Providers {
-		if !p.Kind.KeyOptional && p.APIKeys[0] == "" && len(p.Headers) == 0 {
+		if !p.Kind.KeyOptional && p.Credential == nil && p.APIKeys[0] == "" && len(p.Headers) == 0 {
 			fmt.Fprintf(out, "The provider %q has no api_key, or an empty one.\n", p.Name)
 		}
 	}

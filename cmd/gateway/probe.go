@@ -63,6 +63,8 @@ func (p *probe) run(ctx context.Context, client *providers.Client) {
 		p.Suggestion = "try again later"
 	case status == http.StatusNotFound || status < http.StatusBadRequest:
 		p.Suggestion = "check base_url, which includes the API's version, as in /v1"
+	case p.provider.Credential != nil:
+		p.Suggestion = "check the cloud credentials, and their permissions"
 	default:
 		p.Suggestion = "check api_key"
 	}

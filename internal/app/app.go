@@ -170,6 +170,7 @@ func (a *app) reload() error {
 	old := a.config()
 	cfg, err := a.Load()
 	if err == nil {
+		cfg.KeepTokensOf(old)
 		err = a.access.Reload(context.Background(), cfg, func() { a.server.Tools.Update(cfg) })
 	}
 	if err != nil {

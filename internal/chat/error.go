@@ -74,6 +74,8 @@ type Error struct {
 	Details rawjson.Value
 	// BeyondLimit says that the request is larger than the account's whole rate limit, so waiting cannot help.
 	BeyondLimit bool
+	// StaleToken says that the provider refused a cloud's token, and that the next attempt will have a new one.
+	StaleToken bool
 	// Abandoned says that the provider had the call when the gateway stopped waiting, and so may bill it.
 	Abandoned bool
 	// Refused lists the optional parameters that the target says it lacks.

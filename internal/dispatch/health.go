@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"drover/internal/chat"
+	"drover/internal/providers"
 )
 
 const (
@@ -26,6 +27,7 @@ const (
 type subject struct {
 	provider, deployment string
 	key                  uint64
+	cloud                providers.CloudCredential
 }
 
 type condition struct {
@@ -77,7 +79,7 @@ func (h *health) begin(t *target) {
 
 // observe records how an attempt ended. e is nil on success.
 func (h *health) observe(t *target, output int, e *chat.Error) {
-	if e != nil && e.Inconclusive {
+	if e != nil && (e.Inconclusive || t.mayRenew(e)) {
 		return
 	}
 	h.mu.Lock()

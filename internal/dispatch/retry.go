@@ -44,6 +44,8 @@ func (a *attempts) ruleOut(t *target, e *chat.Error) *chat.Error {
 		return nil
 	}
 	switch {
+	case t.mayRenew(e):
+		t.renewed = true
 	case e.BeyondLimit:
 		for _, other := range a.targets {
 			other.ruledOut = other.ruledOut || other.credential() == t.credential() && other.UpstreamModel == t.UpstreamModel

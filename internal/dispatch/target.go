@@ -22,7 +22,12 @@ type target struct {
 	due   time.Time
 	// ruledOut holds for the rest of the call, and tooSmall until its prompt is shortened.
 	ruledOut, tooSmall bool
+	// renewed is set once the target has been given another attempt with a new token.
+	renewed bool
 }
+
+// mayRenew reports whether a failure is the first refusal of the target's token, which is not held against it.
+func (t *target) mayRenew(e *chat.Error) bool { return e.StaleToken && !t.renewed }
 
 func (t *target) remains() bool { return !t.ruledOut && !t.tooSmall }
 
@@ -57,7 +62,7 @@ func (t *target) scope() ratelimit.Scope { return TargetScope(t.Deployment, t.ke
 
 // credential identifies the key itself, so that a replaced one starts afresh.
 func (t *target) credential() subject {
-	return subject{provider: t.Provider.Name, key: xxhash.Sum64String(t.apiKey())}
+	return subject{provider: t.Provider.Name, key: xxhash.Sum64String(t.apiKey()), cloud: t.Provider.Credential}
 }
 
 // subject identifies the target for its health.

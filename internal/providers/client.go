@@ -1,7 +1,6 @@
 package providers
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -68,6 +67,7 @@ func (c *Client) Do(ctx context.Context, call *Call, apiKey string, sink chat.Si
 		return r.usage(true), stops.finish()
 	}
 	failure.Abandoned = body.taken.Load() && !r.refused && timedOut(err, context.Cause(callCtx)) || failure.Status == statusOriginTimeout
+	failure.StaleToken = provider.discardsToken(req, resp)
 	call.discountCaller(failure)
 	call.findRefused(failure)
 	return r.usage(r.size > 0 || r.produced || failure.Abandoned), redact(failure, provider)
@@ -132,7 +132,7 @@ var (
 func (c *Client) send(req *http.Request, body []byte, provider *Provider, apiKey string) (*http.Response, error) {
 	req.Header["User-Agent"] = userAgent
 	maps.Copy(req.Header, provider.Headers)
-	if err := cmp.Or(provider.Credential, provider.Kind.Credential).Sign(req.Context(), req, body, provider, apiKey); err != nil {
+	if err := provider.sign(req, body, apiKey); err != nil {
 		e := chat.Broken("the request could not be signed: %v", err)
 		e.Class = chat.Account
 		return nil, e

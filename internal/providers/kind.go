@@ -23,6 +23,8 @@ type Kind struct {
 	Simulation http.RoundTripper
 
 	Credential Credential
+	// Cloud, if set, lets a provider sign in there in place of sending a key.
+	Cloud Cloud
 	// KeyOptional says that a provider without a key is no mistake.
 	KeyOptional bool
 	// KeyVariable, if set in the environment, gives the gateway this provider when it has no file.
@@ -54,7 +56,7 @@ type Provider struct {
 	// Region and Project are set for the kinds that take them. Both are safe in a host or a path.
 	Region, Project string
 	// Credential, if set, takes the place of the kind's.
-	Credential Credential
+	Credential CloudCredential
 	// APIKeys has at least one entry, which is empty for a server that needs no key.
 	APIKeys  []string
 	Headers  http.Header

@@ -40,6 +40,9 @@ func (c *Client) listModels(ctx context.Context, provider *Provider, apiKey stri
 	}
 	maps.Copy(req.Header, provider.Kind.ListingHeader)
 	resp, err := c.send(req, nil, provider, apiKey)
+	if _, unsigned := errors.AsType[*chat.Error](err); unsigned {
+		return http.StatusUnauthorized, err
+	}
 	if err != nil {
 		return 0, err
 	}

@@ -21,6 +21,9 @@ var maskedKey = regexp.MustCompile(`[\w-]*\*{3,}[\w-]*`)
 // what they were sent, and bounds its size.
 func redact(e *chat.Error, provider *Provider) *chat.Error {
 	secrets := append([]string(nil), provider.APIKeys...)
+	if provider.Credential != nil {
+		secrets = append(secrets, provider.Credential.Secrets()...)
+	}
 	for _, values := range provider.Headers {
 		for _, value := range values {
 			secrets = append(secrets, value[strings.LastIndexByte(value, ' ')+1:]) // Past a scheme such as Bearer.

@@ -29,6 +29,7 @@ func (c *Client) Stored(ctx context.Context, provider *Provider, apiKey, method,
 		return rawjson.Value{}, failed("its address makes no valid URL")
 	}
 	resp, err := c.send(req, nil, provider, apiKey)
+	provider.discardsToken(req, resp) // The client's next try gets a new one.
 	if err != nil {
 		return rawjson.Value{}, failed("%v", err)
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -45,8 +46,8 @@ func Main(m *testing.M) {
 func Command(dir string, env []string, args ...string) *exec.Cmd {
 	cmd := exec.Command(Binary, args...)
 	cmd.Dir = dir
-	cmd.Env = append([]string{
+	cmd.Env = slices.Concat([]string{
 		"PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0", "SSL_CERT_FILE=" + certificateFile, "SSL_CERT_DIR=" + os.DevNull,
-	}, env...)
+	}, noCloud(), env)
 	return cmd
 }

@@ -97,6 +97,7 @@ var All = []*providers.Kind{
 		Name:         "azure",
 		NeedsBaseURL: true,
 		Credential:   providers.KeyHeader{Name: "Api-Key"},
+		Cloud:        providers.Azure,
 		APIs: append(openAIAPIs(providers.API{Path: azure.Path, TraceName: "azure.ai.openai", VariedServers: true}), &providers.API{
 			Maker:     "anthropic",
 			Codecs:    codecs{chat.Generate: azure.Claude.Codec(), chat.CountTokens: azure.Claude.CountCodec()},
