@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net"
 	"net/url"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"drover/internal/catalogue"
+	"drover/internal/providers"
 	"drover/internal/providers/kinds"
 )
 
@@ -36,24 +38,22 @@ type object = map[string]any
 type draft struct {
 	providers, models, keys []object
 	cheap, middle           []string
+	// variables names the one behind each place.
+	variables map[string]string
 }
 
 func fromEnvironment(flags *pflag.FlagSet) (*Config, error) {
-	var d draft
-	var providerVariables []string
+	d := draft{variables: map[string]string{"keys[0].key": "GATEWAY_API_KEY"}}
 	for _, kind := range kinds.All {
-		key := getenv(kind.KeyVariable)
-		if key == "" {
-			continue
+		if provider := d.provider(kind.Name, kind.Name, kind.Variables()); provider != nil {
+			picks := catalogue.Embedded().VendorOf(kind.Vendor, "").Picks
+			d.add(provider, picks.Cheap, picks.Middle)
 		}
-		picks := catalogue.Embedded().VendorOf(kind.Vendor, "").Picks
-		d.add(object{"name": kind.Name, "type": kind.Name, "api_key": key}, picks.Cheap, picks.Middle)
-		providerVariables = append(providerVariables, kind.KeyVariable)
 	}
-	if host := getenv("OLLAMA_HOST"); host != "" {
+	if provider := d.provider("ollama", kinds.Compatible, []providers.Variable{{Name: "OLLAMA_HOST", Setting: "base_url"}}); provider != nil {
+		provider["base_url"] = ollamaURL(getenv("OLLAMA_HOST"))
 		model := getenv("OLLAMA_MODEL")
-		d.add(object{"name": "ollama", "type": kinds.Compatible, "base_url": ollamaURL(host)}, model, model)
-		providerVariables = append(providerVariables, "OLLAMA_HOST")
+		d.add(provider, model, model)
 	}
 	if d.providers == nil {
 		d.add(object{"name": kinds.Demo, "type": kinds.Demo}, kinds.Demo, kinds.Demo)
@@ -67,7 +67,7 @@ func fromEnvironment(flags *pflag.FlagSet) (*Config, error) {
 	}
 	c, err := build(&document{file: environment}, parseJSON(file), flags)
 	if faults, ok := errors.AsType[Faults](err); ok {
-		blameVariables(faults, providerVariables)
+		d.blameVariables(faults)
 	} else if err == nil {
 		c.awaitsOllamaModel = d.models == nil
 	}
@@ -76,16 +76,37 @@ func fromEnvironment(flags *pflag.FlagSet) (*Config, error) {
 
 func getenv(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
+// provider returns the settings of the next provider, or nil if a variable that it needs is not set.
+func (d *draft) provider(name, kind string, variables []providers.Variable) object {
+	missing := func(v providers.Variable) bool { return !v.Optional && getenv(v.Name) == "" }
+	if len(variables) == 0 || slices.ContainsFunc(variables, missing) {
+		return nil
+	}
+	provider := object{"name": name, "type": kind}
+	for _, v := range variables {
+		provider[v.Setting] = getenv(v.Name)
+		d.variables[fmt.Sprintf("providers[%d].%s", len(d.providers), v.Setting)] = v.Name
+	}
+	return provider
+}
+
 // add enters a provider, and its models for the route auto if it has any.
 func (d *draft) add(provider object, cheap, middle string) {
 	d.providers = append(d.providers, provider)
-	if cheap == "" {
-		return
+	if cheap != "" {
+		d.cheap, d.middle = append(d.cheap, d.model(provider, cheap)), append(d.middle, d.model(provider, middle))
 	}
-	d.cheap, d.middle = append(d.cheap, cheap), append(d.middle, middle)
-	for _, name := range slices.Compact([]string{cheap, middle}) {
+}
+
+// model lists a model, and returns what to call it. A cloud may serve one whose name its maker has taken.
+func (d *draft) model(provider object, name string) string {
+	i := slices.IndexFunc(d.models, func(m object) bool { return m["name"] == name })
+	if i < 0 {
 		d.models = append(d.models, object{"name": name, "provider": provider["name"]})
+	} else if d.models[i]["provider"] != provider["name"] {
+		return fmt.Sprint(provider["name"], "/", name)
 	}
+	return name
 }
 
 func (d *draft) file() object {
@@ -101,15 +122,10 @@ func (d *draft) file() object {
 }
 
 // blameVariables rewrites places in the draft, which the user never saw.
-func blameVariables(faults Faults, providerVariables []string) {
+func (d *draft) blameVariables(faults Faults) {
 	for i := range faults {
 		f := &faults[i]
-		f.Line = 0
-		if rest, ok := strings.CutPrefix(f.Path, "providers["); ok {
-			f.Path = providerVariables[rest[0]-'0']
-		} else if strings.HasPrefix(f.Path, "keys[") {
-			f.Path = "GATEWAY_API_KEY"
-		}
+		f.Line, f.Path = 0, cmp.Or(d.variables[f.Path], f.Path)
 	}
 }
 

@@ -8,7 +8,8 @@ import (
 
 // loadFrom starts without a file, with only the given NAME=value variables set.
 func loadFrom(t *testing.T, variables ...string) (*Config, error) {
-	for name := range strings.FieldsSeq("OPENAI_API_KEY ANTHROPIC_API_KEY GEMINI_API_KEY DEEPSEEK_API_KEY OLLAMA_HOST OLLAMA_MODEL GATEWAY_API_KEY") {
+	for name := range strings.FieldsSeq("OPENAI_API_KEY ANTHROPIC_API_KEY GEMINI_API_KEY DEEPSEEK_API_KEY OLLAMA_HOST OLLAMA_MODEL GATEWAY_API_KEY " +
+		"AWS_BEARER_TOKEN_BEDROCK AWS_REGION GOOGLE_CLOUD_PROJECT GOOGLE_APPLICATION_CREDENTIALS GOOGLE_CLOUD_LOCATION") {
 		t.Setenv(name, "")
 	}
 	for _, name := range settingVariables {

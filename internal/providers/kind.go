@@ -29,6 +29,8 @@ type Kind struct {
 	KeyOptional bool
 	// KeyVariable, if set in the environment, gives the gateway this provider when it has no file.
 	KeyVariable string
+	// CloudVariables do so together, for a kind that needs more than a key.
+	CloudVariables []Variable
 
 	// APIs has at least one. A model is called through the first, unless its api or its maker chooses another.
 	APIs []*API
@@ -43,6 +45,20 @@ type Kind struct {
 
 	// Vendor names the catalogue's entry for this kind's models.
 	Vendor string
+}
+
+// Variable is an environment variable that stands for one of a provider's settings.
+type Variable struct {
+	Name, Setting string
+	Optional      bool
+}
+
+// Variables lists those that give the gateway this provider when it has no file.
+func (k *Kind) Variables() []Variable {
+	if k.KeyVariable != "" {
+		return []Variable{{Name: k.KeyVariable, Setting: "api_key"}}
+	}
+	return k.CloudVariables
 }
 
 // Provider is an upstream service.

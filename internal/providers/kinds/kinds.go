@@ -107,8 +107,12 @@ var All = []*providers.Kind{
 		Vendor:     "azure",
 	},
 	{
-		Name:       "bedrock",
-		RegionURL:  bedrock.RegionURL,
+		Name:      "bedrock",
+		RegionURL: bedrock.RegionURL,
+		Cloud:     providers.AWS,
+		CloudVariables: []providers.Variable{
+			{Name: "AWS_BEARER_TOKEN_BEDROCK", Setting: "api_key"}, {Name: "AWS_REGION", Setting: "region"},
+		},
 		Credential: bearer,
 		APIs: apis{{
 			Codecs:    codecs{chat.Generate: bedrock.Converse, chat.Embed: bedrock.Embeddings},

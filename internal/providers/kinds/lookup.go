@@ -2,6 +2,7 @@ package kinds
 
 import (
 	"slices"
+	"strings"
 
 	"drover/internal/chat"
 	"drover/internal/providers"
@@ -59,12 +60,18 @@ func APINames() []chat.API {
 	return names
 }
 
-// KeyVariables lists the variables that give the gateway a provider when it has no file.
+// KeyVariables lists the variables that give the gateway a provider when it has no file, as "A" or "A with B".
 func KeyVariables() []string {
 	var variables []string
 	for _, k := range All {
-		if k.KeyVariable != "" {
-			variables = append(variables, k.KeyVariable)
+		var needed []string
+		for _, v := range k.Variables() {
+			if !v.Optional {
+				needed = append(needed, v.Name)
+			}
+		}
+		if needed != nil {
+			variables = append(variables, strings.Join(needed, " with "))
 		}
 	}
 	return variables
