@@ -40,7 +40,7 @@ func checkCommand() *cobra.Command {
 		if !report.Valid {
 			err = report.Faults
 		} else {
-			report.Warnings = cfg.ToolWarnings()
+			report.Warnings = cfg.Warnings()
 		}
 		if report.Valid && *probing {
 			report.Probes = probeAll(cmd.Context(), cfg.Providers)
@@ -84,7 +84,7 @@ func printSummary(out io.Writer, cfg *config.Config, fromFile bool) {
 	for _, route := range cfg.Routes {
 		printLines(out, describeRoute(route))
 	}
-	for _, warning := range cfg.ToolWarnings() {
+	for _, warning := range cfg.Warnings() {
 		printLines(out, "Warning: "+warning)
 	}
 	date, age := cfg.Catalogue.PricesDate(time.Now())

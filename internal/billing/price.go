@@ -71,6 +71,21 @@ func (p *Price) Mode(rates Rates) *Price {
 	return mode
 }
 
+// Times returns a copy with every token's rate multiplied by factor, of which a Dollar is one.
+func (p *Price) Times(factor Money) *Price {
+	scaled := &Price{Rates: p.Rates.Times(factor), Regions: p.Regions, Surge: p.Surge}
+	for _, tier := range p.Above {
+		scaled.Above = append(scaled.Above, LongPrompt{Tokens: tier.Tokens, Rates: tier.Times(factor)})
+	}
+	for name, mode := range p.Modes {
+		if scaled.Modes == nil {
+			scaled.Modes = map[string]*Price{}
+		}
+		scaled.Modes[name] = mode.Times(factor)
+	}
+	return scaled
+}
+
 // Cost prices one call that started at the given time, rounded once.
 func (p *Price) Cost(u chat.Usage, at time.Time) Money {
 	return p.sum(u.Counts(), p.ratesFor(u), at)

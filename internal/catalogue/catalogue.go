@@ -48,6 +48,12 @@ type Vendor struct {
 		Successor string         `json:"successor"`
 	} `json:"retired"`
 
+	// QuirksOf names the makers whose models have their own quirks here too.
+	QuirksOf []string `json:"quirks_of"`
+	Cloud    *Cloud   `json:"cloud"`
+
+	// region is where a cloud is called.
+	region    string
 	models    map[string]Entry
 	catalogue *Catalogue
 }
@@ -108,8 +114,18 @@ func (v *Vendor) Lists(id string) bool {
 	return ok
 }
 
+// Knows reports whether a name is one of the few spellings of an entry.
+func (v *Vendor) Knows(name string) bool {
+	id := v.Cloud.parse(name)
+	maker := v.catalogue.Maker(id.makers)
+	return id.whole == name && (v.Lists(name) || v.Lists(id.unprefixed) || v.Cloud != nil && maker != nil && maker.Lists(id.makers))
+}
+
 // Serves reports whether a bare name can be sent to the vendor.
 func (v *Vendor) Serves(id string) bool {
+	if v.Cloud != nil && v.Cloud.Names.MatchString(id) {
+		return true
+	}
 	return !v.OwnNames && (v.Lists(id) || v.catalogue.Maker(id) == v)
 }
 
@@ -126,16 +142,19 @@ func (v *Vendor) Successor(id string) string {
 // Lookup describes a model as this vendor serves it, and reports whether it has
 // an entry. A dated snapshot falls back on its model's entry, and a resold model
 // on its maker's. Without an entry, it still has the quirks that its id implies.
-func (v *Vendor) Lookup(id string) (Entry, bool) {
-	entry, found := v.entry(id)
-	if maker := v.catalogue.Maker(id); maker != nil {
-		if !found {
-			entry, found = maker.entry(id)
-		}
+func (v *Vendor) Lookup(name string) (entry Entry, found bool) {
+	id := v.Cloud.parse(name)
+	maker := v.catalogue.Maker(id.makers)
+	if v.Cloud != nil {
+		entry, found = v.cloudEntry(id, maker)
+	} else if entry, found = v.entry(name); !found && maker != nil {
+		entry, found = maker.entry(name)
+	}
+	if maker != nil {
 		entry.Maker = maker.Name
 	}
 	for _, rule := range v.catalogue.quirks {
-		if rule.covers(v, id) {
+		if rule.covers(v, id.makers) || v.hosts(maker) && rule.covers(maker, id.makers) {
 			rule.apply(&entry.Traits)
 		}
 	}

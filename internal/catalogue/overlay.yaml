@@ -4,6 +4,7 @@ date: "2026-12-29"
 
 # hosts ties a configured provider to a vendor, whatever its type.
 # family matches the bare names that go to it. Only a model's maker has one.
+# clouds.go explains cloud.
 vendors:
   - name: openai
     hosts: [api.openai.com]
@@ -30,7 +31,36 @@ vendors:
     retired:
       - {match: ^deepseek-(chat|reasoner)$, successor: deepseek-flash}
   # An Azure model is a deployment, whose name its owner chose.
-  - {name: azure, own_names: true}
+  - {name: azure, own_names: true, quirks_of: [anthropic]}
+  - name: amazon-bedrock
+    picks:
+      {cheap: global.anthropic.claude-haiku-5-5, middle: global.anthropic.claude-sonnet-5-5,
+       strong: global.anthropic.claude-opus-5-5}
+    quirks_of: [anthropic]
+    cloud:
+      names: ^([a-z-]+\.)?(amazon|anthropic|cohere|deepseek|meta|mistral|openai|qwen)\.
+      resource: ^arn:[\w-]+:bedrock:[\w-]*:\d*:(foundation-model|inference-profile)/
+      opaque: ^arn:[\w-]+:bedrock:[\w-]*:\d*:(application-inference-profile|provisioned-model|custom-model[\w-]*|imported-model)/
+      profile: ^(global|us|us-gov|eu|apac|au|jp|ca|in)\.
+      spellings:
+        - {match: '^anthropic\.(claude-.+?)(-v\d(:\d)?(:\d{2,3}k)?)?$', as: $1}
+        - {match: '^openai\.(gpt-\d)', as: $1}
+      surcharges:
+        - {match: &newer_claude '^claude-[a-z]+-(4-[5-9]|[5-9]|\d\d)\b', in: ^us-gov, times: 1.2}
+        - {match: *newer_claude, times: 1.1}
+        - {match: ^gpt-, in: ^us-gov, times: 1.35}
+        - {match: ^gpt-, times: 1.1}
+  - name: google-vertex
+    picks: {cheap: gemini-3.1-flash-lite, middle: gemini-3.8-flash, strong: gemini-4-argon}
+    quirks_of: [anthropic, google]
+    cloud:
+      names: ^(claude|gemini)-
+      spellings:
+        - {match: '@(default|latest)$', as: ""}
+        - {match: '^(claude-.+?)(-v\d)?@(\d{8})$', as: $1-$3}
+      surcharges:
+        - {match: *newer_claude, times: 1.1}
+        - {match: '^gemini-(3\.1-flash-(lite|image)$|3\.[5-9]|[4-9]|\d\d)', times: 1.1}
   - {name: mistral, hosts: [api.mistral.ai, codestral.mistral.ai]}
   - {name: groq, hosts: [api.groq.com]}
   - {name: xai, hosts: [api.x.ai]}
@@ -66,7 +96,7 @@ quirks:
     set: {responses_only: true}
   - {vendors: *openai, match: -search-(preview|api), set: {always_searches: true}}
 
-  - {vendors: [anthropic], match: ^claude-, set: {min_cache_tokens: 1024}}
+  - {vendors: [anthropic], match: ^claude-, set: {min_cache_tokens: 1024, portable_thinking: true}}
   - vendors: [anthropic]
     match: ^claude-(3-|[a-z]+-4(-0)?(-\d{8})?$)
     set: {no_schema: true}

@@ -36,6 +36,7 @@ func Quirks(t *chat.Traits) map[string]any {
 		"always_thinks":        &t.AlwaysThinks,
 		"replays_reasoning":    &t.ReplaysReasoning,
 		"bound_thinking":       &t.BoundThinking,
+		"portable_thinking":    &t.PortableThinking,
 		"signed_calls":         &t.SignedCalls,
 		"always_searches":      &t.AlwaysSearches,
 		"one_search_fee":       &t.OneSearchFee,

@@ -67,6 +67,8 @@ type Traits struct {
 	ReplaysReasoning bool
 	// BoundThinking: a thinking block is valid only after the very prefix that produced it.
 	BoundThinking bool
+	// PortableThinking: its signatures hold at every provider of its maker's models.
+	PortableThinking bool
 	// SignedCalls: a call in the open turn needs a thought signature (Gemini).
 	SignedCalls bool
 

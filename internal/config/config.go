@@ -56,7 +56,8 @@ type Config struct {
 	names map[string]Target
 	globs []alias
 	// served finds a listed model by where it is served.
-	served map[place]*Model
+	served   map[place]*Model
+	warnings []string
 	// mentioned holds the unlisted models that the configuration refers to.
 	mentioned    map[string]*Model
 	unlisted     modelCache

@@ -32,7 +32,7 @@ func (d *Deployment) Sibling(upstream string) *Deployment {
 		return listed.Deployments[0]
 	}
 	entry, _ := c.vendors[d.Provider].Lookup(at.upstream)
-	return c.newDeployment(&Model{Name: d.Provider.Name + "/" + at.upstream, Known: c.vendors[d.Provider].Lists(at.upstream)}, at, entry)
+	return c.newDeployment(&Model{Name: d.Provider.Name + "/" + at.upstream, Known: c.vendors[d.Provider].Knows(at.upstream)}, at, entry)
 }
 
 // AllowedTo reports whether a key's list has any name that leads to d.

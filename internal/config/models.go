@@ -2,9 +2,9 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
 	"slices"
-	"strings"
 
 	"drover/internal/billing"
 	"drover/internal/catalogue"
@@ -20,8 +20,14 @@ type place struct {
 }
 
 func placeAt(p *Provider, upstream string) place {
-	return place{p, strings.TrimPrefix(upstream, p.Kind.ListingPrefix)}
+	if p.Kind.ModelID != nil {
+		upstream = p.Kind.ModelID(upstream)
+	}
+	return place{p, upstream}
 }
+
+// Warnings names the settings that are valid, but may not do what their owner expects.
+func (c *Config) Warnings() []string { return slices.Concat(c.warnings, c.ToolWarnings()) }
 
 func (c *Config) readModels(list *node) {
 	entries := list.items()
@@ -91,9 +97,13 @@ func (c *Config) readDeployment(m *Model, n, model *node) *Deployment {
 	vendor := cmp.Or(c.vendors[provider], c.Catalogue.VendorOf("", ""))
 
 	like := get("like")
-	entry, found := vendor.Lookup(cmp.Or(like.text(), at.upstream))
+	entry, found := vendor.Running(at.upstream).Lookup(cmp.Or(like.text(), at.upstream))
 	if like.given() && !found {
 		like.advise(suggest(like.scalar, vendor.Models()), "names %q, which is not in the catalogue", like.scalar)
+	}
+	if !like.given() && vendor.Hides(at.upstream) {
+		c.warnings = append(c.warnings, fmt.Sprintf("The upstream_model of %q does not say which model it is, "+
+			"so its price, window and quirks are unknown; name that model in like.", m.Name))
 	}
 	if at.provider.Kind.Simulation != nil && c.Catalogue.Maker(m.Name) != nil {
 		model.get("name").fail("is a real model's name, which a demo provider may not answer under")

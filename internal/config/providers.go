@@ -32,7 +32,7 @@ func (c *Config) readProvider(n *node) *Provider {
 	readLocation(p, n)
 	p.Credential = readCredential(p, n)
 	host := readBaseURL(p, n.get("base_url"))
-	c.vendors[p] = c.Catalogue.VendorOf(kinds.VendorName(p.Kind, p.Name), host)
+	c.vendors[p] = c.Catalogue.VendorOf(kinds.VendorName(p.Kind, p.Name), host).In(p.Region)
 	claim(c.providers, n.get("name"), p)
 	return p
 }

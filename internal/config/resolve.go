@@ -73,7 +73,10 @@ func (c *Config) locate(name string) place {
 	if p := c.providers[prefix]; p != nil && rest != "" {
 		return placeAt(p, rest)
 	}
-	return place{c.providerFor(name), name}
+	if p := c.providerFor(name); p != nil {
+		return placeAt(p, name)
+	}
+	return place{upstream: name}
 }
 
 func (c *Config) providerFor(bareName string) *Provider {
@@ -97,7 +100,7 @@ func (c *Config) discover(name string) *Model {
 		return nil
 	}
 	// The name may be a slice of a large request, which the model must not keep alive.
-	m := &Model{Name: strings.Clone(name), Known: vendor.Lists(at.upstream)}
+	m := &Model{Name: strings.Clone(name), Known: vendor.Knows(at.upstream)}
 	at.upstream = strings.Clone(at.upstream)
 	entry, _ := vendor.Lookup(at.upstream)
 	m.Deployments = []*Deployment{c.newDeployment(m, at, entry)}

@@ -63,6 +63,11 @@ func batchSize(req *chat.Request, candidates []router.Candidate) int {
 		if most := c.Via().MaxInputs; most != nil && req.Operation == chat.Embed {
 			size = min(size, most(&c.Endpoint))
 		}
+		if most := c.Via().MaxInputTokens; most > 0 && req.Operation == chat.Embed {
+			for _, input := range req.Inputs { // A token has two bytes or more in all but odd texts.
+				size = min(size, max(most/(len(input.Text)/2+1), 1))
+			}
+		}
 	}
 	return size
 }

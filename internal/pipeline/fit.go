@@ -59,9 +59,9 @@ func (f *fitter) fit(ctx context.Context, req *chat.Request, correction []chat.M
 // Adapt removes the signatures that the deployment would refuse, and asks for prompt caching.
 func (f *fitter) Adapt(req *chat.Request, d *config.Deployment, account chat.ProviderAccount, notes *chat.Adjustments) *chat.Request {
 	messages, foreign := history.ForAccount(req.Messages, req.Holders.Items, account)
-	// A signature holds only where it was issued, and a bound one only after the very same history.
+	// A signature holds only where it is honoured, and a bound one only after the very same history.
 	stale := f.unsealed || f.wasCut && d.Traits.BoundThinking
-	messages, dropped := history.Unseal(messages, func(s *chat.Seal) bool { return stale || s.Provider != "" && s.Provider != d.Provider.Name })
+	messages, dropped := history.Unseal(messages, func(s *chat.Seal) bool { return stale || !d.Honours(s) })
 	if dropped || foreign {
 		notes.Note("thinking", "dropped")
 	}

@@ -14,6 +14,8 @@ type API struct {
 	Path func(e *Endpoint, path string) string
 	// MaxInputs, if set, returns the most inputs that one call for embeddings takes.
 	MaxInputs func(*Endpoint) int
+	// MaxInputTokens, if set, is the most tokens that those inputs may have together.
+	MaxInputTokens int
 
 	// TraceName is its gen_ai.provider.name in OpenTelemetry's conventions, if it has one.
 	TraceName string
@@ -26,6 +28,8 @@ type API struct {
 	FreeCacheReads bool
 	// NeedsCacheMarks says that only a marked prompt is cached.
 	NeedsCacheMarks bool
+	// NeedsMediaTypes says that a URL is refused without the type of what it holds.
+	NeedsMediaTypes bool
 	// VariedServers says that its servers differ, so their quirks are learnt from their refusals.
 	VariedServers bool
 }

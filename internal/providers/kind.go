@@ -40,8 +40,8 @@ type Kind struct {
 	ListingHeader http.Header
 	// CheckListing, if set, judges the answer to that request, which is then no list of models.
 	CheckListing func(status int, header http.Header, body []byte) error
-	// ListingPrefix comes before each name in the listing, and is no part of the name.
-	ListingPrefix string
+	// ModelID, if set, makes one id of the ways in which a model's name is written, such as with its listing's prefix.
+	ModelID func(name string) string
 
 	// Vendor names the catalogue's entry for this kind's models.
 	Vendor string

@@ -55,7 +55,7 @@ func (c *Client) listModels(ctx context.Context, provider *Provider, apiKey stri
 		err = provider.Kind.CheckListing(resp.StatusCode, resp.Header, data)
 	case resp.StatusCode != http.StatusOK:
 		err = errors.New(strings.TrimSpace(fmt.Sprintf("HTTP %d %s", resp.StatusCode, body.Get("error.message"))))
-	case !body.IsArray() && !body.Get("data").Exists() && !body.Get("models").Exists():
+	case !body.IsArray() && !body.Get("data").Exists() && !body.Get("models").Exists() && !body.Get("publisherModels").Exists():
 		err = errors.New("the answer is not a list of models")
 	}
 	return resp.StatusCode, err

@@ -220,7 +220,7 @@ func (r *replyReader) decode(decode func(rawjson.Value, *Output) *chat.Error, na
 		}
 		if e.Seal != nil {
 			r.overhead += partSize + len(e.Seal.Data.Raw())
-			e.Seal.Provider = r.call.Endpoint.Provider.Name
+			e.Seal.Provider = r.call.Endpoint.Signer()
 		}
 	}
 	if r.size+r.overhead > maxOutput {

@@ -38,7 +38,7 @@ func encodeEmbeddings(call *providers.Call) (providers.Decoder, *chat.Error) {
 }
 
 func readEmbeddings(body rawjson.Value, model string, inputs int, out *providers.Output) *chat.Error {
-	readUsage(body.Get("usageMetadata"), true, out)
+	readUsage(body, true, out)
 	if body.Get("error").IsSet() {
 		return providers.Failure(body)
 	}

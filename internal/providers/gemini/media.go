@@ -21,6 +21,8 @@ func (e *encoder) media(p *chat.Part) *chat.Error {
 		e.w.Object().Key("fileData").Object()
 		if kind := typeAt(p); kind != "" {
 			e.w.Key("mimeType").String(kind)
+		} else if e.Endpoint.Via().NeedsMediaTypes {
+			e.w.Literal(`"mimeType":"image/jpeg"`)
 		}
 		e.w.Key("fileUri").Text(media.URL).EndObject().EndObject()
 	default:

@@ -33,8 +33,8 @@ func readUsage(frame rawjson.Value, final bool, out *providers.Output) {
 
 // mode reads Gemini's service tier, or Vertex's type of traffic.
 func mode(usage rawjson.Value) string {
-	if tier, special := strings.CutPrefix(usage.Get("trafficType").String(), "ON_DEMAND_"); special {
-		return strings.ToLower(tier)
+	if traffic := usage.Get("trafficType").String(); strings.HasPrefix(traffic, "ON_DEMAND_") || traffic == "PROVISIONED_THROUGHPUT" {
+		return strings.ToLower(strings.TrimPrefix(traffic, "ON_DEMAND_"))
 	}
 	return strings.ToLower(usage.Get("serviceTier").String())
 }

@@ -6,6 +6,7 @@ package kinds
 import (
 	"maps"
 	"net/http"
+	"strings"
 
 	"drover/internal/chat"
 	"drover/internal/providers"
@@ -16,6 +17,7 @@ import (
 	"drover/internal/providers/gemini"
 	"drover/internal/providers/openai"
 	"drover/internal/providers/responses"
+	"drover/internal/providers/vertex"
 )
 
 // The kinds that the gateway picks by itself: for a server that it knows nothing of, and for want of any.
@@ -82,8 +84,8 @@ var All = []*providers.Kind{
 			Codecs:    codecs{chat.Generate: gemini.Codec, chat.Embed: gemini.Embeddings},
 			MaxInputs: gemini.MaxBatch, TraceName: "gcp.gemini",
 		}},
-		ListingPrefix: "models/",
-		Vendor:        "google",
+		ModelID: func(name string) string { return strings.TrimPrefix(name, "models/") },
+		Vendor:  "google",
 	},
 	{
 		Name:        "deepseek",
@@ -124,7 +126,26 @@ var All = []*providers.Kind{
 		}},
 		ListingURL:   bedrock.ListingURL,
 		CheckListing: bedrock.CheckListing,
-		Vendor:       "bedrock",
+		Vendor:       "amazon-bedrock",
+	},
+	{
+		Name:          "vertex",
+		RegionURL:     vertex.RegionURL,
+		DefaultRegion: vertex.Global,
+		TakesProject:  true,
+		Credential:    providers.KeyHeader{Name: "X-Goog-Api-Key"},
+		APIs: apis{{
+			Codecs: codecs{chat.Generate: gemini.Codec, chat.CountTokens: vertex.CountCodec, chat.Embed: vertex.Embeddings},
+			Path:   vertex.GooglePath, MaxInputs: vertex.MaxInputs, MaxInputTokens: vertex.MaxInputTokens,
+			TraceName: "gcp.vertex_ai", NeedsMediaTypes: true,
+		}, {
+			Maker:     "anthropic",
+			Codecs:    codecs{chat.Generate: vertex.Claude.Codec(), chat.CountTokens: vertex.Claude.CountCodec()},
+			TraceName: "gcp.vertex_ai", NeedsCacheMarks: true,
+		}},
+		ListingURL: vertex.ListingURL,
+		ModelID:    vertex.ModelID,
+		Vendor:     "google-vertex",
 	},
 	{
 		Name:         Compatible,
