@@ -196,3 +196,37 @@ func TestLiteLLMsFieldsAreHeededOrNamedAndNeverSent(t *testing.T) {
 		g.Do("GET", path, "").Want(200)
 	}
 }
+
+func TestALegacyCompletionTakesTheDefaultsThatItHas(t *testing.T) {
+	t.Parallel()
+	up := harness.NewUpstream(t, fake.Media)
+	g := harness.Start(t, `providers: [{name: up, type: openai, base_url: %q, api_key: %s}]
+models:
+  - {name: coder, provider: up, defaults: {max_tokens: 200, temperature: 0.2, stop: [END], reasoning_effort: low}}
+  - {name: ceiling, provider: up, extra_body: {max_tokens: 300}}`, up.URL, fake.APIKey)
+	g.Post("/v1/completions", `{"model":"coder","prompt":"f("}`).Want(200, "header:x-gateway-adjusted", "reasoning_effort=dropped")
+	wantLastBody(t, up, "max_tokens", "200", "temperature", "0.2", "stop", `["END"]`, "reasoning_effort", "")
+	g.Post("/v1/completions", `{"model":"coder","prompt":"f(","max_tokens":7,"temperature":0,"stop":null}`).Want(200)
+	wantLastBody(t, up, "max_tokens", "7", "temperature", "0", "stop", `["END"]`)
+	g.Post("/v1/completions", `{"model":"ceiling","prompt":"f("}`).Want(200)
+	wantLastBody(t, up, "max_tokens", "300")
+}
+
+func TestLiteLLMsTagsAreReadFromAForm(t *testing.T) {
+	t.Parallel()
+	g, up := serveMedia(t, "", fake.Media)
+	for _, fields := range [][]string{
+		{"metadata[tags][]", "red,blue", "metadata[trace_id]", "t", "cache[ttl]", "5"},
+		{"tags[]", "red,blue", "tags[]", "red,blue"},
+		{"metadata", `{"tags":["red,blue"],"trace_id":"t"}`},
+		{"litellm_metadata", `{"tags":["red,blue"]}`},
+	} {
+		reply := postForm(g, transcriptions, append(fields, "model", "whisper", "file@a.mp3", "a")...).Want(200)
+		g.Record(reply.Header).Want(200, "tags", `["red,blue"]`)
+		for _, theirs := range []string{"tags", "metadata", "cache"} {
+			if strings.Contains(lastSeen(up).Text, theirs) {
+				t.Errorf("of %q the provider got %s", fields, theirs)
+			}
+		}
+	}
+}

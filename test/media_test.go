@@ -145,7 +145,7 @@ func TestAudioAndPartialImagesAreRelayedAsTheyCome(t *testing.T) {
 func TestUnservedOpenAIPathsSaySo(t *testing.T) {
 	t.Parallel()
 	g, _ := serveMedia(t, "", fake.Media)
-	for _, path := range []string{"/v1/files", "/v1/batches/b/cancel", "/realtime"} {
+	for _, path := range []string{"/v1/files", "/v1/batches/b/cancel", "/realtime", "/v1/responses/compact", "/responses/input_tokens"} {
 		reply := g.Post(path, "{}").Want(404, "error.code", "unknown_url", "error.type", "invalid_request_error")
 		if !strings.Contains(reply.Body, "does not serve") {
 			t.Errorf("%s gave %s", path, reply.Body)

@@ -27,6 +27,14 @@ func (p *Preset) Choices() int {
 	return p.Defaults.Choices
 }
 
+// Cap is the output cap that a preset, which may be nil, gives to a request without one.
+func (p *Preset) Cap() int {
+	if p == nil {
+		return 0
+	}
+	return cmp.Or(p.Defaults.MaxTokens, p.MostTokens)
+}
+
 // PresetDigest is empty for an endpoint without a preset.
 func (e *Endpoint) PresetDigest() string {
 	if e.Preset == nil {
@@ -46,8 +54,12 @@ func (e *Endpoint) WithPreset(req *chat.Request) (*chat.Request, chat.Adjustment
 	preset := cmp.Or(e.Preset, &Preset{})
 	f := filler{endpoint: e, req: new(*req), defaults: &preset.Defaults}
 	f.added.Object()
-	if req.Operation == chat.Generate && req.Source.Exists() { // The gateway's own calls, such as summaries, take no defaults.
+	switch {
+	case !req.Source.Exists(): // The gateway's own calls, such as summaries, take no defaults.
+	case req.Operation == chat.Generate:
 		f.fill(modelsChoose)
+	case req.Operation == chat.Complete:
+		f.fillCompletion()
 	}
 	if most := preset.MostTokens; most > 0 && req.Operation.Capped() {
 		f.req.MaxTokens = min(cmp.Or(f.req.MaxTokens, most), most)
@@ -92,6 +104,26 @@ func (f *filler) fill(modelsChoose bool) {
 	}
 	if defaults.Choices > 1 && f.wants("n") && f.add("n", modelsChoose && f.api == chat.Completions) {
 		req.Choices = defaults.Choices
+	}
+}
+
+// fillCompletion adds the defaults that a legacy completion shares with a chat.
+func (f *filler) fillCompletion() {
+	for key := range f.defaults.Source.Members() {
+		field := key.String()
+		if !f.wants(field) {
+			continue
+		}
+		switch field {
+		case "max_tokens", "max_completion_tokens":
+			if !f.req.Source.Get("max_tokens").IsSet() {
+				f.req.MaxTokens = f.defaults.MaxTokens
+			}
+		case "temperature", "top_p", "seed", "presence_penalty", "frequency_penalty", "stop":
+			f.add(field, true)
+		default:
+			f.add(field, field == "top_k" && !f.endpoint.Via().HostsOpenAI)
+		}
 	}
 }
 

@@ -53,7 +53,7 @@ func (s *Server) modelCall(d *dialect.Dialect) http.HandlerFunc {
 			client.finish(s.Pipeline.Refuse(ctx, job, unreadable))
 			return
 		}
-		client.keep = s.keeper(ctx, job)
+		client.keeper = s.keeperOf(ctx, job)
 		client.finish(s.Pipeline.Run(ctx, job))
 	}
 }
@@ -82,7 +82,7 @@ func readJob(job *pipeline.Job, r *http.Request, d *dialect.Dialect, buffer *bod
 		return err
 	}
 	job.Memory = meterOf(r)
-	plain, err := withoutLiteLLM(job, body, d.API)
+	plain, err := withoutLiteLLM(job, body, d.API, d.DecodeForm != nil && isForm(r))
 	if err != nil {
 		return err
 	}

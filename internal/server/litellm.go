@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"net/http"
 	"slices"
 	"strings"
@@ -41,6 +42,27 @@ func isLiteLLMField(key rawjson.Text, v rawjson.Value, api chat.API) bool {
 	return liteLLMFields[string(key)]
 }
 
+// formTags are the names that OpenAI's SDKs give to LiteLLM's lists of tags in a form.
+var formTags = []string{"metadata[tags][]", "litellm_metadata[tags][]", "tags[]"}
+
+// isLiteLLMFormField reports whether a name such as cache[ttl] is a part of one of LiteLLM's fields.
+func isLiteLLMFormField(key rawjson.Text, body rawjson.Value) bool {
+	field, _, nested := bytes.Cut(key, []byte("["))
+	return nested && (liteLLMFields[string(field)] || string(field) == "metadata" && body.Get(formTags[0]).Exists())
+}
+
+// maxMetadataText bounds the metadata that is read out of a string.
+const maxMetadataText = 64 << 10
+
+// unquoted reads metadata that came as JSON in a string, as it does in a form.
+func unquoted(metadata rawjson.Value) rawjson.Value {
+	if metadata.Kind() != rawjson.String || len(metadata.Raw()) > maxMetadataText {
+		return metadata
+	}
+	object, _ := rawjson.Parse([]byte(metadata.String())) // Other text has no tags.
+	return object
+}
+
 // isLiteLLMMetadata tells LiteLLM's metadata from a provider's, whose values are all text.
 func isLiteLLMMetadata(metadata rawjson.Value, api chat.API) bool {
 	tags := metadata.Get("tags")
@@ -48,15 +70,16 @@ func isLiteLLMMetadata(metadata rawjson.Value, api chat.API) bool {
 }
 
 // withoutLiteLLM returns a body without what was meant for LiteLLM, and notes whatever of that has no effect here.
-func withoutLiteLLM(job *pipeline.Job, body rawjson.Value, api chat.API) (rawjson.Value, *chat.Error) {
+func withoutLiteLLM(job *pipeline.Job, body rawjson.Value, api chat.API, inForm bool) (rawjson.Value, *chat.Error) {
 	var found []string
 	for key, v := range body.Members() {
-		if isLiteLLMField(key, v, api) && !slices.Contains(found, string(key)) {
+		theirs := isLiteLLMField(key, v, api) || inForm && isLiteLLMFormField(key, body)
+		if theirs && !slices.Contains(found, string(key)) {
 			found = append(found, string(key))
 			noteUnheeded(&job.Adjusted, string(key), v)
 		}
 	}
-	metadata := body.Get("metadata")
+	metadata := unquoted(body.Get("metadata"))
 	if isLiteLLMMetadata(metadata, api) {
 		found = append(found, "metadata")
 	}
@@ -83,7 +106,7 @@ func withoutLiteLLM(job *pipeline.Job, body rawjson.Value, api chat.API) (rawjso
 
 func noteUnheeded(notes *chat.Adjustments, field string, v rawjson.Value) {
 	switch {
-	case !v.IsSet(), field == "tags", field == "litellm_session_id", field == "caching" && !v.Bool():
+	case !v.IsSet(), field == "tags", slices.Contains(formTags, field), field == "litellm_session_id", field == "caching" && !v.Bool():
 	case v.Kind() == rawjson.Object && (field == "cache" || field == "litellm_metadata"):
 		for key := range v.Members() {
 			if !key.Is("no-cache") && !key.Is("no-store") && !key.Is("tags") {
@@ -121,13 +144,21 @@ func heedLiteLLM(job *pipeline.Job, r *http.Request, body rawjson.Value) {
 	for _, header := range r.Header["X-Litellm-Tags"] {
 		addLiteLLMTags(job, header)
 	}
-	for _, tags := range [...]rawjson.Value{body.Get("metadata").Get("tags"), body.Get("litellm_metadata").Get("tags"), body.Get("tags")} {
-		if tags.Kind() != rawjson.Array && tags.IsSet() {
-			addLiteLLMTags(job, tags.String())
-		}
-		for _, tag := range tags.Items() {
-			addLiteLLMTag(job, tag.String())
-		}
+	for _, holder := range [...]rawjson.Value{unquoted(body.Get("metadata")), unquoted(body.Get("litellm_metadata")), body} {
+		readLiteLLMTags(job, holder.Get("tags"), addLiteLLMTags)
+	}
+	for _, name := range formTags {
+		readLiteLLMTags(job, body.Get(name), addLiteLLMTag)
+	}
+}
+
+// readLiteLLMTags gives a value that is no array to addText. In a form, that is a list of one.
+func readLiteLLMTags(job *pipeline.Job, tags rawjson.Value, addText func(*pipeline.Job, string)) {
+	if tags.Kind() != rawjson.Array && tags.IsSet() {
+		addText(job, tags.String())
+	}
+	for _, tag := range tags.Items() {
+		addLiteLLMTag(job, tag.String())
 	}
 }
 

@@ -31,8 +31,8 @@ type responder struct {
 	request *chat.Request
 	// writeTimeout is how long the client may take over one write.
 	writeTimeout time.Duration
-	// keep, if set, stores the response as the client gets it, before the client can name it.
-	keep func(response rawjson.Value, by chat.ProviderAccount)
+	// keeper, if set, stores the response as the client gets it, before the client can name it.
+	keeper *keeper
 
 	// mu is needed because keep-alives come from a timer.
 	mu                   sync.Mutex
@@ -43,6 +43,8 @@ type responder struct {
 
 	// report is what the headers say, or would say if they went now.
 	report pipeline.Report
+	// account is the one being asked, also after the headers have gone.
+	account chat.ProviderAccount
 	// stream is nil until the headers have gone.
 	stream chat.Stream
 	events sse.Writer
@@ -54,6 +56,7 @@ type responder struct {
 func (c *responder) Calling(report pipeline.Report) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.account = report.Account
 	if c.stream != nil {
 		return
 	}
@@ -107,6 +110,9 @@ func (c *responder) Send(chunk *chat.Chunk) error {
 	defer c.mu.Unlock()
 	if chunk.ContentType != "" {
 		return c.relay(chunk)
+	}
+	if c.keeper != nil {
+		c.keeper.claim(chunk.Raw, c.account)
 	}
 	c.open().Send(chunk)
 	if c.events.Len() >= flushAt {
@@ -215,8 +221,8 @@ func (c *responder) finish(result *pipeline.Result) {
 		c.finishWhole(result)
 		return
 	}
-	if c.keep != nil {
-		c.keep(responses.Streamed(c.stream), result.Account)
+	if c.keeper != nil {
+		c.keeper.keep(responses.Streamed(c.stream), result.Account)
 	}
 	if c.err == nil {
 		_, _ = c.events.WriteTo(c.w) // net/http flushes it, together with the end of the body.
@@ -241,9 +247,9 @@ func (c *responder) finishWhole(result *pipeline.Result) {
 	body := new(rawjson.Writer)
 	body.Use(buffer.Bytes)
 	c.dialect.WriteReply(body, c.request, &result.Rest[0], &result.Ending)
-	if c.keep != nil {
+	if c.keeper != nil {
 		response, _ := rawjson.Parse(body.Bytes()) // The dialect wrote it.
-		c.keep(response, result.Account)
+		c.keeper.keep(response, result.Account)
 	}
 	respond.Raw(c.w, http.StatusOK, body.Bytes())
 }

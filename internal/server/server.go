@@ -131,7 +131,17 @@ func (s *Server) ready(w http.ResponseWriter, _ *http.Request) {
 // unserved lists the parts of OpenAI's API that the gateway leaves to the provider.
 var unserved = []string{
 	"assistants", "audio/voice_consents", "audio/voices", "batches", "chatkit", "containers", "conversations", "evals", "files",
-	"fine_tuning", "images/variations", "organization", "realtime", "skills", "threads", "uploads", "vector_stores", "videos",
+	"fine_tuning", "images/variations", "organization", "realtime", "responses/compact", "responses/input_tokens",
+	"skills", "threads", "uploads", "vector_stores", "videos",
+}
+
+func unservedAPI(r *http.Request) string {
+	for _, api := range unserved {
+		if strings.HasPrefix(strings.TrimPrefix(r.URL.Path, "/v1")+"/", "/"+api+"/") {
+			return api
+		}
+	}
+	return ""
 }
 
 func notFound(w http.ResponseWriter, r *http.Request) {
@@ -139,16 +149,18 @@ func notFound(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, console.Path, http.StatusFound)
 		return
 	}
-	for _, api := range unserved {
-		if strings.HasPrefix(strings.TrimPrefix(r.URL.Path, "/v1")+"/", "/"+api+"/") {
-			respond.Error(w, chat.Errorf(http.StatusNotFound, "unknown_url",
-				"the gateway does not serve OpenAI's %s API, so there is no route %s %.200s; call the provider for it", api, r.Method, r.URL.Path))
-			return
-		}
+	if api := unservedAPI(r); api != "" {
+		respond.Error(w, chat.Errorf(http.StatusNotFound, "unknown_url",
+			"the gateway does not serve OpenAI's %s API, so there is no route %s %.200s; call the provider for it", api, r.Method, r.URL.Path))
+		return
 	}
 	respond.ErrorAs(w, chat.Errorf(http.StatusNotFound, "unknown_url", "there is no route %s %.200s", r.Method, r.URL.Path), errorShape(r))
 }
 
 func wrongMethod(w http.ResponseWriter, r *http.Request) {
+	if unservedAPI(r) != "" { // The router takes responses/compact for a response's id.
+		notFound(w, r)
+		return
+	}
 	respond.ErrorAs(w, chat.Errorf(http.StatusMethodNotAllowed, "method_not_allowed", "%.200s does not take %s", r.URL.Path, r.Method), errorShape(r))
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -43,7 +44,7 @@ func (s *Server) expandStored(ctx context.Context, job *pipeline.Job) error {
 		s.Telemetry.Looked("stored_response", expanded.Body.Exists())
 	}
 	if err != nil {
-		return err
+		return s.explainOutage(err)
 	}
 	if expanded.Body.Exists() {
 		if refusal := job.Memory.HoldMore(dialect.Weigh(expanded.Body)); refusal != nil {
@@ -63,26 +64,50 @@ func (s *Server) expandStored(ctx context.Context, job *pipeline.Job) error {
 	return nil
 }
 
-// keeper returns what stores a job's response before the client has its end, or nil if it is not to be stored.
-func (s *Server) keeper(ctx context.Context, job *pipeline.Job) func(response rawjson.Value, by chat.ProviderAccount) {
+// keeper stores one job's response.
+type keeper struct {
+	// claim notes the owner of an id in a frame, and keep stores the response before the client has its end.
+	claim, keep func(rawjson.Value, chat.ProviderAccount)
+}
+
+// keeperOf returns nil for a response that is not to be stored.
+func (s *Server) keeperOf(ctx context.Context, job *pipeline.Job) *keeper {
 	if !job.Request.MayBeStored {
 		return nil
 	}
-	return func(response rawjson.Value, by chat.ProviderAccount) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), keepTimeout)
-		defer cancel()
-		client := storingClient(job)
-		err := s.Stored.Keep(ctx, client, job.Request, response, by)
-		switch {
-		case errors.Is(err, stored.ErrTooLarge):
-			s.Telemetry.StoredResponse("too_large")
-		case err != nil:
-			s.Telemetry.StoredResponse("failed")
-			s.Telemetry.Log.Debug("a response was not stored", "id", job.ID, "error", err)
-		case client.TTL > 0 && !response.Get("status").Is("failed"):
-			s.Telemetry.StoredResponse("stored")
-		}
+	return &keeper{
+		claim: func(frame rawjson.Value, by chat.ProviderAccount) {
+			if id := responses.Introduced(frame); id != "" {
+				s.Stored.Owners.Claim(job.Caller.Key.Name, by, id)
+			}
+		},
+		keep: func(response rawjson.Value, by chat.ProviderAccount) { s.keepResponse(ctx, job, response, by) },
 	}
+}
+
+func (s *Server) keepResponse(ctx context.Context, job *pipeline.Job, response rawjson.Value, by chat.ProviderAccount) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), keepTimeout)
+	defer cancel()
+	client := storingClient(job)
+	err := s.Stored.Keep(ctx, client, job.Request, response, by)
+	switch {
+	case errors.Is(err, stored.ErrTooLarge):
+		s.Telemetry.StoredResponse("too_large")
+	case err != nil:
+		s.Telemetry.StoredResponse("failed")
+		s.Telemetry.Log.Debug("a response was not stored", "id", job.ID, "error", err)
+	case client.TTL > 0 && !response.Get("status").Is("failed"):
+		s.Telemetry.StoredResponse("stored")
+	}
+}
+
+// explainOutage makes a 503 of a failure of Redis or the database, whose own words are for the log alone.
+func (s *Server) explainOutage(err error) error {
+	if _, explained := errors.AsType[*chat.Error](err); err == nil || explained {
+		return err
+	}
+	s.Telemetry.Log.Warn("a stored response cannot be reached", "error", err)
+	return chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavailable, "the gateway cannot reach its stored responses; its log has the cause")
 }
 
 // namedResponse is the response in a route's path.
@@ -92,6 +117,8 @@ type namedResponse struct {
 	kept     *stored.Response
 	provider *config.Provider
 	apiKey   string
+	// unreachable is why it is unknown whether there is a copy.
+	unreachable error
 }
 
 // storedRoute serves a route about one of the caller's own responses.
@@ -102,20 +129,13 @@ func (s *Server) storedRoute(handle func(*http.Request, caller, namedResponse) (
 		if err == nil {
 			reply, err = handle(r, who, named)
 		}
-		if _, explained := errors.AsType[*chat.Error](err); err != nil && !explained {
-			s.Telemetry.Log.Warn("a stored response cannot be reached", "error", err)
-			return nil, chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavailable, "the gateway cannot reach its stored responses; its log has the cause")
-		}
-		return reply, err
+		return reply, s.explainOutage(err)
 	})
 }
 
 func (s *Server) findResponse(ctx context.Context, who caller, id string) (namedResponse, error) {
-	kept, err := s.Stored.Find(ctx, who.Key.Name, id)
-	if err != nil {
-		return namedResponse{}, err
-	}
-	named := namedResponse{id: id, kept: kept}
+	kept, unreachable := s.Stored.Find(ctx, who.Key.Name, id)
+	named := namedResponse{id: id, kept: kept, unreachable: unreachable}
 	var holder chat.ProviderAccount
 	if kept == nil {
 		owners, err := s.Stored.Owners.Of(ctx, who.Key.Name, id)
@@ -131,7 +151,7 @@ func (s *Server) findResponse(ctx context.Context, who caller, id string) (named
 		named.provider = who.config.Providers[at]
 		named.apiKey = named.provider.APIKeys[max(named.provider.KeyOf(holder), 0)]
 	} else if kept == nil {
-		return named, stored.ResponseNotFound(id)
+		return named, cmp.Or[error](unreachable, stored.ResponseNotFound(id))
 	}
 	return named, nil
 }
@@ -167,6 +187,9 @@ func (s *Server) getResponse(r *http.Request, _ caller, named namedResponse) (an
 
 // deleteResponse deletes the provider's first, so that a failure there leaves something to try again with.
 func (s *Server) deleteResponse(r *http.Request, who caller, named namedResponse) (any, error) {
+	if named.unreachable != nil { // A copy would outlive the deletion.
+		return nil, named.unreachable
+	}
 	reply, err := s.askProvider(r, named, "")
 	if named.kept == nil || err != nil && chat.AsError(err).Status != http.StatusNotFound {
 		return reply, err

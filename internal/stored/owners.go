@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"drover/internal/chat"
@@ -20,7 +21,7 @@ const (
 	ownersKept = 90 * 24 * time.Hour
 	// recordTimeout is the most that a reply's end waits for the database.
 	recordTimeout = time.Second
-	// maxWaiting bounds the ids that wait in memory while the database is away.
+	// maxWaiting bounds the ids that wait in memory for the database.
 	maxWaiting              = 100_000
 	idsPerQuery, pruneBatch = 500, 5000
 )
@@ -31,6 +32,8 @@ type Owners struct {
 
 	mu      sync.Mutex
 	waiting []ownedID
+	// away is set from a failed write until Maintain has caught up.
+	away atomic.Bool
 }
 
 type ownedID struct {
@@ -54,9 +57,20 @@ func (o *Owners) record(ctx context.Context, key string, by chat.ProviderAccount
 	}
 	ctx, cancel := context.WithTimeout(ctx, recordTimeout)
 	defer cancel()
-	if len(o.unwritten()) == 0 && o.insert(ctx, rows) == nil {
-		return
+	if o.away.Load() || o.insert(ctx, rows) != nil {
+		o.away.Store(true)
+		o.queue(rows...)
 	}
+}
+
+// Claim gives its owner to an id in a stream that has not ended. So that no token waits for the database, Maintain writes it.
+func (o *Owners) Claim(key string, by chat.ProviderAccount, id string) {
+	if mayBeHeld(id) {
+		o.queue(ownedID{id, key, by})
+	}
+}
+
+func (o *Owners) queue(rows ...ownedID) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.waiting = append(o.waiting, rows[:min(len(rows), maxWaiting-len(o.waiting))]...)
@@ -128,12 +142,12 @@ func (o *Owners) Of(ctx context.Context, key string, ids ...string) (map[string]
 
 // Maintain writes the ids that wait, and deletes a batch of those that no provider still holds. Only one may run at a time.
 func (o *Owners) Maintain(ctx context.Context) error {
-	for rows := o.unwritten(); len(rows) > 0; rows = o.unwritten() {
-		rows = rows[:min(len(rows), idsPerQuery)]
+	for rows := range slices.Chunk(o.unwritten(), idsPerQuery) {
 		if err := o.writeWaiting(ctx, rows); err != nil {
 			return err
 		}
 	}
+	o.away.Store(false)
 	ctx, cancel := context.WithTimeout(ctx, database.Timeout)
 	defer cancel()
 	_, err := o.db.ExecContext(ctx, "DELETE FROM provider_ids WHERE created < $1 AND id IN (SELECT id FROM provider_ids WHERE created < $1 LIMIT $2)",

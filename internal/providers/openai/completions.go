@@ -1,6 +1,8 @@
 package openai
 
 import (
+	"cmp"
+
 	"drover/internal/chat"
 	"drover/internal/providers"
 	"drover/internal/rawjson"
@@ -21,7 +23,7 @@ func encodeCompletion(call *providers.Call) (providers.Decoder, *chat.Error) {
 	case req.MaxTokens == 0 || asked.IsSet() && asked.Int() == 0 && asked.Kind() == rawjson.Number:
 		w.Optional("max_tokens", asked)
 	case !asked.IsSet() && call.Endpoint.Via().HostsOpenAI: // A budget's cap must not lengthen the reply.
-		w.Key("max_tokens").Int(min(req.MaxTokens, defaultCompletionCap))
+		w.Key("max_tokens").Int(min(req.MaxTokens, cmp.Or(call.Endpoint.Preset.Cap(), defaultCompletionCap)))
 	default:
 		w.Key("max_tokens").Int(req.MaxTokens)
 	}

@@ -24,3 +24,14 @@ func Streamed(ended chat.Stream) rawjson.Value {
 	event, _ := rawjson.Parse(s.w.Bytes()) // The stream wrote it.
 	return event.Get("response")
 }
+
+// Introduced returns the id of the response or the item that an upstream's frame begins, if any.
+func Introduced(frame rawjson.Value) string {
+	switch kind := frame.Get("type"); {
+	case kind.Is("response.created"):
+		return frame.Get("response").Get("id").String()
+	case kind.Is("response.output_item.added"):
+		return frame.Get("item").Get("id").String()
+	}
+	return ""
+}
