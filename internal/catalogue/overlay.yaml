@@ -64,6 +64,8 @@ vendors:
   - {name: mistral, hosts: [api.mistral.ai, codestral.mistral.ai]}
   - {name: groq, hosts: [api.groq.com]}
   - {name: xai, hosts: [api.x.ai]}
+  - {name: cohere, hosts: [api.cohere.com, api.cohere.ai]}
+  - {name: jina, hosts: [api.jina.ai]}
 
 # Rules apply in order, on top of a model's entry. A pattern that is open towards
 # higher versions gives a model that has no entry yet its family's newest quirks.
@@ -155,7 +157,7 @@ quirks:
   - {match: '^tts-(1|hd)|^tts$|^(gpt|voxtral)-.*-tts|^canopylabs/orpheus', set: {mode: speech}}
   - {match: ^(gpt-image-|chatgpt-image-|dall-e-|grok-imagine-image), set: {mode: image}}
   - {match: ^(omni|text|mistral)-moderation, set: {mode: moderation}}
-  - {match: '(^|/|^cohere-)rerank-', set: {mode: rerank}}
+  - {match: '(^|/|^cohere-)rerank-|^jina-reranker-', set: {mode: rerank}}
 
   - {vendors: [groq, mistral], set: {plain_messages: true}}
   - vendors: [mistral]
