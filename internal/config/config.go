@@ -28,6 +28,9 @@ type Config struct {
 	// OpenRequestBytes bounds the memory of all open requests together.
 	OpenRequestBytes int
 
+	// Budget is the whole gateway's.
+	Budget *billing.Budget
+
 	MetricsListen string
 	CORSOrigins   []string
 	// Certificate is nil for plain HTTP.
@@ -51,6 +54,7 @@ type Config struct {
 	prompts   map[string]*prompts.Template
 	providers map[string]*Provider
 	vendors   map[*Provider]*catalogue.Vendor
+	budgets   map[*Provider]*billing.Budget
 	teams     map[string]*Team
 	// names holds the listed models, the routes and the aliases that are not globs.
 	names map[string]Target
@@ -112,8 +116,11 @@ type Model struct {
 	Name        string
 	Deployments []*Deployment
 	Fallbacks   []*Model
-	// Limits are shared by all deployments, on top of their own.
+	// ContextFallbacks serve only a prompt that is too long for it.
+	ContextFallbacks []*Model
+	// Limits and Budget are shared by all deployments, on top of their own.
 	Limits Limits
+	Budget *billing.Budget
 	// Known is false for a name that only a client supplied, which is no fit metric label.
 	Known bool
 }
@@ -130,7 +137,9 @@ type Deployment struct {
 	// Region is the one to which the provider's address confines calls, if any.
 	Region string
 	Limits Limits
-	Weight int
+	Budget *billing.Budget
+	// A model's deployments are tried from the lowest Order up. Those of one order share its traffic by Weight.
+	Order, Weight int
 
 	config *Config
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 
+	"drover/internal/billing"
 	"drover/internal/catalogue"
 	"drover/internal/prompts"
 )
@@ -41,6 +42,7 @@ func build(doc *document, top *yaml.Node, flags *pflag.FlagSet) (*Config, error)
 	c := &Config{
 		providers: map[string]*Provider{},
 		vendors:   map[*Provider]*catalogue.Vendor{},
+		budgets:   map[*Provider]*billing.Budget{},
 		tools:     map[string]*Tool{},
 		prompts:   map[string]*prompts.Template{},
 		teams:     map[string]*Team{},
@@ -52,6 +54,8 @@ func build(doc *document, top *yaml.Node, flags *pflag.FlagSet) (*Config, error)
 	c.CORSOrigins = each(root.get("cors").get("origins"), readOrigin)
 	c.unknownPrice = readPrice(root.get("unknown_price"), nil)
 	c.Providers = each(root.get("providers"), c.readProvider)
+	c.Budget = readBudget(root.get("budget"))
+	c.readProviderBudgets(root.get("providers"))
 	c.readModels(root.get("models"))
 	c.readRoutes(root.get("routes"))
 	c.readAliases(root.get("aliases"))

@@ -37,18 +37,24 @@ func (c *Config) readModels(list *node) {
 	// A fallback may be listed after the model that names it.
 	for i, n := range entries {
 		m := c.Models[i]
-		m.Fallbacks = each(n.get("fallbacks"), c.readModelName)
-		if slices.Contains(m.Fallbacks, m) {
-			n.get("fallbacks").fail("names the model itself")
-		}
+		m.Fallbacks, m.ContextFallbacks = c.readFallbacks(n.get("fallbacks"), m), c.readFallbacks(n.get("context_fallbacks"), m)
 	}
 	for _, spelled := range c.served {
-		spelled.Fallbacks = spelled.Deployments[0].Model.Fallbacks
+		listed := spelled.Deployments[0].Model
+		spelled.Fallbacks, spelled.ContextFallbacks = listed.Fallbacks, listed.ContextFallbacks
 	}
 }
 
+func (c *Config) readFallbacks(n *node, of *Model) []*Model {
+	fallbacks := each(n, c.readModelName)
+	if slices.Contains(fallbacks, of) {
+		n.fail("names the model itself")
+	}
+	return fallbacks
+}
+
 func (c *Config) readModel(n *node) *Model {
-	m := &Model{Name: n.get("name").name(), Known: true}
+	m := &Model{Name: n.get("name").name(), Budget: readBudget(n.get("budget")), Known: true}
 	claim(c.names, n.get("name"), Target{Name: m.Name, Model: m})
 	pool := n.get("deployments").items()
 	if len(pool) == 0 {
@@ -64,17 +70,21 @@ func (c *Config) readModel(n *node) *Model {
 	}
 	m.Limits = readLimits(n.get("limits"))
 	for _, entry := range pool {
-		weight := entry.get("weight").positive(1)
+		order, weight, budget := entry.get("order").count(0), entry.get("weight").positive(1), readBudget(entry.get("budget"))
 		d := c.readDeployment(m, entry, n)
 		if d == nil {
 			continue
 		}
-		d.ID, d.Weight = m.Name+"@"+d.ID, weight
+		d.ID, d.Order, d.Weight, d.Budget = m.Name+"@"+d.ID, order, weight, budget
 		if slices.ContainsFunc(m.Deployments, func(other *Deployment) bool { return other.ID == d.ID }) {
 			entry.advise("raise the first one's weight instead", "repeats a provider and upstream_model")
+		} else if slices.ContainsFunc(m.Deployments, func(other *Deployment) bool {
+			return other.Provider == d.Provider && cmp.Or(other.Budget, budget) != nil
+		}) {
+			entry.advise("put the budget on the model", "shares its provider with another deployment, and the ledger cannot tell their spend apart")
 		}
 		m.Deployments = append(m.Deployments, d)
-		c.serve(d, &Model{Name: m.Name, Deployments: []*Deployment{d}, Limits: m.Limits, Known: true})
+		c.serve(d, &Model{Name: m.Name, Deployments: []*Deployment{d}, Limits: m.Limits, Budget: m.Budget, Known: true})
 	}
 	return m
 }

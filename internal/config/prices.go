@@ -127,13 +127,3 @@ func readRates(n *node, base billing.Rates) billing.Rates {
 		Per:         base.Per,
 	}
 }
-
-func readBudget(n *node) *billing.Budget {
-	if !n.present() {
-		return nil
-	}
-	return &billing.Budget{
-		USD:    n.get("usd").required("a number of dollars").money(0),
-		Period: choice(n.get("period"), billing.Total, billing.Day, billing.Week, billing.Month, billing.Total),
-	}
-}

@@ -32,7 +32,7 @@ func (a *attempts) admitNext(ctx context.Context) (*target, *ratelimit.Hold, err
 	switch {
 	case isRefusal && midRound:
 		return nil, nil, nil
-	case isRefusal && refusal.Cause == ratelimit.Paused && a.turnToLastResort():
+	case isRefusal && closesTarget(refusal) && a.turnToLastResort():
 		return a.admitNext(ctx)
 	case isRefusal:
 		return nil, nil, a.refused(refusal)
@@ -40,6 +40,11 @@ func (a *attempts) admitNext(ctx context.Context) (*target, *ratelimit.Hold, err
 		return nil, nil, err
 	}
 	return untried[hold.Index], hold, nil
+}
+
+// closesTarget reports whether a refusal is of the target for a long time, and not of the caller.
+func closesTarget(r *ratelimit.Refusal) bool {
+	return r.Cause == ratelimit.Paused || r.Cause == ratelimit.BudgetSpent && (r.Scope.Kind == ratelimit.Provider || r.Scope.Kind == ratelimit.Model)
 }
 
 // admit reserves what the call needs on the first of the targets that has it.
@@ -74,18 +79,21 @@ func (a *attempts) claim(t *target, caller []ratelimit.Scope, mayWait bool) rate
 	}
 	req, _ := t.WithPreset(a.Request)
 	claim := ratelimit.Claim{
-		Scopes: append(append(ModelScopes(make([]ratelimit.Scope, 0, 3+len(caller)), t.Deployment), t.scope()), caller...),
+		Scopes: append(t.scopes(len(caller)), caller...),
 		Tokens: a.prompt + a.outputToReserve(t, req),
 	}
 	if mayWait {
 		claim.MaxWait = max(maxWait(a.Caller, t.Limits.MaxWait, t.Model.Limits.MaxWait)-a.waited, 0)
 	}
-	if a.Caller.Budgeted() {
+	if a.budgeted(t.Deployment) {
 		q := newQuote(req, a.prompt, t.Deployment, a.Bill.Time)
 		claim.Full, claim.Reduced, claim.Least = q.cost(q.cap), q.cost(min(q.cap, chat.DefaultCap)), q.cost(min(q.cap, leastReply))
 	}
 	return claim
 }
+
+// budgeted reports whether any budget covers the call on a deployment.
+func (c *Call) budgeted(d *config.Deployment) bool { return c.Caller.Budgeted() || d.Budgeted() }
 
 // AdmitRequest admits work that calls no model as one request within the caller's limits.
 func (d *Dispatcher) AdmitRequest(ctx context.Context, who access.Principal) (*ratelimit.Hold, error) {

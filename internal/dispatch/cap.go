@@ -28,7 +28,7 @@ func (a *attempts) capped(d *config.Deployment, granted billing.Money, notes *ch
 	notes.Merge(lost)
 	req := *asked
 	req.MaxTokens = fitCap(req.MaxTokens, a.prompt, &d.Traits)
-	if a.Caller.Budgeted() && !req.Operation.Free() {
+	if a.budgeted(d) && !req.Operation.Free() {
 		q := newQuote(asked, a.prompt, d, a.Bill.Time)
 		if granted < q.cost(q.cap) || q.unbounded {
 			affordable := billing.OutputFor(granted, q.cost)

@@ -81,13 +81,15 @@ type attempts struct {
 	// prompt is the request's estimated tokens.
 	prompt  int
 	targets []*target
+	// forLongPrompt joins the targets once a provider has found the prompt too long.
+	forLongPrompt []*target
 	// failures counts toward max_attempts, and waited toward max_wait.
 	failures int
 	waited   time.Duration
 	// abandoned counts the attempts that timed out after the provider had them.
 	abandoned int
-	// paused is set once every choice has asked for too long a wait.
-	paused bool
+	// closed is set once every choice has asked for too long a wait, or has spent its own budget.
+	closed bool
 	// cause is the latest failure, and failed the provider that gave it.
 	cause  *chat.Error
 	failed string
@@ -96,7 +98,8 @@ type attempts struct {
 // Do tries each ready target once, then backs off and goes round again.
 // An error is a *chat.Error, a *panics.Error, the context's, the limiter's or the Client's.
 func (d *Dispatcher) Do(ctx context.Context, call Call) (*Answer, error) {
-	a := &attempts{Dispatcher: d, Call: call, prompt: call.Request.EstimatePrompt(), targets: targetsOf(call.Candidates, call.Affinity, call.Request.Holders.Needed)}
+	a := &attempts{Dispatcher: d, Call: call, prompt: call.Request.EstimatePrompt()}
+	a.targets, a.forLongPrompt = targetsOf(call.Candidates, call.Affinity, call.Request.Holders.Needed)
 	if err := a.checkSize(a.prompt); err != nil {
 		return nil, err
 	}

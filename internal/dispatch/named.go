@@ -99,9 +99,9 @@ func (a *attempts) checkNamed(d *config.Deployment) error {
 			refusal = chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed, "the key %q may use only some models, so %s must name them", key.Name, n.param)
 		case model != d && !model.AllowedTo(key):
 			refusal = chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed, "the key %q may not use the model %.200q, which %s names", key.Name, n.name, n.param)
-		case model.Price == nil && a.Caller.Budgeted():
+		case model.Price == nil && a.budgeted(d):
 			refusal = chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed,
-				"the price of %.200q, which %s names, is unknown, so a key with a budget cannot use it; give it a price, or set unknown_price", n.name, n.param)
+				"the price of %.200q, which %s names, is unknown, so it cannot be used under a budget; give it a price, or set unknown_price", n.name, n.param)
 		default:
 			continue
 		}

@@ -67,11 +67,12 @@ func (a *attempts) ruleOut(t *target, e *chat.Error) *chat.Error {
 		for _, other := range a.targets {
 			other.ruledOut = other.ruledOut || other.Deployment == t.Deployment
 		}
-	case e.Code == chat.CodeContextLength && t.Routed:
+	case e.Code == chat.CodeContextLength && (t.Routed || t.ForLongPrompt || len(a.forLongPrompt) > 0):
 		for _, other := range a.targets {
 			window := other.Traits.InputLimit() // An unknown one may be larger.
 			other.tooSmall = other.tooSmall || other.Deployment == t.Deployment || window > 0 && window <= t.Traits.InputLimit()
 		}
+		a.targets, a.forLongPrompt = slices.Concat(a.forLongPrompt, a.targets), nil
 	default:
 		return e
 	}

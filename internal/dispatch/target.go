@@ -37,20 +37,24 @@ func remaining(targets []*target) []*target {
 }
 
 // targetsOf pairs each candidate with each key of its pool, or with the one that holds part of the conversation.
-func targetsOf(candidates []router.Candidate, affinity uint64, holder chat.ProviderAccount) []*target {
-	targets := make([]*target, 0, len(candidates))
+func targetsOf(candidates []router.Candidate, affinity uint64, holder chat.ProviderAccount) (targets, forLongPrompt []*target) {
+	targets = make([]*target, 0, len(candidates))
 	for _, c := range candidates {
+		list := &targets
+		if c.ForLongPrompt && !candidates[0].ForLongPrompt { // Once one has answered, it leads.
+			list = &forLongPrompt
+		}
 		if key := c.Provider.KeyOf(holder); key >= 0 {
-			targets = append(targets, &target{Candidate: c, keyIndex: key})
+			*list = append(*list, &target{Candidate: c, keyIndex: key})
 			continue
 		}
 		pool := len(c.Provider.APIKeys)
 		first := int(affinity % uint64(pool))
 		for i := range pool {
-			targets = append(targets, &target{Candidate: c, keyIndex: (first + i) % pool})
+			*list = append(*list, &target{Candidate: c, keyIndex: (first + i) % pool})
 		}
 	}
-	return targets
+	return targets, forLongPrompt
 }
 
 func (t *target) apiKey() string { return t.Provider.APIKeys[t.keyIndex] }

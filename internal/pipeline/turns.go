@@ -41,7 +41,7 @@ func (p *Pipeline) recall(ctx context.Context, job *Job, query *router.Query, ma
 	req, model := query.Request, query.Target.Model
 	m := &turnMemory{store: p.Turns, query: query, user: job.User, rec: rec, restored: req}
 	signs := func(d *config.Deployment) bool { return d.SignsReplies(req) }
-	if query.Target.Route == nil && !mayHide && len(model.Fallbacks) == 0 && !slices.ContainsFunc(model.Deployments, signs) {
+	if query.Target.Route == nil && !mayHide && len(model.Fallbacks)+len(model.ContextFallbacks) == 0 && !slices.ContainsFunc(model.Deployments, signs) {
 		return m, nil
 	}
 	m.followsConversation = query.Target.Route != nil && (query.Session != "" || query.Prompt >= leastCached)

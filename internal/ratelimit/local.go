@@ -15,7 +15,7 @@ const (
 	idleLife        = 10 * time.Minute
 	crowdedIdleLife = time.Minute
 	maxScopes       = 50_000
-	// Keys and teams stay longer, so that their budgets outlast an outage of the ledger.
+	// What the owner named stays longer, so that its budget outlasts an outage of the ledger.
 	accountIdleLife = 7 * 24 * time.Hour
 	sweepEvery      = 10 * time.Second
 )
@@ -202,8 +202,8 @@ func (ls *localStore) sweep(now time.Time) {
 		life = crowdedIdleLife
 	}
 	maps.DeleteFunc(ls.scopes, func(id scopeID, c *counters) bool {
-		idle := now.Sub(c.used)
-		if idle < life || (id.kind == Key || id.kind == Team) && idle < accountIdleLife {
+		idle, named := now.Sub(c.used), id.kind == Key || id.kind == Team || id.kind != User && c.tally.seeded
+		if idle < life || named && idle < accountIdleLife {
 			return false
 		}
 		return c.inFlight == 0 && !c.pausedUntil.After(now) && c.requests.full(now) && c.tokens.full(now)

@@ -61,7 +61,7 @@ func (r *Refusal) Error() string {
 	if r.Wait > 0 {
 		state += "; try again in " + r.Wait.Round(time.Millisecond).String()
 	}
-	return fmt.Sprintf("%s %q %s", s.Kind, s.Name, state)
+	return s.String() + " " + state
 }
 
 // refuse explains the claim that will fit soonest. A spent budget is the answer

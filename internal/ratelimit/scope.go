@@ -1,6 +1,7 @@
 package ratelimit
 
 import (
+	"fmt"
 	"time"
 
 	"drover/internal/billing"
@@ -11,14 +12,18 @@ type Kind uint8
 
 // The kinds of scope, from the most widely shared to the narrowest.
 const (
-	Model Kind = iota
+	Gateway Kind = iota
+	Provider
+	Model
 	Target
 	Team
 	Key
 	User
 )
 
-func (k Kind) String() string { return [...]string{"model", "target", "team", "key", "user"}[k] }
+func (k Kind) String() string {
+	return [...]string{"gateway", "provider", "model", "target", "team", "key", "user"}[k]
+}
 
 // Scope is one thing that has limits. They travel with each claim, so a scope's
 // state outlives a reload and follows changed limits.
@@ -41,6 +46,14 @@ type scopeID struct {
 }
 
 func (s *Scope) id() scopeID { return scopeID{s.Kind, s.Name} }
+
+// String names the scope in a message.
+func (s *Scope) String() string {
+	if s.Kind == Gateway {
+		return "the gateway"
+	}
+	return fmt.Sprintf("%s %q", s.Kind, s.Name)
+}
 
 // requests is how many a claim takes from s.
 func (s *Scope) requests() int {

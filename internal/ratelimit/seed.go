@@ -52,7 +52,7 @@ func (l *Limiter) seedAll(ctx context.Context, scopes []Scope, levels []level) e
 			continue
 		}
 		if err := l.seed(ctx, s); err != nil {
-			return fmt.Errorf("read the spend of %s %q: %w", s.Kind, s.Name, err)
+			return fmt.Errorf("read the spend of %s: %w", &s, err)
 		}
 	}
 	return nil

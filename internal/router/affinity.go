@@ -31,7 +31,7 @@ func (q *Query) Conversation() uint64 {
 	return h.Sum64()
 }
 
-// spread orders a model's deployments by weighted rendezvous hashing. Conversations
+// spread sorts a model's deployments by their order, and then by weighted rendezvous hashing. Conversations
 // divide by weight, and each keeps to one deployment and so to its prompt cache.
 func (q *Query) spread(deployments []*config.Deployment) []*config.Deployment {
 	if len(deployments) == 1 {
@@ -44,6 +44,8 @@ func (q *Query) spread(deployments []*config.Deployment) []*config.Deployment {
 		return -math.Log((float64(h.Sum64()>>11)+0.5)/(1<<53)) / float64(d.Weight)
 	}
 	ordered := slices.Clone(deployments)
-	slices.SortStableFunc(ordered, func(a, b *config.Deployment) int { return cmp.Compare(distance(a), distance(b)) })
+	slices.SortStableFunc(ordered, func(a, b *config.Deployment) int {
+		return cmp.Or(cmp.Compare(a.Order, b.Order), cmp.Compare(distance(a), distance(b)))
+	})
 	return ordered
 }

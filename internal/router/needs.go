@@ -67,9 +67,9 @@ func (n needs) unmetBy(d *config.Deployment) *chat.Error {
 		return chat.Cannot(n.history, "cannot hold an image, since %s reads none", name)
 	case n.documents && traits.NoDocuments:
 		return chat.Cannot(n.history, "cannot hold a document, since %s reads none", name)
-	case n.priced && d.Price == nil:
+	case d.Price == nil && (n.priced || d.Budgeted()):
 		return chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed,
-			"the price of %s is unknown, so a key with a budget cannot use it; give it a price, or set unknown_price", name)
+			"the price of %s is unknown, so it cannot be used under a budget; give it a price, or set unknown_price", name)
 	case !n.mayCut && window > 0 && n.prompt > chat.WithMargin(window): // Close cases are the provider's to judge.
 		return chat.TooLong(n.history, name, n.prompt, window)
 	}

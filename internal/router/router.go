@@ -60,6 +60,8 @@ type Candidate struct {
 	Tier   string
 	// LastResort marks a weaker model than the request should have, which serves only while the others are down.
 	LastResort bool
+	// ForLongPrompt marks a context fallback, which serves only once a provider has found the prompt too long.
+	ForLongPrompt bool
 }
 
 // Plan is the router's answer.
@@ -95,13 +97,7 @@ func choose(q *Query) (Plan, error) {
 	} else {
 		s.addModel(q.Target.Model, "")
 	}
-	for i := 0; i < len(s.models) && q.Target.Pinned == nil; i++ { // The list grows as fallbacks bring their own.
-		for _, fallback := range s.models[i].Fallbacks {
-			if s.allows(fallback) {
-				s.addModel(fallback, s.models[i].tier)
-			}
-		}
-	}
+	s.addFallbacks()
 	plan.Candidates = slices.Concat(s.fitting, s.tight)
 	if len(plan.Candidates) == 0 {
 		return Plan{}, s.refusal
@@ -109,6 +105,7 @@ func choose(q *Query) (Plan, error) {
 	if route := q.Target.Route; route != nil {
 		plan.Candidates = append(plan.Candidates, s.lastResorts(route)...)
 	}
+	plan.Candidates = append(plan.Candidates, s.contextFallbacks()...)
 	return plan, nil
 }
 
@@ -135,6 +132,8 @@ func newSelection(q *Query) selection {
 type tieredModel struct {
 	*config.Model
 	tier string
+	// overflows says that the prompt is surely too long for one of its deployments.
+	overflows bool
 }
 
 func (s *selection) allows(m *config.Model) bool { return s.anyModel || s.Key.Allows(m.Name) }
@@ -143,13 +142,16 @@ func (s *selection) addModel(m *config.Model, tier string) {
 	if slices.ContainsFunc(s.models, func(added tieredModel) bool { return added.Model == m }) {
 		return
 	}
-	s.models = append(s.models, tieredModel{m, tier})
+	s.models = append(s.models, tieredModel{Model: m, tier: tier})
 	for _, d := range s.spread(m.Deployments) {
 		if pinned := s.Target.Pinned; pinned != nil && (d.Provider != pinned.Provider || d.UpstreamModel != pinned.UpstreamModel) {
 			continue
 		}
 		switch err := s.needs.unmetBy(d); {
 		case err != nil:
+			if err.Code == chat.CodeContextLength {
+				s.models[len(s.models)-1].overflows = true
+			}
 			if s.refusal == nil || err.Window >= s.refusal.Window {
 				s.refusal = err
 			}
@@ -208,11 +210,7 @@ func (s *selection) addEveryModel(route *config.Route) {
 }
 
 func (s *selection) addTier(route *config.Route, level int) {
-	for _, m := range s.modelsOf(route.Tiers[level]) {
-		if s.allows(m) {
-			s.addModel(m, config.TierNames[level])
-		}
-	}
+	s.addAllowed(s.modelsOf(route.Tiers[level]), config.TierNames[level])
 }
 
 // modelsOf returns a tier's models for this request, the cheapest first.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -70,19 +71,19 @@ func (l *Ledger) Spent(ctx context.Context, account billing.Account, since time.
 			return 0, err
 		}
 	}
-	labels := map[Dimension]string{Key: account.Key}
-	if account.User != "" {
-		labels[User] = account.User
-	} else if account.Key == "" {
-		labels = map[Dimension]string{Team: account.Team}
-	}
+	labels := map[Dimension]string{Team: account.Team, Key: account.Key, User: account.User, Provider: account.Provider, Model: account.Model}
+	maps.DeleteFunc(labels, func(_ Dimension, value string) bool { return value == "" })
 	var total Group
 	query, args := reportQuery(nil, Filter{From: since, Labels: labels})
 	err := database.Each(ctx, l.db.Urgent, query, args, func(rows *sql.Rows) (err error) {
 		total, err = scanGroup(rows, nil)
 		return err
 	})
-	return total.Cost.Amount, err
+	if err != nil {
+		return 0, err
+	}
+	transferred, err := l.transferred(ctx, account, since)
+	return total.Cost.Amount + transferred, err
 }
 
 // SpentByPeriod is Spent for the current period of each length. Clients can ask for

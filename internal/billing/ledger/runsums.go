@@ -28,11 +28,13 @@ const maxUsed = 2048
 type indexed struct {
 	replyID, runID sql.NullString
 	run            runPart
+	transfers      []transfer
 }
 
 func indexOf(e *entry, doc *rawjson.Document) (x indexed) {
 	record, _ := doc.Parse([]byte(e.json)) // A record that cannot be read is still stored.
 	x.replyID = optionalText(record.Get("reply_id"))
+	x.transfers = transfersOf(record, e.time)
 	run := record.Get("run")
 	x.runID = optionalText(run.Get("id"))
 	if !x.runID.Valid {

@@ -23,14 +23,17 @@ func (l *Ledger) store(ctx context.Context, entries []entry) error {
 	defer cancel()
 	attempt := func(rows int) error {
 		return l.db.Transact(ctx, func(tx *sql.Tx) error {
-			fresh, runs, err := insertRequests(ctx, tx, entries, rows)
+			fresh, err := insertRequests(ctx, tx, entries, rows)
 			if err != nil {
 				return err
 			}
-			if err := l.addRuns(ctx, tx, runs); err != nil {
+			if err := l.addRuns(ctx, tx, fresh.runs); err != nil {
 				return err
 			}
-			return l.addTotals(ctx, tx, fresh)
+			if err := addTransfers(ctx, tx, fresh.transfers); err != nil {
+				return err
+			}
+			return l.addTotals(ctx, tx, fresh.totals)
 		})
 	}
 	err := attempt(l.rowsPerInsert(requestColumns))
@@ -41,9 +44,16 @@ func (l *Ledger) store(ctx context.Context, entries []entry) error {
 	return err
 }
 
+// batchSums is what a batch of requests adds to the tables that sum them.
+type batchSums struct {
+	totals    sums[series]
+	runs      runSums
+	transfers []transfer
+}
+
 // insertRequests inserts entries so many rows at a time, and sums those that were new.
-func insertRequests(ctx context.Context, tx *sql.Tx, entries []entry, rows int) (sums[series], runSums, error) {
-	fresh, runs := sums[series]{}, runSums{}
+func insertRequests(ctx context.Context, tx *sql.Tx, entries []entry, rows int) (*batchSums, error) {
+	fresh := &batchSums{totals: sums[series]{}, runs: runSums{}}
 	requests := inserter{tx: tx, table: "requests", columns: requestColumns, onConflict: "DO NOTHING"}
 	var args []any
 	var indexes []indexed
@@ -59,15 +69,16 @@ func insertRequests(ctx context.Context, tx *sql.Tx, entries []entry, rows int) 
 		added, err := requests.insert(ctx, args)
 		switch {
 		case err != nil:
-			return nil, nil, err
+			return nil, err
 		case added == len(chunk):
 			for i := range chunk {
-				fresh.add(seriesOf(&chunk[i]), &chunk[i].counts)
-				runs.add(indexes[i].run)
+				fresh.totals.add(seriesOf(&chunk[i]), &chunk[i].counts)
+				fresh.runs.add(indexes[i].run)
+				fresh.transfers = append(fresh.transfers, indexes[i].transfers...)
 			}
 		case added > 0:
-			return nil, nil, errSomeStored
+			return nil, errSomeStored
 		}
 	}
-	return fresh, runs, nil
+	return fresh, nil
 }

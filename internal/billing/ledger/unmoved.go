@@ -55,5 +55,8 @@ func (u *unmoved) has(account billing.Account) bool {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	_, found := u.accounts[account]
+	if account.Key == "" && account.Team == "" { // Anybody's request may have spent from it.
+		found = len(u.accounts) > 0
+	}
 	return found || !u.known
 }

@@ -14,6 +14,10 @@ import (
 )
 
 type limitsReport struct {
+	// Gateway and Providers hold only those that have a budget.
+	Gateway   *limits.State  `json:"gateway,omitempty"`
+	Providers []limits.State `json:"providers"`
+
 	Models []limits.State `json:"models"`
 	Keys   []limits.State `json:"keys"`
 	Teams  []limits.State `json:"teams"`
@@ -36,6 +40,9 @@ func (a API) readLimits(ctx context.Context, snapshot *access.Snapshot) (report 
 	for _, team := range snapshot.Config.Teams {
 		teamScopes = append(teamScopes, access.TeamScope(team))
 	}
+	if report.Gateway, report.Providers, err = a.outerStates(ctx, snapshot.Config); err != nil {
+		return report, err
+	}
 	if report.Models, err = a.modelStates(ctx, snapshot.Config); err != nil {
 		return report, err
 	}
@@ -48,6 +55,23 @@ func (a API) readLimits(ctx context.Context, snapshot *access.Snapshot) (report 
 
 func (a API) states(ctx context.Context, scopes []ratelimit.Scope) ([]limits.State, error) {
 	return limits.Read(ctx, a.Dispatcher.Limiter, a.Log, scopes)
+}
+
+func (a API) outerStates(ctx context.Context, cfg *config.Config) (gateway *limits.State, providers []limits.State, err error) {
+	var scopes []ratelimit.Scope
+	if cfg.Budget != nil {
+		scopes = append(scopes, dispatch.GatewayScope(cfg.Budget))
+	}
+	for _, p := range cfg.Providers {
+		if budget := cfg.BudgetOf(p); budget != nil {
+			scopes = append(scopes, dispatch.ProviderScope(p, budget))
+		}
+	}
+	states, err := a.states(ctx, scopes)
+	if err != nil || cfg.Budget == nil {
+		return nil, states, err
+	}
+	return &states[0], states[1:], nil
 }
 
 // modelStates lists each deployment, after its model if that has several.
