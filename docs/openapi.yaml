@@ -520,6 +520,8 @@ paths:
                 type: object
                 properties:
                   models: &states {type: array, items: {$ref: "#/components/schemas/LimitState"}}
+                  gateway: {$ref: "#/components/schemas/LimitState"}
+                  providers: *states
                   keys: *states
                   teams: *states
         default: *error

@@ -24,7 +24,7 @@ model_list:
   - model_name: "legacy-*"
     litellm_params: {model: hosted_vllm/small, api_base: os.environ/UP}
   - model_name: cloud
-    litellm_params: {model: bedrock/claude, aws_secret_access_key: aws-secret}
+    litellm_params: {model: sagemaker/claude, aws_secret_access_key: aws-secret}
 credential_list:
   - {credential_name: own, credential_values: {api_base: os.environ/UP, api_key: "own-${secret"}}
 litellm_settings:
@@ -50,7 +50,7 @@ func TestLiteLLMImportServesTheSameNames(t *testing.T) {
 		"like: gpt-4o\n weight: 600\n limits: {rpm: 600}",
 		"weight: 200\n limits: {rpm: 200, tpm: 150000}",
 		"litellm.yaml:6: model_list[0].litellm_params.stream_timeout is not carried",
-		`litellm.yaml:17: model_list[5] is not carried: the gateway has no provider for "bedrock"`,
+		`litellm.yaml:17: model_list[5] is not carried: the gateway has no provider for "sagemaker"`,
 		"litellm.yaml:22: litellm_settings.success_callback is not carried",
 		"litellm.yaml:24: litellm_settings.fallbacks[0].chat[0] is not carried",
 		"litellm.yaml:29: general_settings.database_url is not carried")

@@ -10,29 +10,33 @@ import (
 	"github.com/spf13/cobra"
 
 	"drover/internal/config"
+	"drover/internal/livecheck"
 	"drover/internal/router"
 	"drover/internal/traces"
 )
 
 type checkReport struct {
 	// Valid says that the configuration has no faults, whatever the probes found.
-	Valid    bool          `json:"valid"`
-	Faults   config.Faults `json:"faults"`
-	Warnings []string      `json:"warnings,omitempty"`
-	Probes   []probe       `json:"probes,omitzero"`
+	Valid    bool               `json:"valid"`
+	Faults   config.Faults      `json:"faults"`
+	Warnings []string           `json:"warnings,omitempty"`
+	Probes   []probe            `json:"probes,omitzero"`
+	Live     []livecheck.Result `json:"live,omitzero"`
 }
 
 func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [FILE]",
 		Short: "List every fault in a configuration",
-		Long:  "List every fault in a configuration, with its place. The exit status is 1 if there is one, or if a probe fails.",
+		Long:  "List every fault in a configuration, with its place. The exit status is 1 if there is one, or if a probe or a live call fails.",
 		Example: `  gateway check --config gateway.yaml
-  gateway check --config gateway.yaml --probe --json`,
+  gateway check --config gateway.yaml --probe --json
+  gateway check --config gateway.yaml --live`,
 		Args: fileArgument,
 	}
 	load, asJSON := configFlag(cmd), jsonFlag(cmd)
 	probing := cmd.Flags().Bool("probe", false, "ask each provider for its list of models with each key, which costs nothing")
+	live := cmd.Flags().Bool("live", false, "try each model with one small tool call, which its provider bills")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		cfg, err := load()
 		report := checkReport{Faults: listFaults(append(traces.CheckEnvironment(), err))}
@@ -46,6 +50,11 @@ func checkCommand() *cobra.Command {
 			report.Probes = probeAll(cmd.Context(), cfg.Providers)
 			err = probeVerdict(report.Probes)
 		}
+		if report.Valid && *live {
+			var failure error
+			report.Live, failure = tryModels(cmd, cfg)
+			err = errors.Join(err, failure)
+		}
 		switch {
 		case *asJSON:
 			return errors.Join(printJSON(cmd, report), err)
@@ -53,7 +62,7 @@ func checkCommand() *cobra.Command {
 			return err
 		}
 		printSummary(cmd.OutOrStdout(), cfg, cmd.Flags().Changed("config"))
-		return errors.Join(printProbes(cmd.OutOrStdout(), report.Probes), err)
+		return errors.Join(printProbes(cmd.OutOrStdout(), report.Probes), printLive(cmd.OutOrStdout(), report.Live), err)
 	}
 	return cmd
 }
@@ -91,7 +100,7 @@ func printSummary(out io.Writer, cfg *config.Config, fromFile bool) {
 	printLines(out, fmt.Sprintf("The catalogue's prices are of %s. Their age in days: %d.", date, age))
 	unpriced := cfg.Unpriced()
 	if len(unpriced) > 0 {
-		fmt.Fprintln(out, "Each of these has no price, so keys with a budget cannot call it; give it price or like, or set unknown_price:")
+		fmt.Fprintln(out, "Each of these has no price, so it cannot be called under a budget; give it price or like, or set unknown_price:")
 		printLines(out, "  "+strings.Join(unpriced, "\n  "))
 	}
 }

@@ -18,6 +18,7 @@ type file struct {
 		MaxAttempts int `yaml:"max_attempts"`
 	} `yaml:"retry,omitempty"`
 	Timeouts  timeouts    `yaml:"timeouts,omitempty"`
+	Budget    *budget     `yaml:"budget,omitempty,flow"`
 	Providers []*provider `yaml:"providers"`
 	Models    []*model    `yaml:"models,omitempty"`
 	Aliases   []alias     `yaml:"aliases,omitempty"`
@@ -29,41 +30,72 @@ type timeouts struct {
 }
 
 type provider struct {
-	Name     string            `yaml:"name"`
-	Type     string            `yaml:"type"`
-	BaseURL  string            `yaml:"base_url,omitempty"`
-	APIKey   string            `yaml:"api_key,omitempty"`
-	Headers  map[string]string `yaml:"headers,omitempty"`
-	Timeouts timeouts          `yaml:"timeouts,omitempty,flow"`
+	Name            string            `yaml:"name"`
+	Type            string            `yaml:"type"`
+	BaseURL         string            `yaml:"base_url,omitempty"`
+	Region          string            `yaml:"region,omitempty"`
+	Project         string            `yaml:"project,omitempty"`
+	APIKey          string            `yaml:"api_key,omitempty"`
+	AWS             awsSettings       `yaml:"aws,omitempty"`
+	CredentialsFile string            `yaml:"credentials_file,omitempty"`
+	Entra           *entraSettings    `yaml:"entra,omitempty"`
+	Headers         map[string]string `yaml:"headers,omitempty"`
+	Timeouts        timeouts          `yaml:"timeouts,omitempty,flow"`
+	Budget          *budget           `yaml:"budget,omitempty,flow"`
 
 	// prefix is LiteLLM's name for its kind.
 	prefix string
 }
 
+type awsSettings struct {
+	AccessKeyID     string `yaml:"access_key_id,omitempty"`
+	SecretAccessKey string `yaml:"secret_access_key,omitempty"`
+	SessionToken    string `yaml:"session_token,omitempty"`
+	Profile         string `yaml:"profile,omitempty"`
+	RoleARN         string `yaml:"role_arn,omitempty"`
+}
+
+type entraSettings struct {
+	TenantID     string `yaml:"tenant_id,omitempty"`
+	ClientID     string `yaml:"client_id,omitempty"`
+	ClientSecret string `yaml:"client_secret,omitempty"`
+	Scope        string `yaml:"scope,omitempty"`
+}
+
+type budget struct {
+	USD    number `yaml:"usd"`
+	Period string `yaml:"period"`
+}
+
 // model has its one deployment inline, or several in Deployments.
 type model struct {
-	Name        string        `yaml:"name"`
-	Only        deployment    `yaml:",inline"`
-	Deployments []*deployment `yaml:"deployments,omitempty"`
-	Fallbacks   []string      `yaml:"fallbacks,omitempty,flow"`
+	Name             string        `yaml:"name"`
+	Only             deployment    `yaml:",inline"`
+	Deployments      []*deployment `yaml:"deployments,omitempty"`
+	Fallbacks        []string      `yaml:"fallbacks,omitempty,flow"`
+	ContextFallbacks []string      `yaml:"context_fallbacks,omitempty,flow"`
 }
 
 type deployment struct {
-	Provider        string `yaml:"provider,omitempty"`
-	UpstreamModel   string `yaml:"upstream_model,omitempty"`
-	Like            string `yaml:"like,omitempty"`
-	API             string `yaml:"api,omitempty"`
-	Weight          int    `yaml:"weight,omitempty"`
-	ContextWindow   number `yaml:"context_window,omitempty"`
-	MaxOutputTokens number `yaml:"max_output_tokens,omitempty"`
-	Price           price  `yaml:"price,omitempty,flow"`
-	Limits          limits `yaml:"limits,omitempty,flow"`
+	Provider        string  `yaml:"provider,omitempty"`
+	UpstreamModel   string  `yaml:"upstream_model,omitempty"`
+	Like            string  `yaml:"like,omitempty"`
+	API             string  `yaml:"api,omitempty"`
+	Order           int     `yaml:"order,omitempty"`
+	Weight          int     `yaml:"weight,omitempty"`
+	ContextWindow   number  `yaml:"context_window,omitempty"`
+	MaxOutputTokens number  `yaml:"max_output_tokens,omitempty"`
+	Price           price   `yaml:"price,omitempty,flow"`
+	Limits          limits  `yaml:"limits,omitempty,flow"`
+	Budget          *budget `yaml:"budget,omitempty,flow"`
 
 	Defaults  map[string]any `yaml:"defaults,omitempty,flow"`
 	ExtraBody map[string]any `yaml:"extra_body,omitempty,flow"`
 
 	entry  *value
 	weight number
+	// ordered says that the entry has an order.
+	ordered bool
 }
 
 type price struct {

@@ -28,7 +28,9 @@ type converter struct {
 	// rehearsal puts a sample in each variable's place, so that the result can be checked anywhere.
 	rehearsal bool
 
-	out         file
+	out file
+	// library is the file's litellm_settings.
+	library     *value
 	groups      map[string]*model
 	credentials map[string]*value
 	// catchAlls are the entries that serve any model of any maker.
@@ -40,7 +42,7 @@ type converter struct {
 	notes     config.Faults
 }
 
-// Convert reads a LiteLLM file, whose name goes in the notes. Even with an error, there may be notes.
+// Convert reads a LiteLLM file, and those that it includes. Even with an error, there may be notes.
 func Convert(name string, data []byte) (Result, error) {
 	top, err := config.ParseFile(name, data)
 	if err != nil {
@@ -66,7 +68,11 @@ func Convert(name string, data []byte) (Result, error) {
 func (c *converter) convert(top *yaml.Node) (Result, error) {
 	c.groups, c.credentials = map[string]*model{}, map[string]*value{}
 	c.defaults, c.variables = map[string]string{}, map[string]bool{}
-	root := c.value("", top.Line, top)
+	root := c.value(c.name, "", top.Line, top)
+	if err := c.include(root); err != nil {
+		return Result{}, err
+	}
+	c.library = root.get("litellm_settings")
 	c.readEnvironment(root.get("environment_variables"))
 	for _, entry := range root.get("credential_list").items() {
 		entry.get("credential_info") // It only describes.
@@ -92,7 +98,7 @@ func (c *converter) convert(top *yaml.Node) (Result, error) {
 // sortedNotes drops repeats, which a shared credential makes.
 func (c *converter) sortedNotes() config.Faults {
 	slices.SortFunc(c.notes, func(a, b config.Fault) int {
-		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.String(), b.String()))
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.String(), b.String()))
 	})
 	return append(config.Faults{}, slices.Compact(c.notes)...)
 }

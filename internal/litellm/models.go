@@ -77,7 +77,10 @@ func (c *converter) readDeployment(entry *value, upstream, mode string, p *provi
 		MaxOutputTokens: info.get("max_output_tokens").count(),
 		Limits:          limits{param("rpm").count(), param("tpm").count(), param("max_parallel_requests").count()},
 		Price:           readPrice(fact),
+		Budget:          readBudget(params.get("max_budget"), params.get("budget_duration")),
 	}
+	order, ordered := fact("order").float()
+	d.Order, d.ordered = int(order), ordered
 	d.Defaults, d.ExtraBody = c.readPreset(params, mode, p)
 	upstream, bridged := strings.CutPrefix(upstream, "responses/")
 	kind := kinds.Named(p.Type)
@@ -86,9 +89,16 @@ func (c *converter) readDeployment(entry *value, upstream, mode string, p *provi
 	} else if bridged || mode == "responses" {
 		entry.note("if its server has only Responses, give the provider type: openai and the model api: responses", "is called on its provider's usual API")
 	}
+	if p.prefix == "bedrock" {
+		hosted, _ := splitBedrock(upstream)
+		upstream, d.API = hosted.id, hosted.api
+	}
 	d.UpstreamModel = literal(upstream)
 	vendor := catalogue.Embedded().VendorOf(kinds.VendorName(kind, p.Name), "")
 	d.Like = readLike(fact("base_model"), vendor)
+	if id := params.get("model_id"); p.prefix == "bedrock" && id.given() { // An ARN that stands for the model.
+		d.UpstreamModel, d.Like = id.carry("sample"), cmp.Or(d.Like, likeOf(upstream, vendor))
+	}
 	if successor := vendor.Successor(upstream); successor != "" {
 		params.get("model").note("use "+successor, "names a retired model")
 	}
@@ -120,6 +130,14 @@ func readLike(base *value, vendor *catalogue.Vendor) string {
 	return id
 }
 
+// likeOf returns an id if the catalogue has it.
+func likeOf(id string, vendor *catalogue.Vendor) string {
+	if _, found := vendor.Lookup(id); found {
+		return id
+	}
+	return ""
+}
+
 // addDeployment makes entries of one name into one model.
 func (c *converter) addDeployment(name string, d *deployment) {
 	m := c.groups[name]
@@ -133,16 +151,31 @@ func (c *converter) addDeployment(name string, d *deployment) {
 			return
 		}
 	}
+	for _, other := range m.Deployments {
+		for _, budgeted := range []*deployment{other, d} {
+			if other.Provider == d.Provider && budgeted.Budget != nil {
+				budgeted.Budget = nil
+				budgeted.entry.note("give the model a budget", "loses its max_budget, since the model has another deployment at that provider")
+			}
+		}
+	}
 	m.Deployments = append(m.Deployments, d)
 }
 
-// arrange writes a lone deployment inline, and gives several their weights.
+// arrange writes a lone deployment inline, and gives several their orders and weights.
 func (m *model) arrange() {
 	if len(m.Deployments) == 1 {
 		if m.Only, m.Deployments = *m.Deployments[0], nil; m.Only.UpstreamModel == m.Name {
 			m.Only.UpstreamModel = ""
 		}
+		m.Only.Order = 0
 		return
+	}
+	last := slices.MaxFunc(m.Deployments, func(a, b *deployment) int { return a.Order - b.Order }).Order
+	for _, d := range m.Deployments {
+		if !d.ordered && slices.ContainsFunc(m.Deployments, func(other *deployment) bool { return other.ordered }) {
+			d.Order = last + 1
+		}
 	}
 	// LiteLLM shares traffic by the first of these that some deployment has.
 	for _, measure := range []func(*deployment) number{

@@ -20,7 +20,7 @@ func (c *converter) readPreset(params *value, mode string, p *provider) (default
 		switch {
 		case isChat && slices.Contains(config.DefaultFields, field):
 			c.carryField(defaults, "defaults", field, params.get(field))
-		case slices.Contains(ownFields, field) && p.Type != "anthropic" && p.Type != "gemini":
+		case slices.Contains(ownFields, field) && !slices.Contains([]string{"anthropic", "gemini", "bedrock", "vertex"}, p.Type):
 			c.carryField(extra, "extra_body", field, params.get(field))
 		}
 	}

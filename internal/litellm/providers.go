@@ -33,6 +33,8 @@ var services = map[string]service{
 	"gemini":        {providerType: "gemini", stem: "GEMINI"},
 	"deepseek":      {providerType: "deepseek", stem: "DEEPSEEK"},
 	"azure":         {providerType: "azure", stem: "AZURE"},
+	"bedrock":       {providerType: "bedrock"},
+	"vertex_ai":     {providerType: "vertex"},
 	"ollama":        {stem: "OLLAMA", baseURL: "http://localhost:11434/v1", version: "/v1", keyless: true},
 	"hosted_vllm":   {stem: "HOSTED_VLLM", keyless: true},
 	"lm_studio":     {stem: "LM_STUDIO", keyless: true},
@@ -54,7 +56,10 @@ var services = map[string]service{
 	"xai":           {stem: "XAI", baseURL: "https://api.x.ai/v1"},
 }
 
-var synonyms = map[string]string{"ollama_chat": "ollama", "custom_openai": "openai", "text-completion-openai": "openai"}
+var synonyms = map[string]string{
+	"ollama_chat": "ollama", "custom_openai": "openai",
+	"text-completion-openai": "openai", "bedrock_converse": "bedrock", "vertex_ai_beta": "vertex_ai",
+}
 
 // splitModel finds the prefix and the provider's own name in LiteLLM's model. The prefix may be empty.
 func splitModel(params *value) (prefix, upstream string) {
@@ -65,9 +70,14 @@ func splitModel(params *value) (prefix, upstream string) {
 		prefix, upstream = before, after
 	} else if maker := catalogue.Embedded().Maker(strings.TrimPrefix(upstream, "ft:")); maker != nil {
 		prefix = kinds.OfVendor(maker.Name).Name
-		if prefix == "gemini" {
+		if prefix == "gemini" && params.get("vertex_project").given() {
+			prefix = "vertex_ai"
+		} else if prefix == "gemini" {
 			params.get("model").note("set GEMINI_API_KEY", "goes to the Gemini API, though LiteLLM sends a bare name to Vertex AI")
 		}
+	}
+	if prefix == "bedrock_converse" {
+		upstream = "converse/" + upstream
 	}
 	return cmp.Or(synonyms[prefix], prefix), upstream
 }
@@ -79,6 +89,11 @@ func (c *converter) readProvider(entry *value, prefix, upstream string) *provide
 		entry.drop("if it has an OpenAI-compatible endpoint, add a provider of type compatible", "the gateway has no provider for %q", prefix)
 		return nil
 	}
+	hosted, isConverse := splitBedrock(upstream)
+	if prefix == "bedrock" && !isConverse || prefix == "vertex_ai" && !servedByVertex(upstream) {
+		entry.drop("", "the gateway does not speak the API that %q has on %s", upstream, prefix)
+		return nil
+	}
 	params := entry.get("litellm_params")
 	credential := c.credential(params.get("litellm_credential_name"))
 	get := func(key string) *value { return params.get(key).or(credential.get(key)) }
@@ -87,11 +102,19 @@ func (c *converter) readProvider(entry *value, prefix, upstream string) *provide
 		entry.drop("", "its api_base must be a URL that starts with http:// or https://")
 		return nil
 	}
-	if p.APIKey = get("api_key").carry("sample"); p.APIKey == "" && !k.keyless {
+	p.Headers = readHeaders(params.get("extra_headers").or(params.get("headers")))
+	switch {
+	case prefix == "bedrock":
+		c.readBedrock(p, get, hosted.region)
+	case prefix == "vertex_ai":
+		c.readVertex(p, get)
+	case prefix == "azure" && c.readEntra(p, get):
+	case get("api_key").text() == "" && !k.keyless:
 		// A server of one's own may need no key.
 		p.APIKey = c.variable(k.stem+"_API_KEY", "sample", p.Type == kinds.Compatible && p.BaseURL != k.baseURL)
+	default:
+		p.APIKey = get("api_key").carry("sample")
 	}
-	p.Headers = readHeaders(params.get("extra_headers").or(params.get("headers")))
 	if organization := get("organization").carry("sample"); organization != "" {
 		p.Headers["OpenAI-Organization"] = organization
 	}
@@ -105,15 +128,15 @@ func (c *converter) credential(name *value) *value {
 		name.drop("set the provider's api_key and base_url", "it is not in credential_list")
 	}
 	if found == nil || !name.given() {
-		return c.value("", 0, nil)
+		return c.value(c.name, "", 0, nil)
 	}
 	return found
 }
 
-func (c *converter) readBaseURL(p *provider, k service, get func(string) *value) (ok bool) {
-	base := get("api_base").or(get("base_url"))
+func (c *converter) readBaseURL(p *provider, k service, get lookup) (ok bool) {
+	base := get("api_base").or(get("base_url")).or(get("aws_bedrock_runtime_endpoint"))
 	if name := k.stem + "_API_BASE"; !base.given() && c.defaults[name] != "" {
-		base = c.value("environment_variables."+name, 0, &yaml.Node{Kind: yaml.ScalarNode, Value: "os.environ/" + name})
+		base = c.value(c.name, "environment_variables."+name, 0, &yaml.Node{Kind: yaml.ScalarNode, Value: "os.environ/" + name})
 	}
 	switch {
 	case base.text() != "":

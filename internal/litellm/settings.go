@@ -11,10 +11,13 @@ import (
 )
 
 func (c *converter) readSettings(root *value) {
-	router, library := root.get("router_settings"), root.get("litellm_settings")
+	router, library := root.get("router_settings"), c.library
 	either := func(key string) *value { return router.get(key).or(library.get(key)) }
 	c.readAliases(router.get("model_group_alias").or(library.get("model_alias_map")))
-	c.readFallbacks(either("fallbacks"), either("default_fallbacks"))
+	c.readFallbacks(either("fallbacks"), either("default_fallbacks"), func(m *model) *[]string { return &m.Fallbacks })
+	c.readFallbacks(either("context_window_fallbacks"), c.value(c.name, "", 0, nil), func(m *model) *[]string { return &m.ContextFallbacks })
+	c.out.Budget = readBudget(library.get("max_budget"), library.get("budget_duration"))
+	c.readProviderBudgets(router.get("provider_budget_config"))
 	if retries, ok := either("num_retries").float(); ok {
 		// Here a fallback uses up an attempt, and each model's must get its turn.
 		c.out.Retry.MaxAttempts = int(retries) + 1
@@ -61,7 +64,7 @@ func (c *converter) readAliases(aliases *value) {
 }
 
 // readFallbacks reads a list of {MODEL: [FALLBACK]}, in which "*" stands for every other model.
-func (c *converter) readFallbacks(list, defaults *value) {
+func (c *converter) readFallbacks(list, defaults *value, of func(*model) *[]string) {
 	for _, entry := range list.items() {
 		for _, name := range entry.keys() {
 			switch m, targets := c.groups[literal(name)], entry.get(name); {
@@ -70,14 +73,14 @@ func (c *converter) readFallbacks(list, defaults *value) {
 			case m == nil:
 				targets.drop("", "%q is not among the carried models", name)
 			default:
-				m.addFallbacks(c.readTargets(targets))
+				m.addTo(of(m), c.readTargets(targets))
 			}
 		}
 	}
 	names := c.readTargets(defaults)
 	for _, m := range c.out.Models {
-		if m.Fallbacks == nil {
-			m.addFallbacks(names)
+		if *of(m) == nil {
+			m.addTo(of(m), names)
 		}
 	}
 }
@@ -99,10 +102,10 @@ func (c *converter) readTargets(list *value) (names []string) {
 	return names
 }
 
-func (m *model) addFallbacks(names []string) {
+func (m *model) addTo(fallbacks *[]string, names []string) {
 	for _, name := range names {
-		if name != m.Name && !slices.Contains(m.Fallbacks, name) {
-			m.Fallbacks = append(m.Fallbacks, name)
+		if name != m.Name && !slices.Contains(*fallbacks, name) {
+			*fallbacks = append(*fallbacks, name)
 		}
 	}
 }

@@ -16,25 +16,28 @@ import (
 // Keys that nobody asks for are noted too, so nothing is dropped in silence.
 type value struct {
 	c    *converter
+	file string
 	path string
 	line int
 	// node is nil for a value that is absent or null.
 	node    *yaml.Node
 	members map[string]*value
-	read    bool
+	// continued holds the lists of included files that follow this one.
+	continued []*value
+	read      bool
 	// dropped is set once a note covers the whole value.
 	dropped bool
 	parent  *value
 }
 
-func (c *converter) value(path string, line int, node *yaml.Node) *value {
+func (c *converter) value(file, path string, line int, node *yaml.Node) *value {
 	if node != nil && node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
 	if node != nil && node.Tag == "!!null" {
 		node = nil
 	}
-	return &value{c: c, path: path, line: line, node: node}
+	return &value{c: c, file: file, path: path, line: line, node: node}
 }
 
 func (v *value) given() bool { return v.node != nil }
@@ -55,7 +58,7 @@ func (v *value) note(suggestion, format string, args ...any) {
 	if path == "" {
 		path = "the top level"
 	}
-	v.c.notes = append(v.c.notes, config.Fault{File: v.c.name, Line: v.line, Path: path, Message: fmt.Sprintf(format, args...), Suggestion: suggestion})
+	v.c.notes = append(v.c.notes, config.Fault{File: v.file, Line: v.line, Path: path, Message: fmt.Sprintf(format, args...), Suggestion: suggestion})
 }
 
 // drop notes why the value is not carried.
@@ -85,8 +88,11 @@ func (v *value) items() (items []*value) {
 		return nil
 	}
 	for i, node := range v.node.Content {
-		item := v.c.value(fmt.Sprintf("%s[%d]", v.path, i), node.Line, node)
+		item := v.c.value(v.file, fmt.Sprintf("%s[%d]", v.path, i), node.Line, node)
 		item.parent, items = v, append(items, item)
+	}
+	for _, more := range v.continued {
+		items = append(items, more.items()...)
 	}
 	return items
 }
@@ -106,7 +112,7 @@ func (v *value) keys() []string {
 }
 
 func (v *value) member(key string, line int, node *yaml.Node) *value {
-	member := v.c.value(config.PathTo(v.path, key), line, node)
+	member := v.c.value(v.file, config.PathTo(v.path, key), line, node)
 	member.parent = v
 	return member
 }
@@ -167,16 +173,12 @@ func (v *value) noteUnread() {
 
 // counterparts says what takes the place of a setting that is not carried.
 var counterparts = map[string]string{
-	"cache":                    "see policy.response_cache",
-	"callbacks":                "see /metrics, traces and gateway usage",
-	"context_window_fallbacks": "add these models to fallbacks, or see policy.context",
-	"cooldown_time":            "the gateway rests a failing deployment by itself",
-	"database_url":             "the tables differ, so give database.url a database of its own, and make the keys again with gateway keys create",
-	"drop_params":              "what a model is known to refuse is always dropped, and named in x-gateway-adjusted",
-	"include":                  "import each file, and join the results",
-	"max_budget":               "give a key or a team a budget",
-	"mcp_servers":              "see the gateway's own mcp_servers",
-	"order":                    "make the later deployments a model of their own, and name it in fallbacks",
-	"routing_strategy":         "deployments are picked by weight",
-	"success_callback":         "see /metrics, traces and gateway usage",
+	"cache":            "see policy.response_cache",
+	"callbacks":        "see /metrics, traces and gateway usage",
+	"cooldown_time":    "the gateway rests a failing deployment by itself",
+	"database_url":     "the tables differ, so give database.url a database of its own, and make the keys again with gateway keys create",
+	"drop_params":      "what a model is known to refuse is always dropped, and named in x-gateway-adjusted",
+	"mcp_servers":      "see the gateway's own mcp_servers",
+	"routing_strategy": "deployments are picked by weight",
+	"success_callback": "see /metrics, traces and gateway usage",
 }
