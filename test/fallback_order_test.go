@@ -16,7 +16,7 @@ models:
     deployments:
       - {provider: up, upstream_model: third, order: 3, weight: 100}
       - {provider: up, upstream_model: second, order: 2}
-      - {provider: up, upstream_model: first, order: 1, limits: {rpm: 10}}`)
+      - {provider: up, upstream_model: first, order: 1, limits: {rpm: 10}}`, saysHello)
 	for i := range 12 {
 		g.Chat(question("m", fmt.Sprint("question ", i), "")).Want(200)
 	}

@@ -70,7 +70,7 @@ func TestAModelsBudgetCountsItsCallsInRequestsThatAnotherAnswered(t *testing.T) 
 
 func TestAModelWithoutAPriceCannotEscapeTheGatewaysBudget(t *testing.T) {
 	t.Parallel()
-	g, up := serve(t, "budget: {usd: 2}")
+	g, up := serve(t, "budget: {usd: 2}", saysHello)
 	g.Chat(question("up/unpriced", "go", "")).Want(403)
 	if len(up.Seen()) != 0 {
 		t.Error("it was called")
