@@ -133,7 +133,12 @@ var All = []*providers.Kind{
 		RegionURL:     vertex.RegionURL,
 		DefaultRegion: vertex.Global,
 		TakesProject:  true,
-		Credential:    providers.KeyHeader{Name: "X-Goog-Api-Key"},
+		Cloud:         providers.Google,
+		CloudVariables: []providers.Variable{
+			{Name: "GOOGLE_CLOUD_PROJECT", Setting: "project"}, {Name: "GOOGLE_APPLICATION_CREDENTIALS", Setting: "credentials_file"},
+			{Name: "GOOGLE_CLOUD_LOCATION", Setting: "region", Optional: true},
+		},
+		Credential: providers.KeyHeader{Name: "X-Goog-Api-Key"},
 		APIs: apis{{
 			Codecs: codecs{chat.Generate: gemini.Codec, chat.CountTokens: vertex.CountCodec, chat.Embed: vertex.Embeddings},
 			Path:   vertex.GooglePath, MaxInputs: vertex.MaxInputs, MaxInputTokens: vertex.MaxInputTokens,
