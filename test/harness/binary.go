@@ -26,7 +26,7 @@ func Main(m *testing.M) {
 		panic(err)
 	}
 	race := os.Getenv("DROVER_RACE") != ""
-	build := exec.Command("go", "build", "-o", Binary, fmt.Sprint("-race=", race), "drover/cmd/gateway")
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", Binary, fmt.Sprint("-race=", race), "drover/cmd/gateway")
 	if race {
 		build.Env = append(os.Environ(), "CGO_ENABLED=1")
 	}
