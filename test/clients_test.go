@@ -65,6 +65,7 @@ type sdkTurn struct {
 var sdkDialects = map[string]func(*harness.Gateway, sdkSetup) sdkClient{
 	"chat":      func(g *harness.Gateway, s sdkSetup) sdkClient { return newChatClient(g, s, false) },
 	"functions": func(g *harness.Gateway, s sdkSetup) sdkClient { return newChatClient(g, s, true) },
+	"gemini":    newGeminiClient,
 	"messages":  newMessagesClient,
 	"responses": newResponsesClient,
 }

@@ -191,6 +191,9 @@ func TestEverySettingReachesEveryProviderOrIsNamed(t *testing.T) {
 		"/v1/messages": `"temperature":0,"stop_sequences":["HALT"],"max_tokens":777,"tools":[{"name":"now","input_schema":{"type":"object"}}],"tool_choice":{"type":"any"},
 			"output_config":{"format":{"type":"json_schema","schema":` + schema + `}},
 			"messages":[{"role":"user","content":[{"type":"document","source":{"type":"base64","media_type":"application/pdf","data":"JVBERi0x"}}]}]`,
+		"/v1beta/models/{model}:generateContent": `"tools":[{"functionDeclarations":[{"name":"now"}]}],"toolConfig":{"functionCallingConfig":{"mode":"ANY"}},
+			"generationConfig":{"temperature":0,"stopSequences":["HALT"],"maxOutputTokens":777,"responseMimeType":"application/json","responseJsonSchema":` + schema + `},
+			"contents":[{"parts":[{"inlineData":{"mimeType":"application/pdf","data":"JVBERi0x"}}]}]`,
 		"/v1/responses": `"temperature":0,"max_output_tokens":777,"tools":[{"type":"function","name":"now"}],"tool_choice":"required",
 			"text":{"format":{"type":"json_schema","name":"r","strict":true,"schema":` + schema + `}},
 			"input":[{"role":"user","content":[{"type":"input_file",` + pdf + `}]}]`,
@@ -201,7 +204,7 @@ func TestEverySettingReachesEveryProviderOrIsNamed(t *testing.T) {
 	for _, m := range matrixModels {
 		for path, request := range requests {
 			t.Run(m.name+path, func(t *testing.T) {
-				reply := g.Post(path, fmt.Sprintf(`{"model":%q,%s}`, m.name, request))
+				reply := g.Post(strings.Replace(path, "{model}", m.name, 1), fmt.Sprintf(`{"model":%q,%s}`, m.name, request))
 				if reply.Status != 200 {
 					t.Fatal(reply.Body)
 				}

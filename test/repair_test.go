@@ -35,6 +35,8 @@ func TestInvalidRepliesAreRepairedUnseen(t *testing.T) {
 		"chat": {`"messages":[{"role":"user","content":"go"}],"stream_options":{"include_usage":true}`, weatherTool, cityFormat},
 		"messages": {`"max_tokens":4096,"messages":[{"role":"user","content":"go"}]`,
 			`,"tools":[{"name":"weather","input_schema":` + citySchema + `}]`, `,"output_config":{"format":{"type":"json_schema","schema":` + citySchema + `}}`},
+		"gemini": {`"contents":[{"parts":[{"text":"go"}]}]`, `,"tools":[{"functionDeclarations":[{"name":"weather","parametersJsonSchema":` + citySchema + `}]}]`,
+			`,"generationConfig":{"responseMimeType":"application/json","responseJsonSchema":` + citySchema + `}`},
 		"responses": {`"input":"go","store":false`,
 			`,"tools":[{"type":"function",` + function + `}]`, `,"text":{"format":{"type":"json_schema","name":"place","schema":` + citySchema + `}}`},
 	}

@@ -50,7 +50,7 @@ func geminiEmbeddings(model string, body gjson.Result) harness.Answer {
 		if i == 100 {
 			return geminiError(400, "INVALID_ARGUMENT", "at most 100 requests can be in one batch")
 		}
-		if err := cmp.Or(onlyFields(body, "requests"), onlyFields(request, "model content outputDimensionality")); err != nil {
+		if err := cmp.Or(onlyFields(body, "requests"), onlyFields(request, "model content outputDimensionality taskType title")); err != nil {
 			return geminiError(400, "INVALID_ARGUMENT", err.Error())
 		}
 		if request.Get("model").Str != "models/"+model {

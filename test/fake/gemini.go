@@ -76,16 +76,16 @@ func (r *geminiRequest) settings() error {
 		return errors.New("function calling with a response mime type: 'application/json' is unsupported")
 	}
 	return cmp.Or(
-		onlyFields(r.JSON, "contents systemInstruction tools toolConfig generationConfig"),
+		onlyFields(r.JSON, "contents systemInstruction tools toolConfig generationConfig safetySettings cachedContent"),
 		onlyFields(config, "maxOutputTokens temperature topP topK seed presencePenalty frequencyPenalty stopSequences "+
-			"responseMimeType responseJsonSchema thinkingConfig"),
+			"responseMimeType responseSchema responseJsonSchema thinkingConfig candidateCount"),
 		onlyFields(config.Get("thinkingConfig"), "includeThoughts thinkingBudget thinkingLevel"))
 }
 
 func (r *geminiRequest) tools() error {
 	for _, function := range r.JSON.Get("tools.0.functionDeclarations").Array() {
 		name := function.Get("name").Str
-		if err := onlyFields(function, "name description parametersJsonSchema"); err != nil || !geminiToolName.MatchString(name) {
+		if err := onlyFields(function, "name description parameters parametersJsonSchema"); err != nil || !geminiToolName.MatchString(name) {
 			return cmp.Or(err, fmt.Errorf("invalid function name %q", name))
 		}
 		r.Tools = append(r.Tools, name)
