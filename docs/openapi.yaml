@@ -3,11 +3,11 @@ info:
   title: Drover
   version: "1"
   description: |
-    The gateway's routes. Those of OpenAI, Anthropic and MCP are described only
+    The gateway's routes. Those of OpenAI, Anthropic, Google and MCP are described only
     as far as the gateway adds to them. Replies may gain fields. See api.md for
     the headers, the error codes and the other prefixes that the routes take.
 servers: [{url: "http://127.0.0.1:8080"}]
-security: [{clientKey: []}, {clientKeyHeader: []}]
+security: [{clientKey: []}, {clientKeyHeader: []}, {googleKeyHeader: []}]
 tags: [{name: Models}, {name: Client}, {name: Tools}, {name: Admin}, {name: Operations}]
 
 paths:
@@ -200,6 +200,72 @@ paths:
       responses:
         "200": {description: The model., content: {application/json: {schema: {$ref: "#/components/schemas/Model"}}}}
         default: *error
+    post:
+      operationId: callGeminiV1
+      tags: [Models]
+      summary: Gemini's methods, as under /v1beta
+      security: &googleKeys [{googleKeyHeader: []}, {googleKeyQuery: []}, {clientKey: []}]
+      parameters: &geminiCall
+        - name: id
+          in: path
+          required: true
+          description: A route or a model, a colon, and the method.
+          schema: {type: string, pattern: ":(generateContent|streamGenerateContent|countTokens|embedContent|batchEmbedContents)$"}
+        - {name: alt, in: query, description: Streams events in place of one JSON array., schema: {const: sse}}
+      requestBody: &geminiBody
+        required: true
+        description: A request as Google defines it.
+        content: {application/json: {schema: {type: object, additionalProperties: true, properties: {gateway: {$ref: "#/components/schemas/Options"}}}}}
+      responses: &geminiReply
+        "200": {description: Gemini's response., content: {application/json: {schema: {type: [object, array]}}, text/event-stream: {schema: {type: string}}}}
+        default: &geminiError
+          description: An error in Google's shape. The gateway's code is the reason of the first detail.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  error:
+                    type: object
+                    properties: {code: {type: integer}, message: {type: string}, status: {type: string}, details: {type: array, items: {type: object}}}
+  /v1beta/models/{id}:
+    post:
+      operationId: callGemini
+      tags: [Models]
+      summary: Gemini's methods
+      security: *googleKeys
+      parameters: *geminiCall
+      requestBody: *geminiBody
+      responses: *geminiReply
+    get:
+      operationId: getGeminiModel
+      tags: [Models]
+      summary: Describe a route or a model in Gemini's shape
+      security: *googleKeys
+      parameters: [{name: id, in: path, required: true, description: It may hold slashes., schema: {type: string}}]
+      responses:
+        "200":
+          description: The model.
+          content:
+            application/json:
+              schema: &geminiModel
+                type: object
+                properties:
+                  name: {type: string}
+                  displayName: {type: string}
+                  inputTokenLimit: {type: integer}
+                  outputTokenLimit: {type: integer}
+                  supportedGenerationMethods: {type: array, items: {type: string}}
+        default: *geminiError
+  /v1beta/models:
+    get:
+      operationId: listGeminiModels
+      tags: [Models]
+      summary: List the key's routes and models in Gemini's shape
+      security: *googleKeys
+      responses:
+        "200": {description: All of them on one page., content: {application/json: {schema: {type: object, properties: {models: {type: array, items: *geminiModel}}}}}}
+        default: *geminiError
 
   /v1/route:
     post:
@@ -648,6 +714,8 @@ components:
   securitySchemes:
     clientKey: {type: http, scheme: bearer}
     clientKeyHeader: {type: apiKey, in: header, name: x-api-key}
+    googleKeyHeader: {type: apiKey, in: header, name: x-goog-api-key}
+    googleKeyQuery: {type: apiKey, in: query, name: key}
     adminKey: {type: http, scheme: bearer}
 
   parameters:
@@ -895,7 +963,7 @@ components:
         team: {type: string}
         user: {type: string}
         tags: {type: array, items: {type: string}}
-        api: {enum: [chat, responses, messages, embeddings, completions, transcriptions, translations, speech, images, image_edits, moderations, rerank, count_tokens]}
+        api: {enum: [chat, responses, messages, gemini, embeddings, completions, transcriptions, translations, speech, images, image_edits, moderations, rerank, count_tokens]}
         stream: {type: boolean}
         requested: {type: string, description: The name that the client asked for.}
         tier: {type: string}

@@ -172,7 +172,8 @@ func TestGeminiClientsEmbedAndCountOnAnyProvider(t *testing.T) {
 	google, other := harness.NewUpstream(t, fake.Gemini(nil)), harness.NewUpstream(t, fake.OpenAI(nil))
 	g := harness.Start(t, `policy: {response_cache: {ttl: 1h}}
 providers: [{name: google, type: gemini, base_url: %q, api_key: %[3]s}, {name: other, type: openai, base_url: %[2]q, api_key: %[3]s}]
-models: [{name: gemini-embedding-001, provider: google}, {name: text-embedding-3-small, provider: other}, {name: gpt-4o, provider: other}]`, google.URL, other.URL, fake.APIKey)
+models: [{name: gemini-embedding-001, provider: google}, {name: text-embedding-3-small, provider: other},
+  {name: gpt-4o, provider: other}, {name: gemini-3.8-flash, provider: google}]`, google.URL, other.URL, fake.APIKey)
 	request := func(text, task string) string {
 		return fmt.Sprintf(`"model":"models/ignored","content":{"parts":[{"text":%q},{"text":"more"}]},"taskType":%q,"outputDimensionality":2`, text, task)
 	}
@@ -187,6 +188,8 @@ models: [{name: gemini-embedding-001, provider: google}, {name: text-embedding-3
 	if got := lastSeen(google).JSON.Get("requests.0.[model,taskType]").Raw; got != `["models/gemini-embedding-001","CLASSIFICATION"]` {
 		t.Errorf("Gemini got %s", got)
 	}
+	askGemini(g, "gemini-3.8-flash:countTokens", geminiHi).Want(200, "totalTokens", "42")
+	g.Post("/v1/messages/count_tokens", question("gemini-3.8-flash", "hi", "")).Want(200, "input_tokens", "42")
 	bare := askGemini(g, "gpt-4o:countTokens", geminiHi).Want(200).Get("totalTokens").Int()
 	whole := askGemini(g, "gpt-4o:countTokens", `"generateContentRequest":{`+geminiHi+`,"systemInstruction":{"parts":[{"text":"Be brief."}]}}`).Want(200).Get("totalTokens").Int()
 	if bare == 0 || whole <= bare {

@@ -105,6 +105,8 @@ prompts: [{name: support, template: Be brief.}]
 		{"POST /v1/messages/count_tokens", "", ask, "200"},
 		{"GET /v1/models", "", "", "200"},
 		{"GET /v1/models/*", "none", "", "default"},
+		{"GET /v1beta/models", "", "", "200"},
+		{"POST /v1beta/models/*", "auto:generateContent", "{}", "default"},
 		{"POST /v1/route", "", ask, "200"},
 		{"GET /v1/usage", "", "", "200"},
 		{"POST /v1/feedback", "", `{"request_id":"` + id + `","score":1}`, "200"},

@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	geminiPath     = regexp.MustCompile(`^(?:/v1beta)?/models/([^/:]+):(generateContent|streamGenerateContent|batchEmbedContents)$`)
+	geminiPath     = regexp.MustCompile(`^(?:/v1beta)?/models/([^/:]+):(generateContent|streamGenerateContent|countTokens|batchEmbedContents)$`)
 	geminiToolName = regexp.MustCompile(`^[A-Za-z_][\w.:-]{0,127}$`)
 	gemini3        = regexp.MustCompile(`^gemini-[3-9]`)
 	geminiNewest   = regexp.MustCompile(`^gemini-(3\.[6-9]|[4-9])`)
@@ -36,6 +36,8 @@ func Gemini(model Model) harness.Answer {
 			geminiError(404, "NOT_FOUND", "The requested URL was not found.")(w, seen)
 		case seen.Header.Get("X-Goog-Api-Key") != APIKey:
 			geminiError(400, "INVALID_ARGUMENT", "API key not valid. Please pass a valid API key.")(w, seen)
+		case route[2] == "countTokens":
+			geminiCount(route[1], seen)(w, seen)
 		case route[2] == "batchEmbedContents":
 			geminiEmbeddings(route[1], seen.JSON)(w, seen)
 		default:
@@ -47,6 +49,19 @@ func Gemini(model Model) harness.Answer {
 			r.answer(model.reply(r.Conversation), route[2] == "streamGenerateContent")(w, seen)
 		}
 	}
+}
+
+// geminiCount finds 42 tokens in any valid request.
+func geminiCount(model string, seen *harness.Seen) harness.Answer {
+	inner := seen.JSON.Get("generateContentRequest")
+	r := geminiRequest{Conversation: &Conversation{Seen: &harness.Seen{Request: seen.Request, JSON: inner}}, model: model}
+	if inner.Get("model").Str != "models/"+model {
+		return geminiError(400, "INVALID_ARGUMENT", "generate_content_request.model: model is not specified")
+	}
+	if err := cmp.Or(onlyFields(seen.JSON, "generateContentRequest"), r.tools(), r.contents()); err != nil {
+		return geminiError(400, "INVALID_ARGUMENT", err.Error())
+	}
+	return harness.JSON(200, `{"totalTokens":42}`)
 }
 
 func geminiError(code int, status, message string) harness.Answer {
@@ -85,7 +100,7 @@ func (r *geminiRequest) settings() error {
 func (r *geminiRequest) tools() error {
 	for _, function := range r.JSON.Get("tools.0.functionDeclarations").Array() {
 		name := function.Get("name").Str
-		if err := onlyFields(function, "name description parameters parametersJsonSchema"); err != nil || !geminiToolName.MatchString(name) {
+		if err := onlyFields(function, "name description parameters parametersJsonSchema response responseJsonSchema"); err != nil || !geminiToolName.MatchString(name) {
 			return cmp.Or(err, fmt.Errorf("invalid function name %q", name))
 		}
 		r.Tools = append(r.Tools, name)

@@ -81,7 +81,7 @@ var All = []*providers.Kind{
 		Credential:  providers.KeyHeader{Name: "X-Goog-Api-Key"},
 		KeyVariable: "GEMINI_API_KEY",
 		APIs: apis{{
-			Codecs:    codecs{chat.Generate: gemini.Codec, chat.Embed: gemini.Embeddings},
+			Codecs:    codecs{chat.Generate: gemini.Codec, chat.CountTokens: gemini.CountCodec, chat.Embed: gemini.Embeddings},
 			MaxInputs: gemini.MaxBatch, TraceName: "gcp.gemini",
 		}},
 		ModelID: func(name string) string { return strings.TrimPrefix(name, "models/") },

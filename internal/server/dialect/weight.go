@@ -30,15 +30,19 @@ type census struct {
 
 // Weigh returns the bytes that decoding a body will allocate.
 func Weigh(body rawjson.Value) int {
+	contents, respelt := body.Get("contents").Or(body.Get("generateContentRequest").Get("contents")), 0
+	if contents.Exists() || body.Get("requests").Exists() { // Gemini's dialect may copy a body into one spelling.
+		respelt = len(body.Raw()) + body.Count()*rawjson.BytesPerValue
+	}
 	if body.Count() <= fewValues {
-		return body.Count() * guessPerValue
+		return respelt + body.Count()*guessPerValue
 	}
 	var c census
 	c.addHistory(body.Get("messages"))
 	c.addHistory(body.Get("input"))
 	c.parts += c.blocks(body.Get("system"))
-	c.addContents(body.Get("contents").Or(body.Get("generateContentRequest").Get("contents")))
-	return c.messages*messageBytes + (c.parts+c.inResults)*partBytes + c.attached*attachedBytes
+	c.addContents(contents)
+	return respelt + c.messages*messageBytes + (c.parts+c.inResults)*partBytes + c.attached*attachedBytes
 }
 
 // Reserve makes room in req for a history and a system prompt. It returns empty lists for their parts, and for

@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"cmp"
 	"net/http"
 	"strconv"
 	"strings"
@@ -35,7 +36,7 @@ func WriteError(w *rawjson.Writer, e *chat.Error) {
 		message = "The input token count " + tooLong + ": " + message
 	}
 	w.Object().Key("error").Object().Key("code").Int(e.Status).Key("message").String(message).Key("status").String(statusName(e.Status))
-	w.Key("details").Array().Object().Literal(`"@type":"type.googleapis.com/google.rpc.ErrorInfo","domain":"drover"`).Key("reason").String(e.Code)
+	w.Key("details").Array().Object().Literal(`"@type":"type.googleapis.com/google.rpc.ErrorInfo","domain":"drover"`).Key("reason").String(cmp.Or(e.Code, statusName(e.Status)))
 	if w.Key("metadata").Object(); e.Param != "" {
 		w.Key("param").String(e.Param)
 	}
