@@ -32,6 +32,7 @@ var codingAgents = map[string]func(t *testing.T, dir, url string) string{
 			"-c", "openai_base_url="+url+"/v1",
 			"-c", "analytics.enabled=false", "-c", "feedback.enabled=false", "-c", "check_for_update_on_startup=false", task)
 	},
+	"gemini": runGeminiCLI,
 }
 
 // readsNote uses whichever of the agents' tools is on offer.
@@ -39,6 +40,7 @@ func readsNote(c *fake.Conversation) fake.Turn {
 	const script = `text((await tools.exec_command({cmd: "cat note.txt"})).output)`
 	for _, call := range []fake.Call{
 		{Name: "Read", Arguments: `{"file_path":"note.txt"}`},
+		{Name: "read_file", Arguments: `{"file_path":"note.txt"}`},
 		// Codex's tool takes free text, which only the Responses API carries as it is.
 		{Name: "functions.exec", Arguments: script},
 		{Name: "exec", Arguments: fmt.Sprintf(`{"input":%q}`, script)},
@@ -50,11 +52,16 @@ func readsNote(c *fake.Conversation) fake.Turn {
 	return fake.Turn{Text: fmt.Sprint("No tool that reads a file is among ", c.Tools)}
 }
 
+var sameAPIAsAnother = []string{"azure", "deepseek", "compatible", "haiku"}
+
 func TestCodingAgentsDoAToolRoundOnEveryProvider(t *testing.T) {
 	needIsolation(t)
 	t.Parallel()
 	for agent := range codingAgents {
 		for provider := range providers {
+			if agent == "gemini" && slices.Contains(sameAPIAsAnother, provider) { // It takes seconds to start.
+				continue
+			}
 			t.Run(agent+"/"+provider, func(t *testing.T) {
 				t.Parallel()
 				wantToolRound(t, agent, serve(t, provider, readsNote, ""))

@@ -80,6 +80,10 @@ var examples = []struct {
 		"python/pydantic_agent.py", "openai responses anthropic gemini", forecastsInTurn,
 		"Forecast(summary='Sunny in Paris. Sunny in Zürich.', umbrella=False)", "Forecast(summary='demo'",
 	},
+	// gemini_test.go runs these on every provider.
+	{script: "python/google_genai.py", wantInDemo: "Sunny in demo."},
+	{script: "python/langchain_gemini.py", wantInDemo: "Forecast(summary='demo'"},
+	{script: "node/google_genai.js", wantInDemo: "Sunny in demo."},
 }
 
 func TestExamplesFinishTheirToolRoundsOnOtherProviders(t *testing.T) {
@@ -167,5 +171,6 @@ func runExample(t *testing.T, g *harness.Gateway, script string, args ...string)
 	return run(t, examplesDir, []string{
 		"OPENAI_BASE_URL=" + g.URL + "/v1", "OPENAI_API_KEY=" + clientKey,
 		"ANTHROPIC_BASE_URL=" + g.URL + "/v1", "ANTHROPIC_API_KEY=" + clientKey,
+		"GOOGLE_GEMINI_BASE_URL=" + g.URL, "GEMINI_API_KEY=" + clientKey,
 	}, interpreter, append([]string{script}, args...)...)
 }

@@ -26,6 +26,7 @@ keys: [{name: client, key: ` + clientKey + `, tools: ["*"]}]
 aliases:
   - {name: "claude-*", to: auto}
   - {name: "gpt-*", to: auto}
+  - {name: "gemini-*", to: auto}
 `
 )
 
