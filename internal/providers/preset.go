@@ -86,6 +86,7 @@ type filler struct {
 
 func (f *filler) fill(modelsChoose bool) {
 	req, defaults := f.req, f.defaults
+	f.api = f.endpoint.APIFor(req).Name()
 	f.reasoning()
 	f.api = f.endpoint.APIFor(req).Name() // That depends on the reasoning.
 	f.thinkingSwitch()
