@@ -27,6 +27,9 @@ var matrixModels = []struct {
 	{"anthropic-budget", "anthropic", "upstream_model: claude-haiku-4-5", fake.Anthropic, true},
 	{"anthropic-bound", "anthropic", "upstream_model: claude-sonnet-5-5", fake.AnthropicBinding, true},
 	{"gemini", "gemini", "upstream_model: gemini-3.8-flash", fake.Gemini, true},
+	{"bedrock-messages", "bedrock, region: us-east-1", "upstream_model: 'us.anthropic.claude-haiku-4-5-20251001-v1:0'", fake.Bedrock, true},
+	{"bedrock-converse", "bedrock, region: us-east-1", "upstream_model: 'us.anthropic.claude-haiku-4-5-20251001-v1:0', api: converse", fake.Bedrock, true},
+	{"bedrock-nova", "bedrock, region: us-east-1", "upstream_model: 'us.amazon.nova-2-lite-v1:0', api: converse", fake.Bedrock, true},
 }
 
 // serveMatrix starts a gateway with all of matrixModels, behind which one model answers.
@@ -120,23 +123,29 @@ func eachClient(t *testing.T, name string, test func(t *testing.T, dialect strin
 func TestEveryDialectHoldsAToolConversationWithEveryProvider(t *testing.T) {
 	t.Parallel()
 	g, _ := serveMatrix(t, "", errandRunner)
-	var all []sdkTurn
+	all := map[fake.Usage][]sdkTurn{}
 	for _, m := range matrixModels {
+		counted := fake.DefaultUsage
+		if strings.Contains(m.settings, "api: converse") { // It does not count reasoning apart.
+			counted.Reasoning = 0
+		}
 		eachClient(t, m.name, func(t *testing.T, dialect string, stream bool) {
 			got, want, turns := runErrands(t, g, dialect, stream, func(int) string { return m.name })
-			if all = append(all, turns...); !m.keeper {
+			if all[counted] = append(all[counted], turns...); !m.keeper {
 				want.Thoughts = nil
 			}
 			if got != told(want) {
 				t.Errorf("the model had\n%swant\n%s", got, told(want))
 			}
-			if usage := turns[0].usage; usage != fake.DefaultUsage {
+			if usage := turns[0].usage; usage != counted {
 				t.Errorf("the client's usage is %+v", usage)
 			}
 		})
 	}
-	for _, turn := range all {
-		g.Record(turn.header).Want(200, "prompt_tokens", "100", "cached_tokens", "40", "completion_tokens", "20", "reasoning_tokens", "5", "estimated", "false")
+	for counted, turns := range all {
+		for _, turn := range turns {
+			g.Record(turn.header).Want(200, "prompt_tokens", "100", "cached_tokens", "40", "completion_tokens", "20", "reasoning_tokens", strconv.Itoa(counted.Reasoning), "estimated", "false")
+		}
 	}
 }
 

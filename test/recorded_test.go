@@ -18,7 +18,7 @@ type recorded struct {
 	usage        fake.Usage
 	// failure is an error inside a 200.
 	failure string
-	// inCall says that the open block of an Anthropic stream is a call for the client.
+	// inCall says that the open block of a stream is a call for the client.
 	inCall bool
 	whole  bool
 }
@@ -29,6 +29,9 @@ var recordedReaders = map[string]func(*recorded, gjson.Result){
 	"openai-responses":   (*recorded).readResponses,
 	"anthropic-messages": (*recorded).readMessages,
 	"gemini-generate":    (*recorded).readGemini,
+
+	"bedrock-converse":      (*recorded).readConverse,
+	"bedrock-invoke-claude": (*recorded).readMessages,
 }
 
 var sseData = regexp.MustCompile(`(?m)^data: ?(\{.*)$`)
@@ -37,6 +40,9 @@ var sseData = regexp.MustCompile(`(?m)^data: ?(\{.*)$`)
 func recordedFrames(body string) (frames []gjson.Result) {
 	if gjson.Valid(body) {
 		return gjson.Parse(body).Array()
+	}
+	if strings.HasPrefix(body, "\x00") {
+		return awsPayloads([]byte(body))
 	}
 	for _, match := range sseData.FindAllStringSubmatch(body, -1) {
 		frames = append(frames, gjson.Parse(match[1]))

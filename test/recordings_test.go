@@ -67,6 +67,8 @@ func (r *recording) settings() (kind, model string) {
 	}
 	model = fmt.Sprintf("upstream_model: %q", cmp.Or(name, "local"))
 	switch {
+	case r.provider == "bedrock":
+		return "bedrock, region: us-east-1", r.bedrockSettings()
 	case r.api == "anthropic-messages" || r.api == "gemini-generate":
 		kind, _, _ = strings.Cut(r.api, "-")
 		return kind, model
@@ -88,7 +90,7 @@ func (r *recording) dialects() []string {
 }
 
 func (r *recording) streams() bool {
-	return r.request.Get("stream").Bool() || strings.Contains(r.path, ":stream")
+	return r.request.Get("stream").Bool() || strings.Contains(r.path, ":stream") || strings.HasSuffix(r.path, "-stream")
 }
 
 func (r *recording) answer() harness.Answer {
@@ -120,7 +122,10 @@ func serveRecordings(t *testing.T, all []*recording) (*harness.Gateway, *harness
 
 func TestRecordedRepliesReachEveryStockClient(t *testing.T) {
 	t.Parallel()
-	all := loadRecordings(t)
+	replayAll(t, loadRecordings(t))
+}
+
+func replayAll(t *testing.T, all []*recording) {
 	g, up := serveRecordings(t, all)
 	// The ledger is read last, so that the test waits for it only once.
 	billed, wrong := map[*recording][]http.Header{}, map[*recording]bool{}

@@ -82,7 +82,7 @@ func readExtraBody(w *rawjson.Writer, n *node, written rawjson.Value) (mostToken
 			field.advise(reservedFields[name], "cannot be set in extra_body")
 		case slices.Contains(capFields, name):
 			mostTokens = max(mostTokens, readTokens(field.required("a number of tokens")))
-		case name == "generationconfig" && member.Kind() == rawjson.Object: // Gemini's settings are one level down.
+		case (name == "generationconfig" || name == "inferenceconfig") && member.Kind() == rawjson.Object: // Gemini's and Converse's settings are one level down.
 			mostTokens = max(mostTokens, readExtraBody(w.Key(string(key)), field, member))
 		default:
 			w.Member(key, member)

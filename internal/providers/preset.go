@@ -151,8 +151,9 @@ func (f *filler) reasoning() {
 		return
 	}
 	// Thinking would cost the client its forced call, or the start that it gave the reply.
-	barsChoice := f.api == chat.Messages && traits.Thinking == chat.BudgetThinking || traits.Thinking == chat.ToggleThinking
-	prefills := f.api == chat.Messages && len(req.Messages) > 0 && req.Messages[len(req.Messages)-1].Role == chat.Assistant
+	claude := f.api == chat.Messages || f.api == chat.Converse && f.endpoint.Maker == "anthropic"
+	barsChoice := claude && traits.Thinking == chat.BudgetThinking || traits.Thinking == chat.ToggleThinking
+	prefills := claude && len(req.Messages) > 0 && req.Messages[len(req.Messages)-1].Role == chat.Assistant
 	if wanted.On() && (barsChoice && req.Choice.Forced() || prefills) {
 		f.notes.Note("thinking", "disabled")
 		return

@@ -50,7 +50,9 @@ func (c *converseRequest) refuseIf(wrong bool, format string, args ...any) {
 	}
 }
 
-func (c *converseRequest) only(v gjson.Result, fields string) { c.fault = cmp.Or(c.fault, onlyFields(v, fields)) }
+func (c *converseRequest) only(v gjson.Result, fields string) {
+	c.fault = cmp.Or(c.fault, onlyFields(v, fields))
+}
 
 func raw(v gjson.Result) json.RawMessage { return json.RawMessage(cmp.Or(v.Raw, "null")) }
 
