@@ -16,7 +16,7 @@ providers: [{name: aws, type: bedrock, region: us-east-1, base_url: %q, api_key:
 models:
   - {name: claude, provider: aws, upstream_model: us.anthropic.claude-sonnet-4-6}
   - {name: claude-converse, provider: aws, upstream_model: us.anthropic.claude-sonnet-4-6, api: converse}
-  - {name: profile, provider: aws, upstream_model: "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/a1", like: claude-haiku-4-5, api: converse}
+  - {name: profile, provider: aws, upstream_model: "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/a1", like: "amazon.nova-pro-v1:0"}
   - {name: nova, provider: aws, upstream_model: "us.amazon.nova-pro-v1:0"}
   - {name: titan, provider: aws, upstream_model: "amazon.titan-embed-text-v2:0"}
   - {name: cohere, provider: aws, upstream_model: "us.cohere.embed-v4:0"}
@@ -42,6 +42,16 @@ func TestBedrockCallsEachModelAtItsOwnPath(t *testing.T) {
 		if got := lastSeen(up).URL.EscapedPath(); got != "/model/"+c.path {
 			t.Errorf("%s is called at %s", c.model, got)
 		}
+	}
+}
+
+func TestBedrockTakesSignedCallsToAnARN(t *testing.T) {
+	t.Parallel()
+	up := harness.NewUpstream(t, fake.NewSTS(t, "us-east-1", "").Guard(fake.Bedrock(fake.Says("Hello"))))
+	keys := fmt.Sprintf("aws: {access_key_id: %s, secret_access_key: %s}", fake.AccessKeyID, fake.SecretAccessKey)
+	g := harness.Start(t, strings.Replace(bedrockConfig, "api_key: "+fake.APIKey, keys, 1), up.URL)
+	for _, model := range []string{"claude", "nova", "profile"} {
+		g.Chat(question(model, "Hi", "")).Want(200, "choices.0.message.content", "Hello")
 	}
 }
 

@@ -208,7 +208,7 @@ func TestEverySettingReachesEveryProviderOrIsNamed(t *testing.T) {
 			"input":[{"role":"user","content":[{"type":"input_file",` + pdf + `}]}]`,
 	}
 	// Each setting's pattern, in the upstream's body or in the adjustments.
-	settings := []string{`"temperature":0|temperature=`, `HALT|stop=`, `:777`, `:"(?i:required|any)"|tool_choice=`, `why\\?":.*answer\\?":`, `JVBERi0x`}
+	settings := []string{`"temperature":0|temperature=`, `HALT|stop=`, `:777`, `:"(?i:required|any)"|"any":\{|tool_choice=`, `why\\?":.*answer\\?":`, `JVBERi0x`}
 	g, upstreams := serveMatrix(t, "", fake.Says(`{"why":"a","answer":"b"}`))
 	for _, m := range matrixModels {
 		for path, request := range requests {

@@ -150,6 +150,16 @@ quirks:
        no_forced_choice: true, replays_reasoning: true}
   - {vendors: [deepseek], match: ^deepseek-chat$, set: {thinks_by_default: false}}
 
+  - vendors: &bedrock [amazon-bedrock]
+    match: \b(amazon\.(nova|titan)|meta\.|cohere\.|ai21\.|writer\.|deepseek\.r1|mistral\.(pixtral|mixtral|mistral-(7b|small|large-24)))
+    set: {no_schema: true}
+  - {vendors: *bedrock, match: '\b(meta\.|cohere\.|ai21\.|writer\.|mistral\.pixtral)', set: {no_forced_choice: true}}
+  - {vendors: *bedrock, match: '\b(meta|mistral)\.', set: {no_user_after_tool: true}}
+  - {vendors: *bedrock, match: '\bamazon\.nova-', set: {min_cache_tokens: 1024}}
+  # At high, Nova refuses sampling and an output cap.
+  - {vendors: *bedrock, match: '\bamazon\.nova-2-(lite|pro)', set: {thinking: effort, efforts: [low, medium]}}
+  - {vendors: *bedrock, match: '\bopenai\.gpt-oss', set: {thinking: effort, efforts: [low, medium, high], thinks_by_default: true}}
+
   - {match: embed, set: {no_embeddings: false}}
   - {match: '^voxtral-|^gemini-.*(image|tts|transcribe)', set: {mode: any}}
   - match: (^|/)(distil-)?whisper-(1|large)|^(gpt|voxtral|grok)-(.*-)?(transcribe|whisper)

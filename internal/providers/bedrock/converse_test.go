@@ -30,6 +30,8 @@ func afterCall(members, more string) string {
 		{"role":"user","content":[{"type":"tool_result","tool_use_id":"a",` + members + `}` + more + `]}]`
 }
 
+const kind = "bedrock, region: us-east-1"
+
 // request reads members as a Messages request if they begin with a comma, and otherwise as one of Chat.
 func request(t *testing.T, members string) *chat.Request {
 	if members[0] == ',' {
@@ -71,7 +73,7 @@ func TestConverseRequests(t *testing.T) {
 		{"no other model gets that", nova, redacted, "messages.1.content", `[{"text":"A"}]`, "thinking=dropped"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			call := wiretest.Prepare(t, bedrock.Converse, request(t, c.members), wiretest.Deployment(t, "bedrock", c.model))
+			call := wiretest.Prepare(t, bedrock.Converse, request(t, c.members), wiretest.Deployment(t, kind, c.model))
 			wiretest.WantJSON(t, call.Body.Bytes(), c.path, c.want)
 			if got := call.Notes.String(); got != c.notes {
 				t.Errorf("the notes are %q, want %q", got, c.notes)
@@ -83,7 +85,7 @@ func TestConverseRequests(t *testing.T) {
 func TestMediaThatBedrockCannotFetchIsRefusedByPlace(t *testing.T) {
 	for _, codec := range []*providers.Codec{bedrock.Converse, bedrock.Messages} {
 		req := request(t, fmt.Sprintf(`"messages":[{"role":"user","content":[{"type":"image_url","image_url":{"url":%q}}]}]`, "https://example.com/a.png"))
-		_, err := providers.Prepare(codec, req, wiretest.Deployment(t, "bedrock", claude))
+		_, err := providers.Prepare(codec, req, wiretest.Deployment(t, kind, claude))
 		if err == nil || err.Class != chat.Unsupported || !strings.HasPrefix(err.Error(), "messages[0] holds a URL") {
 			t.Errorf("%s gives %v", codec.API, err)
 		}

@@ -12,7 +12,7 @@ import (
 )
 
 func play(t *testing.T, model string, answer harness.Answer) *wiretest.Outcome {
-	return wiretest.Play(t, wiretest.Prepare(t, bedrock.Converse, request(t, hi), wiretest.Deployment(t, "bedrock", model)), answer)
+	return wiretest.Play(t, wiretest.Prepare(t, bedrock.Converse, request(t, hi), wiretest.Deployment(t, kind, model)), answer)
 }
 
 // events streams frames that are each written as a name, a space and the payload.
