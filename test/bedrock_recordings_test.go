@@ -16,9 +16,10 @@ import (
 	"drover/test/testservers"
 )
 
-// loadBedrockRecordings returns those of the APIs that match a pattern.
-func loadBedrockRecordings(t *testing.T, apis string) (all []*recording) {
+// loadCloudRecordings returns those of the APIs that match a pattern.
+func loadCloudRecordings(t *testing.T, apis string) (all []*recording) {
 	t.Helper()
+	cloud, _, _ := strings.Cut(apis, "-")
 	files, _ := filepath.Glob(testservers.Shared(t, "wire/more") + "/" + apis + "/*.json")
 	if len(files) == 0 {
 		t.Fatal("there are no recordings of", apis)
@@ -31,7 +32,7 @@ func loadBedrockRecordings(t *testing.T, apis string) (all []*recording) {
 		get := gjson.ParseBytes(data).Get
 		frames, _ := base64.StdEncoding.DecodeString(get("response.body_base64").Str)
 		all = append(all, &recording{
-			name: get("api").Str + "/" + strings.TrimSuffix(filepath.Base(file), ".json"), api: get("api").Str, provider: "bedrock", path: get("request.path").Str,
+			name: get("api").Str + "/" + strings.TrimSuffix(filepath.Base(file), ".json"), api: get("api").Str, provider: cloud, path: get("request.path").Str,
 			request: get("request.body"), response: get("response"), status: int(get("response.status").Int()), body: get("response.body").Str + string(frames),
 		})
 	}
@@ -84,12 +85,12 @@ func (r *recorded) readConverse(frame gjson.Result) {
 
 func TestRecordedBedrockRepliesReachEveryStockClient(t *testing.T) {
 	t.Parallel()
-	replayAll(t, append(loadBedrockRecordings(t, "bedrock-converse"), loadBedrockRecordings(t, "bedrock-invoke-claude")...))
+	replayAll(t, append(loadCloudRecordings(t, "bedrock-converse"), loadCloudRecordings(t, "bedrock-invoke-claude")...))
 }
 
 func TestRecordedBedrockEmbeddingsReachTheClient(t *testing.T) {
 	t.Parallel()
-	all := loadBedrockRecordings(t, "bedrock-embeddings")
+	all := loadCloudRecordings(t, "bedrock-embeddings")
 	g, up := serveRecordings(t, all)
 	for i, r := range all {
 		t.Run(r.name, func(t *testing.T) {

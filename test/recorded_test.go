@@ -30,6 +30,8 @@ var recordedReaders = map[string]func(*recorded, gjson.Result){
 	"anthropic-messages": (*recorded).readMessages,
 	"gemini-generate":    (*recorded).readGemini,
 
+	"vertex-gemini":         (*recorded).readGemini,
+	"vertex-claude":         (*recorded).readMessages,
 	"bedrock-converse":      (*recorded).readConverse,
 	"bedrock-invoke-claude": (*recorded).readMessages,
 }
@@ -54,7 +56,7 @@ func readRecorded(api, body string) *recorded {
 	r := &recorded{finish: "stop", whole: gjson.Valid(body)}
 	for _, frame := range recordedFrames(body) {
 		recordedReaders[api](r, frame)
-		if r.failure = frame.Get("error.message").Str; r.failure != "" {
+		if r.failure = cmp.Or(r.failure, frame.Get("error.message").Str); r.failure != "" {
 			break
 		}
 	}
@@ -195,6 +197,8 @@ func (r *recorded) readGemini(frame gjson.Result) {
 	switch reason := frame.Get("candidates.0.finishReason").Str; {
 	case reason == "MAX_TOKENS":
 		r.finish = "length"
+	case reason == "UNEXPECTED_TOOL_CALL":
+		r.failure = frame.Get("candidates.0.finishMessage").Str
 	case reason == "SAFETY" || frame.Get("promptFeedback.blockReason").Exists():
 		r.finish = "content_filter"
 	}

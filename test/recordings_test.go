@@ -67,6 +67,8 @@ func (r *recording) settings() (kind, model string) {
 	}
 	model = fmt.Sprintf("upstream_model: %q", cmp.Or(name, "local"))
 	switch {
+	case r.provider == "vertex":
+		return "vertex, project: acme", model
 	case r.provider == "bedrock":
 		return "bedrock, region: us-east-1", r.bedrockSettings()
 	case r.api == "anthropic-messages" || r.api == "gemini-generate":

@@ -59,7 +59,7 @@ func TestToolNamesThatAProviderRefusesComeBackAsTheClientsOwn(t *testing.T) {
 		client.say("go")
 		for _, stream := range []bool{false, true} {
 			turn := mustNext(t, client, m.name, stream)
-			if renamed := strings.Contains(turn.header.Get("X-Gateway-Adjusted"), "=renamed"); turn.calls[0].Name != long+"b" || !renamed && m.kind != "anthropic" {
+			if renamed := strings.Contains(turn.header.Get("X-Gateway-Adjusted"), "=renamed"); turn.calls[0].Name != long+"b" || !renamed && !strings.Contains(m.settings, "claude") {
 				t.Errorf("%s: the call is %v, adjusted: %s", m.name, turn.calls, turn.header.Get("X-Gateway-Adjusted"))
 			}
 			client.answer(turn.calls[0], "done")

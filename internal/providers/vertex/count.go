@@ -26,7 +26,7 @@ func encodeCount(call *providers.Call) (providers.Decoder, *chat.Error) {
 		return nil, chat.Cannot(call.Request.HistoryField(), "cannot be counted: %v", err)
 	}
 	w := new(rawjson.Writer).Object()
-	for _, name := range []string{"contents", "systemInstruction", "system_instruction", "tools"} {
+	for _, name := range []string{"contents", "systemInstruction", "tools"} {
 		w.Optional(name, whole.Get(name))
 	}
 	call.Body.Reset().Raw(w.EndObject().Bytes())

@@ -29,9 +29,13 @@ func embedsContent(model string) bool {
 	return strings.Contains(model, "gemini") && model != "gemini-embedding-001" || strings.Contains(model, "maas")
 }
 
+// instanceOptions gives predict's names for what a client of Gemini's says of a text.
+var instanceOptions = map[string]string{"taskType": "task_type", "title": "title"}
+
 func encodeEmbeddings(call *providers.Call) (providers.Decoder, *chat.Error) {
 	req, model := call.Request, call.Endpoint.UpstreamModel
 	clear(call.Header)
+	call.SentOptions = true
 	for _, field := range req.Native {
 		call.Notes.Note(field.Name, "dropped")
 	}
@@ -41,19 +45,29 @@ func encodeEmbeddings(call *providers.Call) (providers.Decoder, *chat.Error) {
 		}
 	}
 	method, settings := ":predict", "parameters"
+	var options rawjson.Value
 	w := call.Body.Object()
 	if embedsContent(model) {
 		method, settings = ":embedContent", "embedContentConfig"
 		w.Key("content").Object().Key("parts").Array().Object().Key("text").Text(req.Inputs[0].Text).EndObject().EndArray().EndObject()
+		options = req.Inputs[0].Options
 	} else {
 		w.Key("instances").Array()
 		for _, input := range req.Inputs {
-			w.Object().Key("content").Text(input.Text).EndObject()
+			w.Object().Key("content").Text(input.Text)
+			for key, v := range input.Options.Members() {
+				if name, taken := instanceOptions[key.String()]; taken {
+					w.Optional(name, v)
+				} else {
+					call.Drop(key.String(), v)
+				}
+			}
+			w.EndObject()
 		}
 		w.EndArray()
 	}
-	if dimensions := req.Source.Get("dimensions"); dimensions.IsSet() {
-		w.Key(settings).Object().Key("outputDimensionality").Value(dimensions).EndObject()
+	if dimensions := req.Source.Get("dimensions"); dimensions.IsSet() || options.IsSet() {
+		w.Key(settings).Object().Optional("outputDimensionality", dimensions).MembersOf(options).EndObject()
 	}
 	w.EndObject()
 	call.Path, call.Query = "/models/"+url.PathEscape(model)+method, ""

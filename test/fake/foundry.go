@@ -1,0 +1,20 @@
+package fake
+
+import (
+	"net/http"
+	"strings"
+
+	"drover/test/harness"
+)
+
+// Foundry serves Claude as an Azure resource does, under /anthropic.
+func Foundry(model Model) harness.Answer {
+	return func(w http.ResponseWriter, seen *harness.Seen) {
+		path, found := strings.CutPrefix(seen.URL.Path, "/anthropic")
+		if !found || seen.URL.Query().Has("api-version") {
+			chatError(404, "404", "Resource not found")(w, seen)
+			return
+		}
+		asIf(Anthropic(model), path, seen.Text, "X-Api-Key", seen.Header.Get("Api-Key"))(w, seen)
+	}
+}
