@@ -7,8 +7,8 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"os/user"
 
-	"github.com/go-chi/chi/v5"
 	"github.com/spf13/cobra"
 	"github.com/tidwall/gjson"
 
@@ -46,8 +46,7 @@ func adminOf(cmd *cobra.Command, load func() (*config.Config, error)) adminCall 
 		if err != nil {
 			return nil, err
 		}
-		routes := chi.NewRouter()
-		admin.API{Ledger: ledger.Reader(db), Evidence: evidence.New(db), Access: store, Log: slog.Default(), TeamsUnknown: !cmd.Flags().Changed("config")}.Routes(routes)
+		routes := admin.API{Ledger: ledger.Reader(db), Evidence: evidence.New(db), Access: store, Log: slog.Default(), TeamsUnknown: !cmd.Flags().Changed("config")}.As(commandLine())
 		hadKeys := store.Snapshot().HadKeys()
 		reply, err := callHandler(routes, method, target, body)
 		if !hadKeys && store.Snapshot().HadKeys() && !db.Shared {
@@ -55,6 +54,15 @@ func adminOf(cmd *cobra.Command, load func() (*config.Config, error)) adminCall 
 		}
 		return reply, err
 	}
+}
+
+// commandLine is whoever runs a command. They can write to the database, so no role could hold them back.
+func commandLine() access.Admin {
+	who := access.Admin{Name: "cli", Role: config.RoleAdmin}
+	if account, err := user.Current(); err == nil { // A container's user may have no name.
+		who.Name += ":" + account.Username
+	}
+	return who
 }
 
 func callHandler(handler http.Handler, method, target string, body any) ([]byte, error) {

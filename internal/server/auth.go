@@ -119,6 +119,6 @@ func (s *Server) adminOnly(next http.Handler) http.Handler {
 			respond.Error(w, s.badKey(r, "this route needs the admin key"))
 			return
 		}
-		next.ServeHTTP(w, r)
+		next.ServeHTTP(w, r.WithContext(access.WithAdmin(r.Context(), access.Admin{Name: "admin_key", Role: config.RoleAdmin})))
 	})
 }

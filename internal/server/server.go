@@ -104,7 +104,7 @@ func (s *Server) Handler() http.Handler {
 
 	r.Get(console.Path, console.Serve)
 	r.Get(console.Path+"/*", console.Serve)
-	r.With(s.adminOnly).Get("/metrics", s.Telemetry.Handler().ServeHTTP)
+	r.With(s.adminOnly, admin.Overseers.Only).Get("/metrics", s.Telemetry.Handler().ServeHTTP)
 	r.With(s.adminOnly).Route("/admin", s.Admin.Routes)
 	return r
 }

@@ -12,7 +12,11 @@ type Filter struct {
 	From, To time.Time
 	// Labels holds the values that a request must have.
 	Labels map[Dimension]string
+	Teams  Teams
 }
+
+// Teams confines a read to the requests that were made in some teams. Nil is no bound, and empty selects nothing.
+type Teams []string
 
 // conditions builds a WHERE clause, keeping values out of its text.
 type conditions struct {
@@ -22,14 +26,53 @@ type conditions struct {
 
 // add requires a term, in which ? stands for value.
 func (c *conditions) add(term string, value any) {
-	c.args = append(c.args, value)
-	c.terms = append(c.terms, strings.ReplaceAll(term, "?", "$"+strconv.Itoa(len(c.args))))
+	c.terms = append(c.terms, c.bind(term, value))
 }
 
-// addLabel requires a label of a row of requests, by the one exact search for a substring that both databases have.
-func (c *conditions) addLabel(name Dimension, value string) {
-	c.add("replace(labels, ?, '') <> labels", labelLine(name, value))
+// bind returns a term with value in the place of ?.
+func (c *conditions) bind(term string, value any) string {
+	c.args = append(c.args, value)
+	return strings.ReplaceAll(term, "?", "$"+strconv.Itoa(len(c.args)))
 }
+
+// hasLabel finds a label in a row of requests, by the one exact search for a substring that both databases have.
+const hasLabel = "replace(labels, ?, '') <> labels"
+
+func (c *conditions) addLabel(name Dimension, value string) { c.add(hasLabel, labelLine(name, value)) }
+
+// addTeams confines rows of requests.
+func (c *conditions) addTeams(teams Teams) {
+	if teams != nil {
+		c.terms = append(c.terms, c.anyTeam(teams, hasLabel, teamLine))
+	}
+}
+
+// addTeamsOfTotals confines rows of totals.
+func (c *conditions) addTeamsOfTotals(teams Teams) {
+	if teams != nil {
+		c.terms = append(c.terms, c.anyTeam(teams, "team = ?", cleanLabel))
+	}
+}
+
+// addTeamsOfRuns confines runs. One whose key changed teams on the way sums another team's spend too, and is left out.
+func (c *conditions) addTeamsOfRuns(teams Teams) {
+	if teams != nil {
+		const some = "EXISTS (SELECT 1 FROM requests WHERE run_id = runs.id AND "
+		inTeams := c.anyTeam(teams, hasLabel, teamLine)
+		c.terms = append(c.terms, some+inTeams+")", "NOT "+some+"NOT "+inTeams+")")
+	}
+}
+
+// anyTeam returns a term that holds if term does for one of the teams, as stored writes it.
+func (c *conditions) anyTeam(teams Teams, term string, stored func(team string) string) string {
+	terms := []string{"FALSE"}
+	for _, team := range teams {
+		terms = append(terms, c.bind(term, stored(team)))
+	}
+	return "(" + strings.Join(terms, " OR ") + ")"
+}
+
+func teamLine(team string) string { return labelLine(Team, team) }
 
 func (c *conditions) clause() string {
 	if len(c.terms) == 0 {

@@ -113,7 +113,7 @@ func (l *Ledger) SpentByPeriod(ctx context.Context, account billing.Account) (ma
 func reportQuery(by []Dimension, f Filter) (string, []any) {
 	uses := func(d Dimension) bool {
 		_, filtered := f.Labels[d]
-		return filtered || slices.Contains(by, d)
+		return filtered || d == Team && f.Teams != nil || slices.Contains(by, d)
 	}
 	from, to := f.From.Truncate(time.Hour).Unix(), f.To.Add(time.Hour-1).Truncate(time.Hour).Unix()
 	hourly := uses(Hour) || from%daySeconds != 0 || to%daySeconds != 0
@@ -139,6 +139,7 @@ func reportQuery(by []Dimension, f Filter) (string, []any) {
 	for name, value := range f.Labels {
 		where.add(name.column()+" = ?", cleanLabel(value))
 	}
+	where.addTeamsOfTotals(f.Teams)
 
 	var columns []string
 	var groupBy string

@@ -36,7 +36,15 @@ type Page struct {
 
 // Request returns one record's JSON, or a 404.
 func (l *Ledger) Request(ctx context.Context, id string) (json.RawMessage, error) {
-	_, record, err := scanRecord(l.db.QueryRowContext(ctx, selectRecords+" WHERE id = $1", cleanLabel(id)))
+	return l.RequestIn(ctx, nil, id)
+}
+
+// RequestIn is Request among the records of some teams.
+func (l *Ledger) RequestIn(ctx context.Context, teams Teams, id string) (json.RawMessage, error) {
+	var where conditions
+	where.add("id = ?", cleanLabel(id))
+	where.addTeams(teams)
+	_, record, err := scanRecord(l.db.QueryRowContext(ctx, selectRecords+where.clause(), where.args...))
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, notFound(id)
 	}
@@ -96,5 +104,6 @@ func (s Search) conditions() (where conditions) {
 	for name, value := range s.Labels {
 		where.addLabel(name, value)
 	}
+	where.addTeams(s.Teams)
 	return where
 }

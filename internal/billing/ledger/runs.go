@@ -42,6 +42,7 @@ type RunSearch struct {
 	// Name is a session id or a run's own.
 	Name, Key, Task string
 	From, To        time.Time
+	Teams           Teams
 	// Cursor is the previous page's Next.
 	Cursor string
 	// Limit is the most runs to return, and at least 1.
@@ -76,8 +77,13 @@ func (l *Ledger) Runs(ctx context.Context, s RunSearch) (RunPage, error) {
 
 // Run returns the newest run with a session id or its own, under a key if one is given. If there is none, that is a 404.
 func (l *Ledger) Run(ctx context.Context, key, name string) (Run, error) {
+	return l.RunIn(ctx, nil, key, name)
+}
+
+// RunIn is Run among the runs of some teams.
+func (l *Ledger) RunIn(ctx context.Context, teams Teams, key, name string) (Run, error) {
 	var run Run
-	query, args := RunSearch{Name: name, Key: key}.query(1)
+	query, args := RunSearch{Name: name, Key: key, Teams: teams}.query(1)
 	err := database.Each(ctx, l.db, query, args, func(rows *sql.Rows) (err error) {
 		run, err = ScanRun(rows)
 		return err
@@ -103,6 +109,7 @@ func (s RunSearch) query(limit int) (string, []any) {
 	if !s.To.IsZero() {
 		where.add("id < ?", firstRunID(s.To))
 	}
+	where.addTeamsOfRuns(s.Teams)
 	return "SELECT " + RunColumns + " FROM runs" + where.clause() + " ORDER BY id DESC LIMIT " + strconv.Itoa(limit), where.args
 }
 

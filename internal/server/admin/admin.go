@@ -1,4 +1,4 @@
-// Package admin serves every route under /admin. Whoever mounts it checks the admin key.
+// Package admin serves every route under /admin. Whoever mounts it authenticates the caller.
 package admin
 
 import (
@@ -7,8 +7,6 @@ import (
 	"log/slog"
 	"net/http"
 	"time"
-
-	"github.com/go-chi/chi/v5"
 
 	"drover/internal/access"
 	"drover/internal/billing/ledger"
@@ -39,30 +37,6 @@ type API struct {
 	Reload func() error
 	// TakesAnyKey reports whether clients need no key under a snapshot.
 	TakesAnyKey func(*access.Snapshot) bool
-}
-
-// Routes adds the routes to r.
-func (a API) Routes(r chi.Router) {
-	r.Get("/usage", a.handle(a.usage))
-	r.Get("/requests", a.handle(a.listRequests))
-	r.Get("/requests/{id}", a.handle(a.getRequest))
-	r.Get("/sessions", a.handle(a.listSessions))
-	r.Get("/sessions/*", a.handle(a.getSession))
-	r.Get("/routes", a.listRoutes)
-	r.Get("/routes/*", a.handle(a.getRoute))
-	r.Get("/keys", a.handle(a.listKeys))
-	r.Post("/keys", a.handle(a.createKey))
-	r.Get("/keys/{name}", a.handle(a.getKey))
-	r.Patch("/keys/{name}", a.handle(a.updateKey))
-	r.Delete("/keys/{name}", a.handle(a.deleteKey))
-	r.Post("/keys/{name}/rotate", a.handle(a.rotateKey))
-
-	r.Get("/limits", a.listLimits)
-	r.Get("/outline", a.outline)
-	r.Get("/tools", a.toolStatuses)
-	r.Delete("/tools/{tool}/cache", a.clearToolCache)
-	r.Post("/reload", a.reload)
-	r.Get("/profile/{name}", profile)
 }
 
 func (a API) reload(w http.ResponseWriter, _ *http.Request) {

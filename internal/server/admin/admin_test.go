@@ -38,7 +38,7 @@ func start(t *testing.T, records ...billing.Record) *fixture {
 	f.Log = slog.Default()
 	f.Access, err = access.Open(t.Context(), db, cfg, f.Log)
 	f.succeed(err)
-	f.router.Route("/admin", f.Routes)
+	f.router.Mount("/admin", f.As(access.Admin{Name: "tester", Role: config.RoleAdmin}))
 	for _, r := range records {
 		r.ID = ledger.NewID()
 		f.succeed(f.Ledger.Append(&r))

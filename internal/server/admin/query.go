@@ -17,9 +17,9 @@ var dimensions = append(ledger.Labels[:], ledger.Day, ledger.Hour)
 
 // readQuery reads the filter that reports and searches share, and returns the
 // route's own parameters too. It refuses any other, since a misspelt filter
-// would pass everyone's figures for one key's.
+// would pass everyone's figures for one key's. The filter keeps to the caller's teams.
 func readQuery(r *http.Request, own ...string) (ledger.Filter, url.Values, error) {
-	filter := ledger.Filter{Labels: map[ledger.Dimension]string{}}
+	filter := ledger.Filter{Labels: map[ledger.Dimension]string{}, Teams: visibleTeams(r)}
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
 		return filter, nil, chat.Invalid("", "the query cannot be read: %v", err)

@@ -40,7 +40,7 @@ func (a API) listRequests(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a API) getRequest(w http.ResponseWriter, r *http.Request) error {
-	record, err := a.Ledger.Request(r.Context(), chi.URLParam(r, "id"))
+	record, err := a.Ledger.RequestIn(r.Context(), visibleTeams(r), chi.URLParam(r, "id"))
 	if err != nil {
 		return err
 	}

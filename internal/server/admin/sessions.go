@@ -30,7 +30,7 @@ func (a API) listSessions(w http.ResponseWriter, r *http.Request) error {
 	}
 	page, err := a.Ledger.Runs(r.Context(), ledger.RunSearch{
 		Name: query.Get("id"), Key: filter.Labels[ledger.Key], Task: query.Get("task"),
-		From: filter.From, To: filter.To, Cursor: query.Get("cursor"), Limit: cmp.Or(limit, defaultPage),
+		From: filter.From, To: filter.To, Teams: filter.Teams, Cursor: query.Get("cursor"), Limit: cmp.Or(limit, defaultPage),
 	})
 	if err != nil {
 		return err
@@ -41,7 +41,7 @@ func (a API) listSessions(w http.ResponseWriter, r *http.Request) error {
 
 // getSession gives a run with its latest records, oldest first. The cursor leads to earlier ones.
 func (a API) getSession(w http.ResponseWriter, r *http.Request) error {
-	run, err := a.Ledger.Run(r.Context(), r.URL.Query().Get("key"), pathRest(r))
+	run, err := a.Ledger.RunIn(r.Context(), visibleTeams(r), r.URL.Query().Get("key"), pathRest(r))
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,46 @@
+package access
+
+import (
+	"context"
+	"slices"
+
+	"drover/internal/config"
+)
+
+// Admin is an authenticated user of the admin API. The zero value may do nothing.
+type Admin struct {
+	// Name is the actor in the audit log.
+	Name string
+	Role config.Role
+	// Teams holds those that it manages as a team_admin. Roles add up, so a viewer may have some.
+	Teams []string
+}
+
+// Has reports whether it may use the routes of a role.
+func (a Admin) Has(role config.Role) bool {
+	return a.Role == role || role == config.RoleTeamAdmin && len(a.Teams) > 0
+}
+
+// SeesAll reports whether it may read what belongs to any team, or to none.
+func (a Admin) SeesAll() bool { return a.Role == config.RoleAdmin || a.Role == config.RoleViewer }
+
+// Sees reports whether it may read a team's keys, requests and spend. An empty name stands for no team.
+func (a Admin) Sees(team string) bool { return a.SeesAll() || a.Manages(team) }
+
+// Manages reports whether it may change a team's keys. An empty name stands for no team.
+func (a Admin) Manages(team string) bool {
+	return a.Role == config.RoleAdmin || slices.Contains(a.Teams, team)
+}
+
+type adminKey struct{}
+
+// WithAdmin returns a context in which an admin acts.
+func WithAdmin(ctx context.Context, admin Admin) context.Context {
+	return context.WithValue(ctx, adminKey{}, admin)
+}
+
+// AdminOf returns who acts in a context, such as an admin route's.
+func AdminOf(ctx context.Context) Admin {
+	admin, _ := ctx.Value(adminKey{}).(Admin)
+	return admin
+}
