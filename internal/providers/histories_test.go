@@ -13,12 +13,14 @@ import (
 	"drover/internal/chat"
 	"drover/internal/history"
 	"drover/internal/providers"
+	"drover/internal/providers/bedrock"
 	"drover/internal/rawjson"
 	"drover/internal/server/completions"
 	"drover/internal/server/dialect"
 	"drover/internal/server/messages"
 	"drover/internal/server/responses"
 	"drover/test/fake"
+	"drover/test/wiretest"
 )
 
 // client writes histories in one dialect. Its formats take JSON values.
@@ -106,7 +108,11 @@ func (u *upstream) prepare(t rapid.TB, c *client, stream bool, items ...string) 
 }
 
 func TestALongerHistoryIsValidAndNeverChangesTheEarlierBytes(t *testing.T) {
-	checkEach(t, func(t *rapid.T, u *upstream) {
+	all := upstreams(t)
+	for _, model := range []string{"us.anthropic.claude-sonnet-5-5", "us.meta.llama4-scout-17b-instruct-v1:0"} {
+		all = append(all, &upstream{bedrock.Converse, wiretest.Deployment(t, "bedrock, region: us-east-1", model), fake.Bedrock, "messages"})
+	}
+	checkAll(t, all, func(t *rapid.T, u *upstream) {
 		client := clients.Draw(t, "client")
 		items := []string{client.user("go")}
 		var earlierHistory, earlierRest string

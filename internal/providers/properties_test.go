@@ -50,7 +50,11 @@ func upstreams(t testing.TB) []*upstream {
 
 // checkEach checks a property for each codec.
 func checkEach(t *testing.T, property func(*rapid.T, *upstream)) {
-	for _, u := range upstreams(t) {
+	checkAll(t, upstreams(t), property)
+}
+
+func checkAll(t *testing.T, all []*upstream, property func(*rapid.T, *upstream)) {
+	for _, u := range all {
 		t.Run(string(u.codec.API), rapid.MakeCheck(func(t *rapid.T) { property(t, u) }))
 	}
 }
