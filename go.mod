@@ -54,7 +54,7 @@ require (
 	golang.org/x/net v0.62.0 // indirect
 )
 
-require github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.8.1
+require github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.8.1 // indirect
 
 require (
 	github.com/anthropics/anthropic-sdk-go/v2 v2.19.0

@@ -28,8 +28,11 @@ var invokeModel = (&anthropic.Host{
 	Framing:      EventStream,
 }).Codec()
 
-// Messages calls Claude by InvokeModel. CountTokens asks how many tokens such a call's prompt has.
-var Messages, CountTokens = wrapped(encodeMessages, Refusal), wrapped(encodeCount, refuseCount)
+// Messages calls Claude by InvokeModel.
+var Messages = wrapped(encodeMessages, Refusal)
+
+// CountTokens asks how many tokens such a call's prompt has.
+var CountTokens = wrapped(encodeCount, refuseCount)
 
 func wrapped(encode func(*providers.Call) (providers.Decoder, *chat.Error), refusal providers.Classifier) *providers.Codec {
 	codec := *invokeModel

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
+	"github.com/aws/smithy-go/eventstream"
 
 	"drover/internal/chat"
 	"drover/internal/providers"
