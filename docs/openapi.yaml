@@ -424,13 +424,14 @@ paths:
           in: query
           explode: false
           schema: {type: array, default: [model], items: {enum: [model, provider, tier, key, team, user, tag, prompt, route, task, day, hour]}}
-        - {name: format, in: query, schema: {enum: [json, csv], default: json}}
+        - {name: format, in: query, schema: {enum: [json, csv, xlsx], default: json}}
       responses:
         "200":
           description: Up to 100,000 rows, sorted by group.
           content:
             application/json: {schema: {type: object, properties: {data: {type: array, items: {$ref: "#/components/schemas/Usage"}}}}}
             text/csv: {schema: {type: string}}
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {schema: {type: string, format: binary}}
         default: *error
   /admin/requests:
     parameters: *filters
@@ -924,10 +925,16 @@ components:
         paused_for_ms: {type: number, description: What is left of a provider's Retry-After.}
         health:
           type: array
-          description: One for each of the provider's keys. One that has failed is unhealthy until a call succeeds.
+          description: One for each of the provider's keys. One that is set aside, or has failed three times in a row, is unhealthy until a call succeeds.
           items:
             type: object
-            properties: {healthy: {type: boolean}, cause: {type: string}, until: {type: string, format: date-time}}
+            properties:
+              healthy: {type: boolean}
+              called: {type: boolean, description: False until this replica has made an attempt.}
+              failures: {type: integer, description: Failed attempts since the last success.}
+              cause: {type: string}
+              until: {type: string, format: date-time}
+              silent_for_ms: {type: number, description: How long open calls have gone without an answer to any of them.}
 
     Usage:
       type: object
@@ -1013,6 +1020,8 @@ components:
           properties: {routing_usd: {type: number}, prompt_cache_usd: {type: number}, response_cache_usd: {type: number}}
         latency_ms: {type: number}
         first_token_ms: {type: number}
+        message: {type: string, description: "The error that the client was given, up to 512 bytes."}
+        remote: {type: string, description: The address of a caller whose key was refused.}
         feedback: {type: number}
         steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
         request_body: {type: string, description: Only under log.bodies.}
@@ -1126,10 +1135,10 @@ components:
       type: object
       required: [type, start_ms, duration_ms]
       properties:
-        type: {enum: [route, wait, retry, model, tool, cache_hit, invalid, repair, summary]}
+        type: {enum: [route, wait, skip, retry, model, tool, cache_hit, invalid, repair, summary]}
         start_ms: {type: number, description: From the request's arrival.}
         duration_ms: {type: number}
-        detail: {type: string, description: "A route's reason, a wait's cause or a failure's message."}
+        detail: {type: string, description: "A route's reason, the cause of a wait or a skip, or a failure's message."}
         prompt_tokens: {type: integer, description: Includes cached tokens and cache writes.}
         cached_tokens: {type: integer}
         cache_write_tokens: {type: integer}

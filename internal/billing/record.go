@@ -38,8 +38,11 @@ type Record struct {
 	// Status is the HTTP status, or the one that a failed stream would have had.
 	// 499 means that the client hung up.
 	Status int `json:"status"`
-	// Code is the error's code.
-	Code     string `json:"code,omitempty"`
+	// Code and Message are the error's.
+	Code    string `json:"code,omitempty"`
+	Message string `json:"message,omitempty"`
+	// Remote is the address of a caller whose key was refused. Only such a record has one, and it is in no report.
+	Remote   string `json:"remote,omitempty"`
 	Attempts int    `json:"attempts"`
 
 	chat.Usage
@@ -82,6 +85,7 @@ type StepKind string
 const (
 	RouteStep   StepKind = "route"
 	WaitStep    StepKind = "wait"
+	SkipStep    StepKind = "skip"
 	RetryStep   StepKind = "retry"
 	ModelStep   StepKind = "model"
 	ToolStep    StepKind = "tool"
@@ -106,7 +110,7 @@ type Step struct {
 
 	Tool   string `json:"tool,omitempty"`
 	Status int    `json:"status,omitempty"`
-	// Detail is a route's reason, a wait's cause or a failure's message.
+	// Detail is a route's reason, the cause of a wait or a skip, or a failure's message.
 	Detail string `json:"detail,omitempty"`
 
 	// Usage and Cost are set on steps that called a model.

@@ -27,6 +27,7 @@ func (a *attempts) admitNext(ctx context.Context) (*target, *ratelimit.Hold, err
 	}
 	// Mid-round only a ready fallback is worth having: the target that failed is soon due again.
 	midRound := slices.ContainsFunc(a.targets, func(t *target) bool { return t.tried && t.remains() })
+	a.noteBenched(untried[0], untried)
 	hold, err := a.admit(ctx, untried, !midRound)
 	refusal, isRefusal := errors.AsType[*ratelimit.Refusal](err)
 	switch {
@@ -39,6 +40,8 @@ func (a *attempts) admitNext(ctx context.Context) (*target, *ratelimit.Hold, err
 	case err != nil:
 		return nil, nil, err
 	}
+	a.noteLimited(untried, hold)
+	a.noteBenched(untried[hold.Index], untried)
 	return untried[hold.Index], hold, nil
 }
 
@@ -66,6 +69,13 @@ func (a *attempts) admit(ctx context.Context, targets []*target, mayWait bool) (
 		a.waited += hold.Waited
 		a.Bill.AddStep(billing.Step{Kind: billing.WaitStep, Model: targets[hold.Index].Model.Name, Detail: hold.WaitedFor}, start)
 		a.Telemetry.Waited(targets[hold.Index].Deployment, hold.Waited)
+	}
+	if unserved, ok := errors.AsType[*ratelimit.WaitError](err); ok {
+		step := billing.Step{Kind: billing.WaitStep, Model: targets[unserved.Index].Model.Name, Detail: unserved.WaitedFor, Status: http.StatusTooManyRequests}
+		if ctx.Err() != nil {
+			step.Status = billing.StatusHungUp
+		}
+		a.Bill.AddStep(step, start)
 	}
 	if hold == nil || hold.Waited > 0 {
 		a.Bill.Waiting += time.Since(start)

@@ -17,6 +17,10 @@ type Answer struct {
 	// chain is the first of the sinks that end in the gate. It is nil if the Reply is all that is kept.
 	chain chat.Sink
 	gate  gate
+
+	// awaited is the target until something has come back from it, which health is then told.
+	awaited *target
+	health  *health
 }
 
 func newAnswer(call *Call) *Answer {
@@ -51,6 +55,10 @@ func (a *Answer) SetParts(parts []chat.Part) { a.Reply.Parts, a.gate.held = part
 type collector Answer
 
 func (c *collector) Send(chunk *chat.Chunk) error {
+	if c.awaited != nil {
+		c.health.answered(c.awaited)
+		c.awaited = nil
+	}
 	for i := range chunk.Events {
 		c.Reply.Add(&chunk.Events[i])
 	}

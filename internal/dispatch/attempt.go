@@ -47,7 +47,9 @@ func (a *attempts) attempt(ctx context.Context, t *target, hold *ratelimit.Hold)
 	free := a.Request.Operation.Free()
 	if !free {
 		a.health.begin(t)
+		answer.awaited, answer.health = t, &a.health
 	}
+	t.explained = true
 	a.Bill.Attempts++
 	a.Progress.Attempting(&answer.Attempt)
 	span := a.Telemetry.Traces.Call(ctx, call)
@@ -64,9 +66,9 @@ func (a *attempts) attempt(ctx context.Context, t *target, hold *ratelimit.Hold)
 	hold.Settle(tokensToSettle(t.Deployment, used), cost.Amount)
 	span.End(&answer.Reply, used, cost, err)
 
-	failure, isUpstreams := errors.AsType[*chat.Error](err)
-	if !free && (err == nil || isUpstreams) {
-		a.health.observe(t, used.Completion, failure)
+	_, isUpstreams := errors.AsType[*chat.Error](err)
+	if !free {
+		a.observe(t, answer, err, start)
 	}
 	if err == nil {
 		a.quirks.confirm(t, a.Request)
@@ -78,6 +80,22 @@ func (a *attempts) attempt(ctx context.Context, t *target, hold *ratelimit.Hold)
 	}
 	a.Progress.Attempted(&answer.Attempt)
 	return answer, err
+}
+
+// observe tells health how an attempt ended.
+func (a *attempts) observe(t *target, answer *Answer, err error, start time.Time) {
+	switch {
+	case answer.awaited == nil:
+	case errors.Is(err, context.Canceled):
+		a.health.hungUp(t, time.Since(start))
+	default:
+		a.health.answered(t)
+	}
+	if failure, ok := errors.AsType[*chat.Error](err); ok {
+		a.health.failed(t, failure)
+	} else if err == nil {
+		a.health.succeeded(t, answer.Usage.Completion)
+	}
 }
 
 // prepare fits the request to a target, and translates it.

@@ -35,7 +35,8 @@ type condition struct {
 	benchedUntil time.Time
 	cause        string
 	// output is a running average of reply lengths.
-	output int
+	output  int
+	history history
 }
 
 // health remembers how targets have fared in this process. The breaker and the
@@ -43,6 +44,7 @@ type condition struct {
 type health struct {
 	mu         sync.Mutex
 	conditions map[subject]condition
+	changing   condition
 }
 
 // usable returns the remaining targets that are not benched. If all are, it returns them
@@ -67,46 +69,71 @@ func (h *health) bench(t *target) condition {
 	return own
 }
 
-// begin makes an attempt on a broken target the only probe for a while.
-func (h *health) begin(t *target) {
+// benchedFor returns the failure that the target is benched for now, if any.
+func (h *health) benchedFor(t *target) string {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if c := h.conditions[t.subject()]; c.failures >= breakAfter {
-		c.benchedUntil = time.Now().Add(probeEvery)
-		h.conditions[t.subject()] = c
+	if c := h.bench(t); c.benchedUntil.After(time.Now()) {
+		return c.cause
 	}
+	return ""
 }
 
-// observe records how an attempt ended. e is nil on success.
-func (h *health) observe(t *target, output int, e *chat.Error) {
-	if e != nil && (e.Inconclusive || t.mayRenew(e)) {
+// begin notes an attempt. On a broken target it is the only probe for a while.
+func (h *health) begin(t *target) {
+	now := time.Now()
+	h.update(t.subject(), func(c *condition) {
+		c.history.called(now)
+		if c.failures >= breakAfter {
+			c.benchedUntil = now.Add(probeEvery)
+		}
+	})
+}
+
+// succeeded clears all that was held against a target and its key.
+func (h *health) succeeded(t *target, output int) {
+	h.update(t.subject(), func(c *condition) {
+		delete(h.conditions, t.credential())
+		c.history.failures, c.history.cause = 0, ""
+		*c = condition{output: (7*c.expectedOutput() + output) / 8, history: c.history}
+	})
+}
+
+// failed benches a target whose failure calls for it. Not so if the request was at fault, or the provider has said when to come back.
+func (h *health) failed(t *target, e *chat.Error) {
+	if e.Inconclusive || t.mayRenew(e) || !showsInHistory(e) {
 		return
 	}
+	setAside := func(c *condition) { c.benchedUntil, c.cause = time.Now().Add(setAsideFor), e.Error() }
+	if revokesKey(e) {
+		h.update(t.credential(), setAside)
+		return
+	}
+	h.update(t.subject(), func(c *condition) {
+		c.history.failed(e.Error())
+		switch {
+		case e.Class == chat.Account, e.Class == chat.Retired && t.Routed:
+			setAside(c)
+		case e.Class == chat.Transient && (e.Status != http.StatusTooManyRequests || e.RetryAfter == 0):
+			c.failures++
+			if c.failures >= breakAfter {
+				c.benchedUntil, c.cause = time.Now().Add(probeEvery), e.Error()
+			}
+		}
+	})
+}
+
+// update changes a subject's condition under the lock.
+func (h *health) update(s subject, change func(*condition)) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	s := t.subject()
-	if e != nil && revokesKey(e) {
-		s = t.credential()
-	}
-	c, known := h.conditions[s]
-	switch {
-	case e == nil:
-		delete(h.conditions, t.credential())
-		c = condition{output: (7*c.expectedOutput() + output) / 8}
-	case e.Class == chat.Account, e.Class == chat.Retired && t.Routed:
-		c.benchedUntil, c.cause = time.Now().Add(setAsideFor), e.Error()
-	case e.Class == chat.Transient && (e.Status != http.StatusTooManyRequests || e.RetryAfter == 0):
-		c.failures++
-		if c.failures >= breakAfter {
-			c.benchedUntil, c.cause = time.Now().Add(probeEvery), e.Error()
-		}
-	default:
-		return // The request was at fault, or the provider has said when to come back.
-	}
-	if !known {
+	if _, known := h.conditions[s]; !known {
 		h.evict()
 	}
-	h.conditions[s] = c
+	// The copy is kept in h, since one on the stack would escape through change.
+	h.changing = h.conditions[s]
+	change(&h.changing)
+	h.conditions[s] = h.changing
 }
 
 func (h *health) evict() {

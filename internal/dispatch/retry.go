@@ -109,17 +109,18 @@ func (a *attempts) backOff(ctx context.Context, round int) error {
 	}
 	timer := time.NewTimer(max(hinted, delay(a.Retry, round)))
 	defer timer.Stop()
+	step := billing.Step{Kind: billing.RetryStep, Detail: a.cause.Error()}
 	select {
 	case <-timer.C:
 	case <-ctx.Done():
-		return ctx.Err()
+		step.Status = billing.StatusHungUp
 	}
 	a.Bill.Waiting += time.Since(start)
-	a.Bill.AddStep(billing.Step{Kind: billing.RetryStep, Detail: a.cause.Error()}, start)
+	a.Bill.AddStep(step, start)
 	for _, t := range a.targets {
 		t.tried = false
 	}
-	return nil
+	return ctx.Err()
 }
 
 // delay doubles each round, and adds up to 10% so that callers drift apart.

@@ -24,6 +24,8 @@ type target struct {
 	ruledOut, tooSmall bool
 	// renewed is set once the target has been given another attempt with a new token.
 	renewed bool
+	// explained is set once a step says what became of the target.
+	explained bool
 }
 
 // mayRenew reports whether a failure is the first refusal of the target's token, which is not held against it.

@@ -26,17 +26,42 @@ type Limiter struct {
 func New(spent SpentFunc) *Limiter { return newLimiter(newLocalStore(), spent) }
 
 func newLimiter(s store, spent SpentFunc) *Limiter {
-	return &Limiter{store: s, spent: spent, queues: queues{byScope: map[scopeID]*queue{}, byKey: map[string]int{}}}
+	return &Limiter{store: s, spent: spent, queues: queues{byScope: map[scopeID]*queue{}, byKey: map[string]int{}, byCaller: map[scopeID]int{}}}
 }
 
 // Admit takes the first claim that fits now, or else waits for whichever comes
-// free first. It fails with a *Refusal, ctx's error, or the ledger's.
+// free first. It fails with a *Refusal, ctx's error, or the ledger's,
+// each inside a *WaitError if the call had queued.
 func (l *Limiter) Admit(ctx context.Context, claims []Claim) (*Hold, error) {
 	if len(claims) == 0 {
 		return nil, errors.New("no claim to admit")
 	}
 	w := newWaiter(l, claims)
 	defer w.leave()
+	hold, err := w.admit(ctx)
+	if err != nil && w.queued.WaitedFor != "" {
+		return nil, &WaitError{w.queued, err}
+	}
+	return hold, err
+}
+
+// Queued names the first claim that a call was waiting for, and what held it up.
+type Queued struct {
+	Index int
+	// WaitedFor is as in Hold.
+	WaitedFor string
+}
+
+// WaitError is the end of a call that queued, and was not admitted.
+type WaitError struct {
+	Queued
+	cause error
+}
+
+func (e *WaitError) Error() string { return e.cause.Error() }
+func (e *WaitError) Unwrap() error { return e.cause }
+
+func (w *waiter) admit(ctx context.Context) (*Hold, error) {
 	for ctx.Err() == nil {
 		hold, err := w.try(ctx)
 		if hold != nil || err != nil {
@@ -68,9 +93,20 @@ type Hold struct {
 	Left      Remaining
 
 	queues  *queues
+	places  []place
 	scopes  []Scope
 	lease   lease
 	settled atomic.Bool
+}
+
+// Obstacle says what stood in the way of a claim before the one that was taken. It holds no caller's name.
+func (h *Hold) Obstacle(index int) string {
+	p := &h.places[index]
+	if p.heldBy == nil { // The way cleared between the store's verdict and its levels.
+		return "a limit was in the way"
+	}
+	r := Refusal{Cause: p.cause, Scope: *p.heldBy}
+	return "the " + r.Scope.Kind.String() + " " + r.state()
 }
 
 // Settle frees the hold and charges what the call really used: the rest of the

@@ -15,7 +15,7 @@ import (
 
 func TestWaitersAreServedInArrivalOrder(t *testing.T) {
 	timed(t, func(t *testing.T, l *Limiter) {
-		model := on(Scope{TPM: 60}).within(time.Minute)
+		model := on(Scope{Kind: Model, TPM: 60}).within(time.Minute)
 		admit(t, l, model.tokens(60))
 		large := arrive(t.Context(), l, model.tokens(30))
 		time.Sleep(10 * time.Second)

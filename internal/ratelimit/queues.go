@@ -20,6 +20,8 @@ type queues struct {
 	mu      sync.Mutex
 	byScope map[scopeID]*queue
 	byKey   map[string]int
+	// byCaller counts the waiting calls of each team, key and end user, in whichever queue they stand.
+	byCaller map[scopeID]int
 	// queued lets admissions and settles skip the lock while nobody waits.
 	queued  atomic.Int64
 	settles atomic.Uint64
@@ -155,6 +157,19 @@ func (qs *queues) count(p *place, change int) {
 	if qs.byKey[p.waiter.key] == 0 {
 		delete(qs.byKey, p.waiter.key)
 	}
+	w := p.waiter
+	wasWaiting := w.inQueues > 0
+	w.inQueues += change
+	if wasWaiting == (w.inQueues > 0) {
+		return
+	}
+	for _, s := range w.places[0].claim.Scopes {
+		if s.Kind.isCaller() {
+			if qs.byCaller[s.id()] += change; qs.byCaller[s.id()] == 0 {
+				delete(qs.byCaller, s.id())
+			}
+		}
+	}
 }
 
 // full reports whether a newcomer is turned away. A key that fills the queues leaves room for the others.
@@ -202,9 +217,13 @@ func (qs *queues) pause(id scopeID, until time.Time) {
 	}
 }
 
+// waiting counts a caller's calls that wait anywhere, or those that any other scope holds up.
 func (qs *queues) waiting(id scopeID) int {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
+	if id.kind.isCaller() {
+		return qs.byCaller[id]
+	}
 	if q := qs.byScope[id]; q != nil {
 		return q.waiters()
 	}

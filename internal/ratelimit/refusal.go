@@ -34,7 +34,9 @@ type Refusal struct {
 	shared bool
 }
 
-func (r *Refusal) Error() string {
+func (r *Refusal) Error() string { return r.Scope.String() + " " + r.state() }
+
+func (r *Refusal) state() string {
 	s, state := &r.Scope, ""
 	switch r.Cause {
 	case Requests:
@@ -61,7 +63,7 @@ func (r *Refusal) Error() string {
 	if r.Wait > 0 {
 		state += "; try again in " + r.Wait.Round(time.Millisecond).String()
 	}
-	return s.String() + " " + state
+	return state
 }
 
 // refuse explains the claim that will fit soonest. A spent budget is the answer

@@ -25,6 +25,8 @@ func (k Kind) String() string {
 	return [...]string{"gateway", "provider", "model", "target", "team", "key", "user"}[k]
 }
 
+func (k Kind) isCaller() bool { return k >= Team }
+
 // Scope is one thing that has limits. They travel with each claim, so a scope's
 // state outlives a reload and follows changed limits.
 type Scope struct {

@@ -19,6 +19,9 @@ type waiter struct {
 	places []place
 	// wake is made on joining the first queue.
 	wake chan struct{}
+	// inQueues counts its places that stand in one, and queued is what it last slept for.
+	inQueues int
+	queued   Queued
 
 	// These ride along so that an admission allocates once for all three.
 	firstPlaces [2]place
@@ -123,18 +126,24 @@ func (w *waiter) admitted(index int, v verdict) *Hold {
 	p, h := &w.places[index], &w.hold
 	p.served = true
 	h.Index, h.Granted, h.Left = index, v.granted, remaining(p.claim.Scopes, v.levels, 1, p.claim.Tokens)
-	h.queues, h.scopes, h.lease = &w.limiter.queues, p.claim.Scopes, v.lease
+	h.queues, h.places, h.scopes, h.lease = &w.limiter.queues, w.places, p.claim.Scopes, v.lease
 	if p.queue != nil {
-		h.Waited, h.WaitedFor = time.Since(w.start), p.heldBy.Kind.String()+" "+string(p.cause)
+		h.Waited, h.WaitedFor = time.Since(w.start), p.waitsFor()
 	}
 	return h
 }
+
+func (p *place) waitsFor() string { return p.heldBy.Kind.String() + " " + string(p.cause) }
 
 // sleep waits until another try may go differently. It reports false if every claim is out.
 func (w *waiter) sleep(ctx context.Context) bool {
 	var due time.Time
 	for i := range w.places {
-		if p := &w.places[i]; !p.out && (due.IsZero() || p.due.Before(due)) {
+		switch p := &w.places[i]; {
+		case p.out:
+		case due.IsZero():
+			due, w.queued = p.due, Queued{i, p.waitsFor()}
+		case p.due.Before(due):
 			due = p.due
 		}
 	}

@@ -31,6 +31,7 @@ func (s *Server) modelCall(d *dialect.Dialect) http.HandlerFunc {
 		w.Header()["X-Request-Id"] = []string{job.ID}
 		who, err := s.authenticate(r)
 		if err != nil {
+			s.recordStranger(job, r, d, err)
 			respond.ErrorAs(w, err, d.WriteError)
 			return
 		}

@@ -48,8 +48,9 @@ type Server struct {
 	// Upstream reaches the responses that providers hold.
 	Upstream *providers.Client
 
-	draining atomic.Bool
-	inFlight inFlight
+	draining  atomic.Bool
+	inFlight  inFlight
+	strangers strangers
 }
 
 // Handler returns all of the gateway's routes.

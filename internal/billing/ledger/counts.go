@@ -47,6 +47,9 @@ var countColumns = [numCounts]string{
 type counts [numCounts]int64
 
 func countsOf(r *billing.Record) counts {
+	if r.Remote != "" { // Only some refused keys are recorded, so their sum would mislead.
+		return counts{}
+	}
 	return counts{
 		requests:            1,
 		failures:            oneIf(r.Status >= http.StatusBadRequest),

@@ -40,6 +40,8 @@ func (w *recordWriter) record(r *billing.Record) {
 	w.list("tool_calls", r.ToolCalls)
 	w.Key("status").Int(r.Status)
 	w.optional("code", r.Code)
+	w.optional("message", r.Message)
+	w.optional("remote", r.Remote)
 	w.Key("attempts").Int(r.Attempts)
 	w.usage(&r.Usage)
 	w.money(r)

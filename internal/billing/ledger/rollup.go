@@ -100,7 +100,7 @@ func (t *table) rollUp(batch sums[series]) sums[cell] {
 	cells := sums[cell]{}
 	for s, sum := range batch {
 		labels, tags := parseLabels(s.labels)
-		if t == routeTotals && labels[tagLabel+1]+labels[tagLabel+2] == "" {
+		if *sum == (counts{}) || t == routeTotals && labels[tagLabel+1]+labels[tagLabel+2] == "" {
 			continue
 		}
 		clear(labels[t.labels:])

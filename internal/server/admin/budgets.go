@@ -3,11 +3,14 @@ package admin
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"drover/internal/access"
+	"drover/internal/config"
+	"drover/internal/dispatch"
 	"drover/internal/ratelimit"
 )
 
@@ -15,19 +18,19 @@ import (
 const scrapeTimeout = 3 * time.Second
 
 var budgetUsed = prometheus.NewDesc("gateway_budget_used_ratio",
-	"The share of a key's or a team's budget that is spent in its current period.", []string{"scope", "name"}, nil)
+	"The share of a budget that is spent in its current period.", []string{"scope", "name"}, nil)
 
-// Budgets reads the keys' and teams' budgets. As a collector it gives gateway_budget_used_ratio at each scrape.
+// Budgets reads the budgets. As a collector it gives gateway_budget_used_ratio at each scrape.
 type Budgets struct {
 	Access  *access.Store
 	Limiter *ratelimit.Limiter
 	Log     *slog.Logger
 }
 
-// Read reports on each key and team that has a budget.
+// Read reports on every budget but those of end users.
 func (b Budgets) Read(ctx context.Context) ([]ratelimit.State, error) {
 	snapshot := b.Access.Snapshot()
-	var scopes []ratelimit.Scope
+	scopes := slices.Concat(outerScopes(snapshot.Config), budgetedModels(snapshot.Config))
 	for entry := range snapshot.Keys() {
 		if entry.Key.Budget != nil {
 			scopes = append(scopes, access.KeyScope(entry.Key))
@@ -42,6 +45,17 @@ func (b Budgets) Read(ctx context.Context) ([]ratelimit.State, error) {
 		return nil, nil
 	}
 	return b.Limiter.State(ctx, scopes)
+}
+
+func budgetedModels(cfg *config.Config) (scopes []ratelimit.Scope) {
+	for _, d := range listedDeployments(cfg) {
+		for _, s := range dispatch.ModelScopes(nil, d) {
+			if s.Budget != nil && !slices.ContainsFunc(scopes, func(listed ratelimit.Scope) bool { return listed.Name == s.Name }) {
+				scopes = append(scopes, s)
+			}
+		}
+	}
+	return scopes
 }
 
 // Describe implements prometheus.Collector.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 
 	"drover/internal/access"
 	"drover/internal/config"
@@ -12,6 +13,9 @@ import (
 	"drover/internal/server/limits"
 	"drover/internal/server/respond"
 )
+
+// maxUnlisted bounds the rows of models that the configuration does not list, since clients can invent them.
+const maxUnlisted = 100
 
 type limitsReport struct {
 	// Gateway and Providers hold only those that have a budget.
@@ -57,8 +61,8 @@ func (a API) states(ctx context.Context, scopes []ratelimit.Scope) ([]limits.Sta
 	return limits.Read(ctx, a.Dispatcher.Limiter, a.Log, scopes)
 }
 
-func (a API) outerStates(ctx context.Context, cfg *config.Config) (gateway *limits.State, providers []limits.State, err error) {
-	var scopes []ratelimit.Scope
+// outerScopes returns the gateway's budget and then the providers', of those that have one.
+func outerScopes(cfg *config.Config) (scopes []ratelimit.Scope) {
 	if cfg.Budget != nil {
 		scopes = append(scopes, dispatch.GatewayScope(cfg.Budget))
 	}
@@ -67,36 +71,59 @@ func (a API) outerStates(ctx context.Context, cfg *config.Config) (gateway *limi
 			scopes = append(scopes, dispatch.ProviderScope(p, budget))
 		}
 	}
-	states, err := a.states(ctx, scopes)
+	return scopes
+}
+
+func (a API) outerStates(ctx context.Context, cfg *config.Config) (gateway *limits.State, providers []limits.State, err error) {
+	states, err := a.states(ctx, outerScopes(cfg))
 	if err != nil || cfg.Budget == nil {
 		return nil, states, err
 	}
 	return &states[0], states[1:], nil
 }
 
+func listedDeployments(cfg *config.Config) (all []*config.Deployment) {
+	for _, m := range cfg.Models {
+		all = append(all, m.Deployments...)
+	}
+	return all
+}
+
+// unlistedDeployments returns those that were called last, by name.
+func (a API) unlistedDeployments(cfg *config.Config) (called []*config.Deployment) {
+	for _, id := range a.Dispatcher.Called() {
+		if d := cfg.Unlisted(id); d != nil {
+			called = append(called, d)
+		}
+		if len(called) == maxUnlisted {
+			break
+		}
+	}
+	slices.SortFunc(called, func(a, b *config.Deployment) int { return strings.Compare(a.ID, b.ID) })
+	return called
+}
+
 // modelStates lists each deployment, after its model if that has several.
 func (a API) modelStates(ctx context.Context, cfg *config.Config) ([]limits.State, error) {
 	all := []limits.State{}
-	for _, m := range cfg.Models {
-		for _, d := range m.Deployments {
-			scopes := dispatch.ModelScopes(nil, d)
-			own := len(scopes) - 1
-			for i := range d.Provider.APIKeys {
-				scopes = append(scopes, dispatch.TargetScope(d, i))
-			}
-			states, err := a.states(ctx, scopes)
-			if err != nil {
-				return nil, err
-			}
-			state := &states[own]
-			state.Provider, state.Health = d.Provider.Name, a.Dispatcher.Health(d)
-			for _, target := range states[own+1:] {
-				state.Waiting, state.PausedFor = state.Waiting+target.Waiting, max(state.PausedFor, target.PausedFor)
-			}
-			for _, state := range states[:own+1] {
-				if !slices.ContainsFunc(all, func(listed limits.State) bool { return listed.Name == state.Name }) {
-					all = append(all, state)
-				}
+	for _, d := range slices.Concat(listedDeployments(cfg), a.unlistedDeployments(cfg)) {
+		scopes := dispatch.ModelScopes(nil, d)
+		own := len(scopes) - 1
+		for i := range d.Provider.APIKeys {
+			scopes = append(scopes, dispatch.TargetScope(d, i))
+		}
+		states, err := a.states(ctx, scopes)
+		if err != nil {
+			return nil, err
+		}
+		state := &states[own]
+		state.Provider, state.Health = d.Provider.Name, a.Dispatcher.Health(d)
+		for _, target := range states[own+1:] {
+			state.Waiting, state.PausedFor = state.Waiting+target.Waiting, max(state.PausedFor, target.PausedFor)
+		}
+		for _, state := range states[:own+1] {
+			if !slices.ContainsFunc(all, func(listed limits.State) bool { return listed.Name == state.Name }) {
+				all = append(all, state)
 			}
 		}
 	}

@@ -62,8 +62,10 @@ func (a API) usage(w http.ResponseWriter, r *http.Request) error {
 	case "", "json":
 	case "csv":
 		write = writeUsageCSV
+	case "xlsx":
+		write = writeUsageWorkbook
 	default:
-		return chat.Invalid("format", "must be json or csv")
+		return chat.Invalid("format", "must be json, csv or xlsx")
 	}
 	groups, err := a.Ledger.Report(r.Context(), by, filter)
 	if err != nil {
@@ -102,23 +104,43 @@ func writeUsageJSON(w http.ResponseWriter, by []ledger.Dimension, groups []ledge
 	respond.Raw(w, http.StatusOK, out.EndArray().EndObject().Bytes())
 }
 
-// writeUsageCSV puts the dimensions last, so the figures keep their columns in every report.
-func writeUsageCSV(w http.ResponseWriter, by []ledger.Dimension, groups []ledger.Group) {
-	header := []string{"group"}
+// usageTable puts the dimensions last, so the figures keep their columns in every report.
+func usageTable(by []ledger.Dimension, groups []ledger.Group) [][]cell {
+	header := []cell{{value: "group"}}
 	for _, f := range figures(ledger.Group{}) {
-		header = append(header, f.name)
+		header = append(header, cell{value: f.name})
 	}
 	for _, d := range by {
-		header = append(header, string(d))
+		header = append(header, cell{value: string(d)})
 	}
-	rows := [][]string{header}
+	rows := [][]cell{header}
 	for _, g := range groups {
-		row := []string{textCell(strings.Join(g.Values, ","))}
+		row := []cell{{value: strings.Join(g.Values, ",")}}
 		for _, f := range figures(g) {
-			row = append(row, strings.TrimPrefix(fmt.Sprint(f.value), "null"))
+			row = append(row, cell{value: strings.TrimPrefix(fmt.Sprint(f.value), "null"), isNumber: true})
 		}
 		for _, value := range g.Values {
-			row = append(row, textCell(value))
+			row = append(row, cell{value: value})
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func writeUsageWorkbook(w http.ResponseWriter, by []ledger.Dimension, groups []ledger.Group) {
+	w.Header().Set("Content-Type", workbookType)
+	w.Header().Set("Content-Disposition", `attachment; filename="usage.xlsx"`)
+	_ = writeWorkbook(w, usageTable(by, groups)) // It fails only when the caller has gone.
+}
+
+func writeUsageCSV(w http.ResponseWriter, by []ledger.Dimension, groups []ledger.Group) {
+	var rows [][]string
+	for _, cells := range usageTable(by, groups) {
+		row := make([]string, len(cells))
+		for i, c := range cells {
+			if row[i] = c.value; !c.isNumber {
+				row[i] = textCell(c.value)
+			}
 		}
 		rows = append(rows, row)
 	}
