@@ -6,6 +6,7 @@ type Cost = number | null;
 interface List<T> {
   data: T[];
   next_cursor?: string;
+  previous_cursor?: string;
 }
 
 interface Outline {
@@ -17,6 +18,10 @@ interface Outline {
 
 interface Usage {
   group: string;
+  model?: string;
+  route?: string;
+  prompt?: string;
+  day?: string;
   requests: number;
   errors: number;
   prompt_tokens: number;
@@ -58,10 +63,10 @@ interface LimitState {
   budget?: BudgetState;
   provider?: string;
   paused_for_ms?: number;
-  health?: { healthy: boolean; cause?: string; until?: string }[];
+  health?: { healthy: boolean; called: boolean; failures: number; cause?: string; until?: string; silent_for_ms?: number }[];
 }
 
-type Limits = Record<"models" | "keys" | "teams", LimitState[]>;
+type Limits = Record<"models" | "keys" | "teams", LimitState[]> & { gateway?: LimitState; providers: LimitState[] | null };
 
 type Extras = Partial<Record<
   | "audio_input_tokens" | "image_input_tokens" | "audio_output_tokens" | "image_output_tokens"
@@ -103,6 +108,9 @@ interface LedgerRecord extends Extras {
   prompt?: string;
   status: number;
   code?: string;
+  message?: string;
+  remote?: string;
+  route?: string;
   attempts: number;
   prompt_tokens: number;
   cached_tokens: number;
@@ -244,14 +252,16 @@ interface Message {
 
 interface Chunk {
   choices?: {
+    finish_reason?: string | null;
     delta?: {
+      refusal?: string | null;
       content?: string | null;
       reasoning_content?: string | null;
       tool_calls?: { index: number; id?: string; function?: { name?: string; arguments?: string } }[] | null;
     };
   }[];
   usage?: { prompt_tokens: number; completion_tokens: number; cost?: Cost } | null;
-  gateway?: { model: string; adjusted?: string; steps?: Step[] };
+  gateway?: { model: string; provider: string; tier?: string; cost_usd: Cost; adjusted?: string; steps?: Step[] };
   error?: { message: string };
 }
 

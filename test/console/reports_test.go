@@ -57,7 +57,7 @@ func TestLimitsFollowTrafficWithoutAReload(t *testing.T) {
 	s := startSite(t)
 	b := signedIn(t, s.Gateway)
 	b.click("Limits")
-	b.sees("tr", "flaky", "Healthy")
+	b.sees("tr", "flaky", "Not called yet")
 	b.sees("tr", "retail", "$0.00 of $5,000.00")
 	s.ask("flaky", "")
 	b.sees("tr", "flaky", "Failing", hostile)
@@ -87,7 +87,7 @@ func TestRequestsAreFilteredPagedAndShownAsTimelines(t *testing.T) {
 	b.sees("details pre", "<img src=x")
 
 	b.visit("request?id=req_none")
-	b.sees("main", "could not be loaded", "Try again")
+	b.sees("main", "No request has this id", "Try again")
 }
 
 func TestTimelineShowsWaitsAndToolCallsButNoBodiesByDefault(t *testing.T) {

@@ -29,6 +29,27 @@ export function fill(element, ...children) {
   element.replaceChildren(...flatten(children));
 }
 
+/**
+ * Is like fill, but changes only what differs, so a selection or a scrolled table stays. The children must have no listeners.
+ * @param {Element} element
+ * @param {Child[]} children
+ */
+export function patch(element, ...children) {
+  patchChildren(element, div("", children));
+}
+
+/** @type {(shown: Node, fresh: Node) => void} */
+function patchChildren(shown, fresh) {
+  const [olds, news] = [[...shown.childNodes], [...fresh.childNodes]];
+  for (const [i, node] of news.entries()) {
+    const old = olds.at(i);
+    if (!old) shown.appendChild(node);
+    else if (old instanceof Element && old.cloneNode().isEqualNode(node.cloneNode())) patchChildren(old, node);
+    else if (!old.isEqualNode(node)) old.replaceWith(node);
+  }
+  for (const extra of olds.slice(news.length)) extra.remove();
+}
+
 /** @type {(child: Child) => (Node | string)[]} */
 const flatten = (child) => (Array.isArray(child) ? child.flatMap(flatten) : child ? [child] : []);
 

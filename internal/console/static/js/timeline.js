@@ -7,6 +7,7 @@ import { muted, note, statusBadge, track } from "./widgets.js";
 const kinds = new Map([
   ["route", ["Route", "series-1"]],
   ["wait", ["Wait for a limit", "warn"]],
+  ["skip", ["Passed over", "neutral"]],
   ["retry", ["Back off", "warn"]],
   ["model", ["Model call", "series-0"]],
   ["tool", ["Tool call", "series-3"]],
@@ -23,12 +24,17 @@ export function timeline(steps) {
     const [name, tone] = kinds.get(step.type) ?? [step.type, "neutral"];
     const failure = step.status !== undefined && step.status >= 400 && statusBadge(step.status);
     return h("li", {},
-      div("", h("b", {}, name), " ", step.tool ?? step.model, " ", failure, note(step.detail), note(bill(step)), note(upstream(step))),
+      div("", h("b", {}, name), " ", step.tool ?? step.model, " ", failure, note(step.detail), note(unserved(step)), note(bill(step)), note(upstream(step))),
       track(step.duration_ms / span, failure ? "bad" : tone, step.start_ms / span),
       muted(duration(step.duration_ms)),
       step.arguments && h("pre", {}, note("Arguments"), step.arguments),
       step.result && h("pre", {}, note("Result"), step.result));
   }));
+}
+
+/** @param {Step} step */
+function unserved({ type, status }) {
+  return status === 499 ? "The client hung up" : type === "wait" && status === 429 && "The limit did not clear in time";
 }
 
 /** @param {Step} step */

@@ -1,47 +1,17 @@
-// Ranges of time, and sums over the ledger's reports.
-import { day, hour, withoutDust } from "./format.js";
-import { segments } from "./widgets.js";
+// Sums over the ledger's reports.
+import { percent, withoutDust } from "./format.js";
 
 /** The labels that the ledger groups and filters by, with their names for people. */
 export const dimensions = new Map([
   ["model", "Model"], ["key", "Key"], ["team", "Team"], ["user", "End user"], ["provider", "Provider"], ["route", "Route"], ["task", "Task"],
 ]);
 
-const hourly = { by: "hour", step: 3_600_000, label: hour };
-const daily = { by: "day", step: 86_400_000, label: day };
-const ranges = [
-  { name: "24h", length: 24, ...hourly },
-  { name: "7d", length: 7, ...daily },
-  { name: "30d", length: 30, ...daily },
-  { name: "90d", length: 90, ...daily },
-];
-
-/**
- * Reads a view's range, which ends with the current hour or day.
- * @param {URLSearchParams} query
- * @param {string} usual
- */
-export function readRange(query, usual) {
-  const { name, length, by, step, label } = ranges.find((r) => r.name === (query.get("range") ?? usual)) ?? ranges[0];
-  const now = Math.floor(Date.now() / step);
-  const starts = Array.from({ length }, (_, i) => (now - length + 1 + i) * step);
-  const times = starts.map((start) => new Date(start).toISOString());
-  return {
-    by,
-    from: times[0],
-    labels: times.map(label),
-    picker: segments("range", name, ranges.map((r) => [r.name, r.name])),
-    /** Gives a report a row for each hour or day, with zeros where nothing happened. */
-    spread: (/** @type {Usage[]} */ rows) => starts.map((start) => total(rows.filter((row) => Date.parse(row.group) === start))),
-  };
-}
-
 /**
  * Adds rows as the ledger does: an amount is unknown if a part is and the rest come to zero.
  * @param {Usage[]} rows
  */
 export function total(rows) {
-  const sum = (/** @type {Exclude<keyof Usage, "group">} */ name) => rows.reduce((n, row) => n + (row[name] ?? 0), 0);
+  const sum = (/** @type {Exclude<keyof Usage, "group" | "model" | "route" | "prompt" | "day">} */ name) => rows.reduce((n, row) => n + (row[name] ?? 0), 0);
   const cost = (/** @type {"cost_usd" | "baseline_cost_usd"} */ name) => sum(name) || (rows.some((row) => row[name] === null) ? null : 0);
   return {
     requests: sum("requests"),
@@ -76,3 +46,16 @@ export function rest(whole, parts) {
 
 /** @type {(t: Total) => Cost} */
 export const saved = (t) => (t.cost === null || t.baseline === null ? null : t.routing + t.promptCache + t.responseCache);
+
+/**
+ * Says how far the cost is from the baseline, over the requests that have a price for both.
+ * @param {Usage[]} rows A report by model and route, in which those two prices are each row's own.
+ */
+export function againstBaseline(rows) {
+  const known = rows.map((row) => total([row])).filter((t) => saved(t) !== null);
+  const saving = known.reduce((sum, t) => sum + (saved(t) ?? 0), 0);
+  // A model that was given its price within the period has a baseline for more requests than it has a cost for.
+  const baseline = known.reduce((sum, t) => sum + (t.unpriced ? (t.cost ?? 0) + (saved(t) ?? 0) : t.baseline ?? 0), 0);
+  const partial = known.length < rows.length || known.some((t) => t.unpriced);
+  return baseline > 0 && `${percent(Math.abs(saving) / baseline)} ${saving < 0 ? "above" : "below"} the baseline${partial ? ", where priced" : ""}`;
+}

@@ -4,8 +4,9 @@ import { div, h } from "../dom.js";
 import { compact, count, duration, mean, money, percent, plural } from "../format.js";
 import { alertBox, button, guarded } from "../forms.js";
 import { linkTo, linkWith, poll, refresh } from "../navigation.js";
+import { readPeriod } from "../period.js";
 import { priceCard } from "../prices.js";
-import { dimensions, readRange, rest, saved, total } from "../usage.js";
+import { againstBaseline, dimensions, rest, saved, total } from "../usage.js";
 import { amount, card, clipped, empty, meter, muted, note, page, segments, stats, table } from "../widgets.js";
 
 /**
@@ -18,18 +19,19 @@ const maxRows = 50;
 
 /** @param {Visit} visit */
 export async function overview({ query, signal }) {
-  const range = readRange(query, "24h");
+  const range = readPeriod(query, "24h");
   const [by, byName] = [...dimensions].find(([name]) => name === query.get("by")) ?? ["model", "Model"];
   const narrowed = Object.fromEntries([...query].filter(([name]) => dimensions.has(name)));
-  const filter = { ...narrowed, from: range.from };
-  const [overTime, groups] = await Promise.all([report({ ...filter, by: range.by }), report({ ...filter, by })]);
+  const filter = { ...narrowed, ...range.filter };
+  const [overTime, groups, pairs] = await Promise.all([range.by, by, "model,route"].map((grouping) => report({ ...filter, by: grouping })));
   groups.sort((a, b) => (b.cost_usd ?? 0) - (a.cost_usd ?? 0) || b.requests - a.requests);
   // A report for each leader stays small, however many end users there are.
   const leaders = await Promise.all(groups.filter((g) => g.group).slice(0, maxSeries).map(async ({ group }) =>
     ({ name: group, slots: range.spread(await report({ ...filter, [by]: group, by: range.by })) })));
 
   const alert = alertBox();
-  const exportCSV = button("Export CSV", guarded(alert, () => download({ ...filter, by: `${range.by},${by}` })));
+  /** @type {(label: string, format: string) => HTMLElement} */
+  const exporter = (label, format) => button(label, guarded(alert, () => download({ ...filter, by: `${range.by},${by}`, format })));
   const chips = Object.entries(narrowed).map(([name, value]) =>
     h("a", { class: "badge neutral", href: linkWith({ [name]: "" }), title: "Remove this filter" }, `${dimensions.get(name) ?? name}: ${value} ×`));
   const all = total(overTime);
@@ -39,13 +41,17 @@ export async function overview({ query, signal }) {
       if ((await report({ ...filter, by: range.by })).length > 0 && !signal.aborted) refresh();
     }));
   }
-  return page("Overview", [`By the ${range.by}, in UTC. Savings are estimated from token prices; `, h("a", { href: "#/routes" }, "measured ones are by route"), "."], [segments("by", by, [...dimensions]), range.picker, button("Refresh", refresh), exportCSV],
+  return page("Overview", [`By the ${range.by}, in UTC. Savings are estimated from token prices; `, h("a", { href: "#/routes" }, "measured ones are by route"), "."],
+    [button("Refresh", refresh), exporter("Export for spreadsheets", "xlsx"), exporter("Export CSV", "csv")],
+    div("row spread", div("row", range.picker), segments("by", by, [...dimensions])),
+    range.problem,
     alert,
     chips.length > 0 && div("row", chips),
     all.requests === 0 ? firstSteps() : [
-      headline(all),
+      headline(all, pairs),
       charts(range.labels, range.spread(overTime), leaders, leaders.length < groups.length),
-      card(`By ${byName.toLowerCase()}`, breakdown(groups, by, byName, narrowed)),
+      card(`By ${byName.toLowerCase()}`, breakdown(groups, by, byName, filter, pairs)),
+      by !== "route" && routeSavings(pairs),
     ],
     prices);
 }
@@ -54,17 +60,20 @@ function firstSteps() {
   const command = `curl ${location.origin}/v1/chat/completions \\
   -H "Authorization: Bearer $GATEWAY_API_KEY" \\
   -d '{"model": "auto", "messages": [{"role": "user", "content": "Hello"}]}'`;
-  return card("", empty("No requests in this range", "Send one, and its cost and saving will appear here.",
+  return card("", empty("No requests in this period", "Send one, and its cost and saving will appear here.",
     h("pre", {}, command), h("a", { href: "#/playground" }, "Or try the playground")));
 }
 
-/** @param {Total} t */
-function headline(t) {
-  const saving = saved(t);
-  const against = saving !== null && t.baseline && `${percent(Math.abs(saving) / t.baseline)} ${saving < 0 ? "above" : "below"} the baseline`;
+/**
+ * @param {Total} t
+ * @param {Usage[]} pairs The report by model and route.
+ */
+function headline(t, pairs) {
+  const against = againstBaseline(pairs);
+  const diluted = pairs.some((row) => row.route) && pairs.some((row) => !row.route);
   return stats([
     ["Spend", amount(t.cost), t.unpriced ? `Without ${plural(t.unpriced, "request")} of unknown cost` : `${money((t.cost ?? 0) / t.requests)} a request`],
-    ["Saved", amount(saving), against || "No baseline to compare"],
+    ["Saved", amount(saved(t)), against ? [against, diluted && ", counting requests that named a model"] : "No baseline to compare"],
     ["Requests", count(t.requests), `${compact(t.tokens)} tokens`],
     ["Errors", percent(t.errors / t.requests), plural(t.errors, "failed request")],
     ["Mean latency", duration(t.latency / t.requests), t.firstTokens > 0 && `${duration(t.firstToken / t.firstTokens)} to the first token`],
@@ -104,16 +113,17 @@ function charts(labels, slots, leaders, hasOthers) {
  * @param {Usage[]} groups
  * @param {string} by
  * @param {string} byName
- * @param {Record<string, string>} narrowed
+ * @param {Record<string, string>} filter
+ * @param {Usage[]} pairs
  */
-function breakdown(groups, by, byName, narrowed) {
+function breakdown(groups, by, byName, filter, pairs) {
   const spend = total(groups).cost;
   return [
     table(groups.slice(0, maxRows), [
       [byName, (g) => (g.group ? h("a", { href: linkWith({ [by]: g.group }) }, clipped(g.group)) : muted("None"))],
       ["Spend", (g) => meter(amount(g.cost_usd), spend ? (g.cost_usd ?? 0) / spend : 0, g.unpriced_requests > 0 && `${count(g.unpriced_requests)} unpriced`)],
-      ["Saved", (g) => amount(saved(total([g]))), "number"],
-      ["Requests", (g) => (g.group ? h("a", { href: linkTo("requests", { ...narrowed, [by]: g.group }) }, count(g.requests)) : count(g.requests)), "number"],
+      ["Saved", (g) => [amount(saved(total([g]))), (by === "model" || by === "route") && note(againstBaseline(pairs.filter((row) => row[by] === g.group)))], "number"],
+      ["Requests", (g) => (g.group ? h("a", { href: linkTo("requests", { ...filter, [by]: g.group }) }, count(g.requests)) : count(g.requests)), "number"],
       ["Tokens", (g) => compact(g.prompt_tokens + g.completion_tokens), "number"],
       ["Errors", (g) => count(g.errors), "number"],
       ["Mean latency", (g) => duration(mean(g.latency_ms_sum, g.requests)), "number"],
@@ -123,12 +133,26 @@ function breakdown(groups, by, byName, narrowed) {
 }
 
 /**
+ * Requests that name their model save nothing by routing, and would hide what a route saves.
+ * @param {Usage[]} pairs
+ */
+function routeSavings(pairs) {
+  const routes = [...Map.groupBy(pairs.filter((row) => row.route), (row) => row.route ?? "")];
+  return routes.length > 0 && card("Savings by route", table(routes, [
+    ["Route", ([route]) => h("a", { href: linkWith({ route }) }, route)],
+    ["Requests", ([, rows]) => count(total(rows).requests), "number"],
+    ["Spend", ([, rows]) => amount(total(rows).cost), "number"],
+    ["Saved", ([, rows]) => [amount(saved(total(rows))), note(againstBaseline(rows))], "number"],
+  ]));
+}
+
+/**
  * A plain link could not carry the admin key.
  * @param {Record<string, string>} query
  */
 async function download(query) {
-  const reply = await send(withQuery("/admin/usage", { ...query, format: "csv" }));
+  const reply = await send(withQuery("/admin/usage", query));
   const href = URL.createObjectURL(await reply.blob());
-  h("a", { href, download: "usage.csv" }).click();
+  h("a", { href, download: `usage.${query.format}` }).click();
   URL.revokeObjectURL(href);
 }

@@ -1,9 +1,8 @@
 import { call, clientKey, parse, readOutline, Refusal } from "../api.js";
-import { div, fill, h } from "../dom.js";
-import { compact, money } from "../format.js";
+import { div, h } from "../dom.js";
 import { button, field, form, messageOf, named, secretInput, select, submit } from "../forms.js";
 import { refresh } from "../navigation.js";
-import { badge, card, facts, muted, page } from "../widgets.js";
+import { card, muted, page } from "../widgets.js";
 import { conversation } from "./conversation.js";
 
 const title = "Playground";
@@ -17,8 +16,15 @@ const exampleTools = [{
   },
 }];
 
-/** @param {Visit} visit */
-export async function playground({ signal }) {
+/**
+ * The conversation outlives a visit to another page. It is composed with the settings that were shown last.
+ * @type {ReturnType<typeof conversation> | undefined}
+ */
+let current;
+/** @type {(messages: Message[]) => unknown} */
+let compose;
+
+export async function playground() {
   const outline = await readOutline();
   if (outline.needs_client_key && !clientKey.get()) return askForKey();
   /** @type {List<{id: string}>} */
@@ -31,20 +37,20 @@ export async function playground({ signal }) {
   }
   /** @type {List<{name: string}>} */
   const tools = await call("/v1/tools");
-  const { controls, compose } = settings(models.data.map((m) => m.id), tools.data.map((t) => t.name), outline);
-  const route = div("stack", muted("Send a message to see which model it goes to, and why."));
-  /** @param {Message[]} messages */
-  async function prepare(messages) {
-    const body = compose(messages);
-    fill(route, explain(await call("/v1/route", { body, signal })));
-    return body;
-  }
-  const changeKey = () => {
-    clientKey.set("");
+  const { controls, read } = settings(models.data.map((m) => m.id), tools.data.map((t) => t.name), outline);
+  compose = read;
+  current ??= conversation((messages) => compose(messages));
+  const startAfresh = () => {
+    current?.abort();
+    current = undefined;
     refresh();
   };
-  return page(title, about, [outline.needs_client_key && button("Change key", changeKey), button("New conversation", refresh)],
-    div("playground", conversation(prepare, signal), div("stack", card("Route", route), card("Settings", controls))));
+  const changeKey = () => {
+    clientKey.set("");
+    startAfresh();
+  };
+  return page(title, about, [outline.needs_client_key && button("Change key", changeKey), button("New conversation", startAfresh)],
+    div("playground", current.element, div("stack", current.route, card("Settings", controls))));
 }
 
 /** @param {string} [problem] */
@@ -68,23 +74,28 @@ function askForKey(problem) {
  * @param {Outline} outline
  */
 function settings(models, hostedTools, outline) {
-  const model = models.length ? select("model", named(models)) : h("input", { name: "model", placeholder: "provider/model" });
+  const model = h("input", { name: "model", list: "models", value: models.at(0), placeholder: "provider/model", autocomplete: "off" });
   const system = h("textarea", { name: "system", rows: 2 });
   const prompt = select("prompt", [["", "None"], ...named(outline.prompts.map((p) => p.name))]);
   const variables = h("textarea", { name: "variables", class: "code", rows: 2, placeholder: "{}" });
   const tools = h("textarea", { name: "tools", class: "code", rows: 4, placeholder: "[]", spellcheck: "false" });
-  const hosted = hostedTools.map((value) => h("input", { type: "checkbox", value }));
+  const hosted = hostedTools.map((value) => h("input", { type: "checkbox", name: `hosted-${value}`, value }));
+  const save = keepInTab([model, system, prompt, variables, tools, ...hosted]);
   const controls = [
-    field("Model or route", model),
+    field("Model or route", model, "Clear it to see the list, or type any provider/model."),
+    h("datalist", { id: "models" }, models.map((value) => h("option", { value }))),
     field("System message", system),
     outline.prompts.length > 0 && [field("Prompt", prompt), field("Variables", variables)],
     field("Your tools", tools, "A JSON list of functions. You answer their calls."),
-    button("Use an example tool", () => (tools.value = JSON.stringify(exampleTools, null, 1))),
+    button("Use an example tool", () => {
+      tools.value = JSON.stringify(exampleTools, null, 1);
+      save();
+    }),
     hosted.map((box) => h("label", { class: "row" }, box, box.value, muted("run by the gateway"))),
   ];
   /** @param {Message[]} messages */
-  const compose = (messages) => ({
-    model: model.value,
+  const read = (messages) => ({
+    model: model.value.trim(),
     messages: system.value ? [{ role: "system", content: system.value }, ...messages] : messages,
     tools: readJSON("Your tools", tools.value),
     stream: true,
@@ -95,7 +106,25 @@ function settings(models, hostedTools, outline) {
       ...(prompt.value && { prompt: prompt.value, variables: readJSON("Variables", variables.value) }),
     },
   });
-  return { controls, compose };
+  return { controls, read };
+}
+
+/**
+ * Gives the controls the values that they last had in this tab. It returns what saves them, as each edit does.
+ * @param {(HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement)[]} controls
+ */
+function keepInTab(controls) {
+  const isBox = (/** @type {Element} */ c) => c instanceof HTMLInputElement && c.type === "checkbox";
+  const save = () => {
+    for (const c of controls) sessionStorage.setItem(`playground-${c.name}`, isBox(c) ? String(c.matches(":checked")) : c.value);
+  };
+  for (const c of controls) {
+    const kept = sessionStorage.getItem(`playground-${c.name}`);
+    if (isBox(c)) c.toggleAttribute("checked", kept === "true");
+    else if (kept !== null) c.value = kept;
+    c.addEventListener("input", save);
+  }
+  return save;
 }
 
 /** @type {(label: string, text: string) => unknown} */
@@ -106,15 +135,3 @@ function readJSON(label, text) {
     throw new Error(`“${label}” is not JSON: ${messageOf(cause)}`, { cause });
   }
 }
-
-/** @param {Explanation} e */
-const explain = (e) => [
-  div("", div("row", h("b", {}, e.model), e.tier && badge(e.tier, "good")), muted(e.reason)),
-  facts([
-    ["Provider", e.provider],
-    ["Score", e.tier && compact(e.score)],
-    ["Estimated cost", money(e.estimated_cost_usd)],
-    [`On ${e.baseline}`, e.baseline !== e.model && money(e.baseline_cost_usd)],
-    ["Fallbacks", e.fallbacks.join(", ")],
-  ]),
-];

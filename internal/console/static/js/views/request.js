@@ -1,17 +1,30 @@
-import { call } from "../api.js";
+import { call, Refusal } from "../api.js";
 import { h } from "../dom.js";
 import { count, duration, money, second } from "../format.js";
-import { linkTo } from "../navigation.js";
+import { button } from "../forms.js";
+import { backTo } from "../listing.js";
+import { linkTo, refresh } from "../navigation.js";
 import { extras } from "../prices.js";
 import { timeline } from "../timeline.js";
-import { amount, card, clipped, facts, muted, page, stats, statusBadge } from "../widgets.js";
+import { amount, card, clipped, empty, facts, muted, page, stats, statusBadge } from "../widgets.js";
 
 /** @param {Visit} visit */
 export async function request({ query }) {
+  const id = query.get("id") ?? "";
+  const back = backTo("requests", "← Requests");
   /** @type {LedgerRecord} */
-  const r = await call(`/admin/requests/${encodeURIComponent(query.get("id") ?? "")}`);
+  let r;
+  try {
+    r = await call(`/admin/requests/${encodeURIComponent(id)}`);
+  } catch (error) {
+    if (!(error instanceof Refusal) || error.status !== 404) throw error;
+    return page("Request", h("code", {}, id), back, card("", empty("No request has this id",
+      "A record appears a second after its request ends, and goes with the ledger's retention. In a flood of bad keys, only some are recorded.",
+      button("Try again", refresh))));
+  }
   const saving = r.cost_usd === null || r.baseline_cost_usd === null ? null : r.baseline_cost_usd - r.cost_usd;
-  return page("Request", h("code", {}, r.id), h("a", { href: "#/requests" }, "← All requests"),
+  return page("Request", h("code", {}, r.id), back,
+    r.message && h("p", { class: "notice bad" }, r.message),
     stats([
       ["Cost", amount(r.cost_usd), r.estimated && "Estimated"],
       ["Saved", amount(saving), `Baseline ${money(r.baseline_cost_usd)}`],
@@ -25,11 +38,13 @@ export async function request({ query }) {
       ["Asked for", r.requested],
       ["Model", r.model],
       ["Provider", r.provider],
+      ["Route", r.route],
       ["Tier", r.tier],
       ["Attempts", count(r.attempts)],
       ...extras(r),
       ["API", `${r.api}${r.stream ? ", streamed" : ""}`],
       ["Key", r.key],
+      ["Sent from", r.remote],
       ["Team", r.team],
       ["End user", r.user],
       ["Session", r.run && h("a", { href: linkTo("session", { id: r.run.id }) }, clipped(r.run.session))],

@@ -1,6 +1,7 @@
 import { call, withQuery } from "../api.js";
 import { div, h } from "../dom.js";
 import { count, duration, percent, second } from "../format.js";
+import { backTo } from "../listing.js";
 import { linkTo, linkWith } from "../navigation.js";
 import { timeline } from "../timeline.js";
 import { amount, card, clipped, facts, muted, note, page, stats, statusBadge, table } from "../widgets.js";
@@ -14,7 +15,7 @@ export async function session({ query }) {
     run.next_cursor && h("a", { href: linkWith({ cursor: run.next_cursor }) }, "← Earlier"),
     cursor && h("a", { href: linkWith({ cursor: "" }) }, "Latest →"),
   ];
-  return page("Session", h("code", {}, run.id), h("a", { href: "#/sessions" }, "← All sessions"),
+  return page("Session", h("code", {}, run.id), backTo("sessions", "← Sessions"),
     stats([
       ["Cost", amount(run.cost_usd), "With retries and fallbacks"],
       ["Score", run.score?.toFixed(2) ?? muted("None"), run.judge_score !== null && `The judge gave ${run.judge_score.toFixed(2)}`],

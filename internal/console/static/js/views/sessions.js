@@ -1,8 +1,7 @@
-import { call, withQuery } from "../api.js";
 import { h } from "../dom.js";
 import { count, second } from "../format.js";
 import { button } from "../forms.js";
-import { filterCard, pageOfRows, pageSize, readSearch } from "../listing.js";
+import { filterCard, pageOfRows, readPage, readSearch } from "../listing.js";
 import { linkTo, refresh } from "../navigation.js";
 import { amount, badge, clipped, empty, muted, note, page, table } from "../widgets.js";
 
@@ -15,17 +14,24 @@ const filters = [
   { name: "to", label: "To", type: "date" },
 ];
 
+/**
+ * The gateway pages runs one way, so the way back is remembered.
+ * @type {Map<string, string>}
+ */
+const cameFrom = new Map();
+
 /** @param {Visit} visit */
 export async function sessions({ query }) {
   const search = readSearch(query, filters);
-  /** @type {List<Run>} */
-  const { data, next_cursor: cursor } = await call(withQuery("/admin/sessions", { ...search, limit: pageSize }));
+  /** @type {Awaited<ReturnType<typeof readPage<Run>>>} */
+  const { data, next_cursor: next, problem } = await readPage("/admin/sessions", search);
+  if (next) cameFrom.set(next, search.cursor);
   const nothing = filters.some(({ name }) => search[name])
     ? empty("No run matches", "A filter must match a whole value, in the same case.")
     : empty("No runs yet", "A run is the requests that share an x-session-id header, or one conversation on a route.");
   return page("Sessions", "Each run of an agent, newest first, in UTC.", button("Refresh", refresh),
     filterCard("Filter", filters, search),
-    pageOfRows(data.length ? list(data) : nothing, search.cursor, cursor));
+    problem ?? pageOfRows(data.length ? list(data) : nothing, { at: search.cursor, previous: cameFrom.get(search.cursor), next }));
 }
 
 /** @param {Run[]} runs */
