@@ -1,4 +1,7 @@
-"""Google's SDK, which runs the tool itself: whole, then streamed, then a count. Arguments name the models."""
+"""Google's SDK, which runs the tool itself: whole, then streamed, then a count.
+
+Arguments name the models.
+"""
 
 import sys
 

@@ -1,4 +1,7 @@
-"""LangChain's create_agent on ChatGoogleGenerativeAI, with a tool and structured output. Arguments name the models."""
+"""LangChain's create_agent on ChatGoogleGenerativeAI, with a tool and structured output.
+
+Arguments name the models.
+"""
 
 import sys
 
@@ -22,6 +25,7 @@ def get_weather(city: str, country: str | None = None) -> str:
 
 
 for model in sys.argv[1:] or ["auto"]:
-    agent = create_agent(ChatGoogleGenerativeAI(model=model), tools=[get_weather], response_format=Forecast)
+    llm = ChatGoogleGenerativeAI(model=model)
+    agent = create_agent(llm, tools=[get_weather], response_format=Forecast)
     question = {"role": "user", "content": "What is the weather in Paris and Zürich?"}
     print(repr(agent.invoke({"messages": [question]})["structured_response"]))

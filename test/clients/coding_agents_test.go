@@ -52,14 +52,19 @@ func readsNote(c *fake.Conversation) fake.Turn {
 	return fake.Turn{Text: fmt.Sprint("No tool that reads a file is among ", c.Tools)}
 }
 
-var sameAPIAsAnother = []string{"azure", "deepseek", "compatible", "haiku"}
+// leftOut keeps the suite short, since an agent takes seconds to start.
+var leftOut = map[string][]string{
+	"claude": {"invoke", "converse"},
+	"codex":  {"invoke", "converse"},
+	"gemini": {"azure", "deepseek", "compatible", "haiku"},
+}
 
 func TestCodingAgentsDoAToolRoundOnEveryProvider(t *testing.T) {
 	needIsolation(t)
 	t.Parallel()
 	for agent := range codingAgents {
 		for provider := range providers {
-			if agent == "gemini" && slices.Contains(sameAPIAsAnother, provider) { // It takes seconds to start.
+			if slices.Contains(leftOut[agent], provider) {
 				continue
 			}
 			t.Run(agent+"/"+provider, func(t *testing.T) {

@@ -43,6 +43,8 @@ var providers = map[string]struct {
 	"gemini":     {"gemini", "/v1beta", "gemini-3.1-flash-lite", fake.Gemini},
 	"deepseek":   {"deepseek", "/v1", "deepseek-flash", fake.DeepSeek},
 	"compatible": {"compatible", "/v1", "mistral-large-latest, quirks: {no_stream_options: true}", fake.Mistral},
+	"invoke":     {"bedrock, region: us-east-1", "", "'us.anthropic.claude-haiku-4-5-20251001-v1:0'", fake.Bedrock},
+	"converse":   {"bedrock, region: us-east-1", "", "'us.amazon.nova-2-lite-v1:0', api: converse", fake.Bedrock},
 }
 
 // startFake returns a fake's base URL. A refusal fails the test, even if a retry hides it.

@@ -175,7 +175,7 @@ func (r *geminiRequest) parts(content gjson.Result) error {
 		case call.Exists():
 			r.Calls = append(r.Calls, Call{Name: call.Get("name").Str, Arguments: call.Get("args").Raw})
 		case response.Exists():
-			r.Results = append(r.Results, response.Get("output").Str+response.Get("error").Str)
+			r.Results = append(r.Results, response.Get("output").Str+response.Get("result").Str+response.Get("error").Str)
 		case part.Get("inlineData.mimeType").Str != "" || part.Get("fileData.fileUri").Str != "":
 			r.Media++
 		case part.Get("text").Str == "" && !signature.Exists():
