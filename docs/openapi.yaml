@@ -592,6 +592,44 @@ paths:
                   keys: *states
                   teams: *states
         default: *error
+  /admin/alerts:
+    get:
+      operationId: listAlerts
+      tags: [Admin]
+      summary: List the hooks, and the latest alerts that this replica sent
+      security: *admin
+      responses:
+        "200":
+          description: At most 200 deliveries, newest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  hooks:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        name: {type: string}
+                        format: {enum: [json, slack]}
+                        events: {type: array, items: &alertEvent {enum: [budget, provider, quality, guard]}}
+                  data:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        event: *alertEvent
+                        subject: {type: string}
+                        scope: {type: string}
+                        message: {type: string}
+                        at: {type: string, format: date-time}
+                        percent: {type: integer}
+                        resolved: {type: boolean}
+                        hook: {type: string}
+                        state: {enum: [pending, delivered, failed]}
+                        error: {type: string}
+        default: *error
   /admin/tools:
     get:
       operationId: listToolStatuses

@@ -2,6 +2,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,7 @@ import (
 	"drover/internal/telemetry"
 	"drover/internal/tools"
 	"drover/internal/traces"
+	"drover/internal/watch"
 )
 
 const (
@@ -123,13 +125,14 @@ func (a *app) build(ctx context.Context, cfg *config.Config) error {
 	}
 	judges := &judge.Queue{Pipeline: a.server.Pipeline, Ledger: records, Config: a.config}
 	a.server.Pipeline.Judges = judges
+	watcher, sender := a.openAlerts(cmp.Or[watch.Register](live.alerts, watch.InDatabase{DB: db}), learnt)
 	a.server.Admin = admin.API{
 		Access: a.access, Ledger: records, Evidence: learnt, Log: a.Log, Dispatcher: a.server.Pipeline.Dispatcher,
-		Tools: runner, Reload: a.reload, TakesAnyKey: a.server.TakesAnyKey,
+		Tools: runner, Alerts: sender, Reload: a.reload, TakesAnyKey: a.server.TakesAnyKey,
 	}
 	budgets := admin.Budgets{Access: a.access, Limiter: live.limiter, Log: a.Log}
 	observer.Registry.MustRegister(learnt, budgets)
-	a.startBackground(budgets, learnt, judges)
+	a.startBackground(budgets, learnt, judges, watcher)
 	return nil
 }
 
@@ -164,11 +167,13 @@ func (a *app) openLedger(cfg *config.Config, db *database.DB) (*ledger.Ledger, e
 }
 
 // reload swaps in a new configuration. Buckets, reservations and health are not part of it, and carry over.
-func (a *app) reload() error {
+func (a *app) reload() error { return a.reloadFrom(a.Load) }
+
+func (a *app) reloadFrom(load func() (*config.Config, error)) error {
 	a.reloading.Lock()
 	defer a.reloading.Unlock()
 	old := a.config()
-	cfg, err := a.Load()
+	cfg, err := load()
 	if err == nil {
 		cfg.KeepTokensOf(old)
 		err = a.access.Reload(context.Background(), cfg, func() { a.server.Tools.Update(cfg) })

@@ -10,10 +10,11 @@ import (
 	"drover/internal/judge"
 	"drover/internal/server/admin"
 	"drover/internal/stored"
+	"drover/internal/watch"
 )
 
 // startBackground keeps what requests need from the database in memory, so they never wait for it, and has runs judged.
-func (a *app) startBackground(budgets admin.Budgets, learnt *evidence.Store, judges *judge.Queue) {
+func (a *app) startBackground(budgets admin.Budgets, learnt *evidence.Store, judges *judge.Queue, watcher *watch.Watcher) {
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { a.repeat(ctx, "refreshing the keys", access.RefreshEvery, a.access.Refresh) })
@@ -24,6 +25,8 @@ func (a *app) startBackground(budgets admin.Budgets, learnt *evidence.Store, jud
 	running.Go(func() {
 		a.repeat(ctx, "recording the owners of responses", stored.MaintainEvery, a.server.Stored.Owners.Maintain)
 	})
+	running.Go(func() { a.repeat(ctx, "watching for alerts", watch.Every, watcher.Check) })
+	running.Go(func() { a.repeat(ctx, "watching the secrets' files", watchFilesEvery, a.fileWatcher()) })
 	running.Go(func() { judges.Serve(ctx) })
 	a.closers = append(a.closers, func() error {
 		stop()

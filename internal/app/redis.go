@@ -9,6 +9,7 @@ import (
 	"drover/internal/redisconn"
 	"drover/internal/stored"
 	"drover/internal/telemetry"
+	"drover/internal/watch"
 )
 
 const (
@@ -25,6 +26,8 @@ type liveState struct {
 	// responses holds the stored responses. In memory it is a store of its own, so that they push nothing else out.
 	responses cache.BulkStore
 	limiter   *ratelimit.Limiter
+	// alerts is nil without Redis.
+	alerts watch.Register
 	// refusing reports whether an outage is turning calls away. It may be nil.
 	refusing func() bool
 }
@@ -46,5 +49,8 @@ func (a *app) openLiveState(cfg config.Redis, spent ratelimit.SpentFunc, observe
 		prometheus.GaugeOpts{Name: "gateway_replicas", Help: "The replicas among which this one would share a budget while Redis is away."},
 		func() float64 { return float64(limits.Sharers()) }))
 	shared := cache.NewRedis(conn.Client)
-	return liveState{cache: shared, responses: shared, limiter: limits.Limiter(spent), refusing: func() bool { return cfg.Refuse && !limits.Up() }}, nil
+	return liveState{
+		cache: shared, responses: shared, alerts: watch.InRedis{Store: shared}, limiter: limits.Limiter(spent),
+		refusing: func() bool { return cfg.Refuse && !limits.Up() },
+	}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"drover/internal/alerts"
 	"drover/internal/billing"
 	"drover/internal/catalogue"
 	"drover/internal/prompts"
@@ -30,6 +31,11 @@ type Config struct {
 
 	// Budget is the whole gateway's.
 	Budget *billing.Budget
+	Alerts []alerts.Hook
+
+	// Rebuild makes the configuration again from the same text, with what its Files now hold.
+	Files   Files
+	Rebuild func() (*Config, error)
 
 	MetricsListen string
 	CORSOrigins   []string

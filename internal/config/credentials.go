@@ -74,6 +74,7 @@ func readGoogle(n *node, _ *Provider) providers.CloudCredential {
 	if strings.HasPrefix(n.filePath(), "{") {
 		n.advise("save it, and give the file's path", "holds JSON")
 	}
+	_, _ = n.doc.files.read(n.scalar) // So that it is watched. The next line names any fault.
 	settings, err := identity.GoogleFile(n.scalar)
 	if err != nil {
 		n.fail("cannot be used: %v", err)

@@ -22,6 +22,7 @@ type document struct {
 	file string
 	// expand turns ${NAME} on.
 	expand   bool
+	files    Files
 	mappings []*node
 	faults   Faults
 }
@@ -56,9 +57,14 @@ var usualCauses = []struct{ sign, cure string }{
 	{`^\s*[^{\s](?s:.*)\n *\t`, "indent YAML with spaces, not tabs"},
 }
 
+func asUTF8(data []byte) ([]byte, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
+	return data, err
+}
+
 // ParseFile reads YAML or JSON, in UTF-8 or with a byte order mark. Its error may be Faults.
 func ParseFile(name string, data []byte) (*yaml.Node, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
+	data, err := asUTF8(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

@@ -16,7 +16,11 @@ import (
 // "listen" overrides either; flags may be nil. A bad configuration's error is Faults.
 func Load(path string, flags *pflag.FlagSet) (*Config, error) {
 	if path == "" {
-		return fromEnvironment(flags)
+		c, err := fromEnvironment(flags)
+		if err == nil {
+			c.Rebuild = func() (*Config, error) { return Load("", flags) }
+		}
+		return c, err
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -33,13 +37,19 @@ func fromFile(name string, data []byte, flags *pflag.FlagSet) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return build(&document{file: name, expand: true}, top, flags)
+	c, err := build(&document{file: name, expand: true}, top, flags)
+	if err == nil {
+		c.Rebuild = func() (*Config, error) { return fromFile(name, data, flags) }
+	}
+	return c, err
 }
 
 // build reads the sections, each after those that it refers to.
 func build(doc *document, top *yaml.Node, flags *pflag.FlagSet) (*Config, error) {
+	doc.files = Files{}
 	root := doc.root(top)
 	c := &Config{
+		Files:     doc.files,
 		providers: map[string]*Provider{},
 		vendors:   map[*Provider]*catalogue.Vendor{},
 		budgets:   map[*Provider]*billing.Budget{},
@@ -65,6 +75,7 @@ func build(doc *document, top *yaml.Node, flags *pflag.FlagSet) (*Config, error)
 	c.policy = readPolicy(root.get("policy"))
 	c.readKeys(root.get("keys"))
 	c.checkSummaryModels(root)
+	c.Alerts = readAlerts(root.get("alerts"))
 	if err := doc.finish(); err != nil {
 		return nil, err
 	}

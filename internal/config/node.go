@@ -63,7 +63,7 @@ func followAlias(value *yaml.Node) *yaml.Node {
 }
 
 // variable matches an escaped "$${", a whole reference, or the start of a broken one.
-var variable = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w*)(:-[^{}]*)?\})?`)
+var variable = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w*)(:-[^{}]*)?\}|file:([^{}]+)\})?`)
 
 func (n *node) expanded() string {
 	if !n.doc.expand {
@@ -75,8 +75,10 @@ func (n *node) expanded() string {
 		switch {
 		case reference == "$${":
 			return "${"
+		case m[3] != "":
+			return n.fileText(m[3])
 		case m[1] == "":
-			n.advise("write ${NAME} or ${NAME:-default}, or $${ for the text itself", "has a malformed variable")
+			n.advise("write ${NAME}, ${NAME:-default} or ${file:PATH}, or $${ for the text itself", "has a malformed variable")
 		case value == "" && m[2] != "":
 			return m[2][len(":-"):]
 		case !set:

@@ -1,6 +1,9 @@
 package config
 
-import "crypto/tls"
+import (
+	"cmp"
+	"crypto/tls"
+)
 
 // readCertificate returns nil if the gateway serves plain HTTP.
 func readCertificate(s settings) *tls.Certificate {
@@ -12,11 +15,13 @@ func readCertificate(s settings) *tls.Certificate {
 	case cert.text() == "":
 		key.fail("needs the certificate's file too, in tls.cert_file or %s", settingVariables["tls.cert_file"])
 	default:
-		pair, err := tls.LoadX509KeyPair(cert.filePath(), key.filePath())
+		certPEM, certErr := cert.doc.files.read(cert.filePath())
+		keyPEM, keyErr := key.doc.files.read(key.filePath())
+		pair, err := tls.X509KeyPair(certPEM, keyPEM)
 		if err == nil {
 			return &pair
 		}
-		cert.fail("cannot be loaded with its key: %v", err)
+		cert.fail("cannot be loaded with its key: %v", cmp.Or(certErr, keyErr, err))
 	}
 	return nil
 }

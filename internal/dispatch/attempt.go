@@ -93,8 +93,10 @@ func (a *attempts) observe(t *target, answer *Answer, err error, start time.Time
 	}
 	if failure, ok := errors.AsType[*chat.Error](err); ok {
 		a.health.failed(t, failure)
+		a.reportOutage(t, failure)
 	} else if err == nil {
 		a.health.succeeded(t, answer.Usage.Completion)
+		a.reportOutage(t, nil)
 	}
 }
 

@@ -23,6 +23,8 @@ type Dispatcher struct {
 	Limiter   *ratelimit.Limiter
 	Upstream  Upstream
 	Telemetry *telemetry.Telemetry
+	// Outages may be nil.
+	Outages Outages
 
 	health health
 	quirks learntQuirks

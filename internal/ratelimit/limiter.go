@@ -15,6 +15,9 @@ import (
 
 // Limiter queues callers in front of a store. It starts no lasting goroutine.
 type Limiter struct {
+	// BudgetUsed, if set, hears of each budget that is charged, or that is too low for a call. It must not wait.
+	BudgetUsed func(s *Scope, refused bool)
+
 	store   store
 	spent   SpentFunc
 	seeding singleflight.Group
@@ -92,7 +95,7 @@ type Hold struct {
 	WaitedFor string
 	Left      Remaining
 
-	queues  *queues
+	limiter *Limiter
 	places  []place
 	scopes  []Scope
 	lease   lease
@@ -117,5 +120,10 @@ func (h *Hold) Settle(tokens int, cost billing.Money) {
 		return
 	}
 	h.lease.settle(max(0, tokens), max(0, cost))
-	h.queues.freed(h.scopes)
+	h.limiter.queues.freed(h.scopes)
+	for i := range h.scopes {
+		if s := &h.scopes[i]; s.Budget != nil && cost > 0 && h.limiter.BudgetUsed != nil {
+			h.limiter.BudgetUsed(s, false)
+		}
+	}
 }

@@ -88,9 +88,18 @@ func (w *waiter) try(ctx context.Context) (*Hold, error) {
 			return w.admitted(i, v), nil
 		}
 		p.levels = v.levels
+		p.reportSpentBudgets()
 		queues.lead(p, settles)
 	}
 	return nil, nil
+}
+
+func (p *place) reportSpentBudgets() {
+	for i, report := 0, p.waiter.limiter.BudgetUsed; i < len(p.levels) && report != nil; i++ {
+		if s := &p.claim.Scopes[i]; p.claim.obstacle(s, &p.levels[i]).cause == BudgetSpent {
+			report(s, true)
+		}
+	}
 }
 
 // giveUpIfHopeless is the one look that a claim takes at the store before its
@@ -126,7 +135,7 @@ func (w *waiter) admitted(index int, v verdict) *Hold {
 	p, h := &w.places[index], &w.hold
 	p.served = true
 	h.Index, h.Granted, h.Left = index, v.granted, remaining(p.claim.Scopes, v.levels, 1, p.claim.Tokens)
-	h.queues, h.places, h.scopes, h.lease = &w.limiter.queues, w.places, p.claim.Scopes, v.lease
+	h.limiter, h.places, h.scopes, h.lease = w.limiter, w.places, p.claim.Scopes, v.lease
 	if p.queue != nil {
 		h.Waited, h.WaitedFor = time.Since(w.start), p.waitsFor()
 	}

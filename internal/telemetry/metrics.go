@@ -7,7 +7,7 @@ import (
 )
 
 type metrics struct {
-	requests, attempts, tokens, units, cost, tiers, retries, invalid, refusals, cacheHits, cacheMisses, judged, storedResponses *prometheus.CounterVec
+	requests, attempts, tokens, units, cost, tiers, retries, invalid, refusals, cacheHits, cacheMisses, judged, alerts, storedResponses *prometheus.CounterVec
 
 	latency, firstToken, waits *prometheus.HistogramVec
 	overhead                   prometheus.Observer
@@ -46,6 +46,7 @@ func newMetrics(registry *prometheus.Registry) metrics {
 		cacheMisses:     counter("gateway_cache_misses_total", "Cache look-ups that found none.", "cache"),
 		storedResponses: counter("gateway_stored_responses_total", "Responses that the gateway was to keep a copy of: stored, too_large or failed.", "result"),
 		judged:          counter("gateway_judged_runs_total", "Sampled runs by what came of judging them: scored, failed, unreadable or dropped.", "route", "result"),
+		alerts:          counter("gateway_alerts_total", "Alerts that were delivered to a hook, or failed.", "hook", "event", "result"),
 		baseline:        counter("gateway_baseline_cost_usd_total", "What the same answers would have cost on the baseline.").WithLabelValues(),
 
 		latency:    histogram("gateway_request_duration_seconds", "From a request's arrival to its end.", long, "model"),

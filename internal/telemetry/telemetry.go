@@ -111,6 +111,11 @@ func (t *Telemetry) Refused(scope, cause string) { t.refusals.WithLabelValues(sc
 // Judged notes what came of a run in the sample of a route's judge.
 func (t *Telemetry) Judged(route, result string) { t.judged.WithLabelValues(route, result).Inc() }
 
+// Alerted counts the end of an alert's delivery.
+func (t *Telemetry) Alerted(hook, event, result string) {
+	t.alerts.WithLabelValues(hook, event, result).Inc()
+}
+
 // Looked notes a look-up in one of the caches.
 func (t *Telemetry) Looked(cache string, hit bool) {
 	if hit {

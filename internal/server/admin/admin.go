@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"drover/internal/access"
+	"drover/internal/alerts"
 	"drover/internal/billing/ledger"
 	"drover/internal/chat"
 	"drover/internal/dispatch"
@@ -33,6 +34,7 @@ type API struct {
 	// A command leaves out the rest, which only the routes about a running gateway use.
 	Dispatcher *dispatch.Dispatcher
 	Tools      *tools.Runner
+	Alerts     *alerts.Sender
 	// Reload reads the configuration again.
 	Reload func() error
 	// TakesAnyKey reports whether clients need no key under a snapshot.

@@ -51,6 +51,7 @@ func (a API) endpoints() []endpoint {
 		{"POST", "/keys/{name}/rotate", managers, a.handle(a.rotateKey)},
 
 		{"GET", "/limits", everyone, a.listLimits},
+		{"GET", "/alerts", Overseers, a.listAlerts},
 		{"GET", "/outline", everyone, a.outline},
 
 		{"GET", "/tools", Overseers, a.toolStatuses},

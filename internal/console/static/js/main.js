@@ -3,6 +3,7 @@ import { adminKey, signOut } from "./api.js";
 import { div, fill, h, svg } from "./dom.js";
 import { button, messageOf } from "./forms.js";
 import { here, refresh } from "./navigation.js";
+import { alerts } from "./views/alerts.js";
 import { keys } from "./views/keys.js";
 import { limits } from "./views/limits.js";
 import { overview } from "./views/overview.js";
@@ -28,6 +29,7 @@ const views = [
   { name: "routes", title: "Routes", show: routes, icon: "M3 12h6l5-6h7M9 12l5 6h7" },
   { name: "keys", title: "Keys", show: keys, icon: "M11 13a4.2 4.2 0 1 0 0 .1zl9-9m-4 4 3 3" },
   { name: "tools", title: "Tools", show: tools, icon: "m12 3 8 4.5v9L12 21l-8-4.5v-9zM4 7.5l8 4.5 8-4.5M12 12v9" },
+  { name: "alerts", title: "Alerts", show: alerts, icon: "M5 17h14l-2-3v-4a5 5 0 0 0-10 0v4zm5 3h4" },
   { name: "prompts", title: "Prompts", show: prompts, icon: "M6 3h8l5 5v13H6zM10 12h5m-5 4h5" },
   { name: "playground", title: "Playground", show: playground, icon: "M4 5h16v12H10l-4 4v-4H4z" },
 ];
