@@ -29,7 +29,7 @@ func TestEachBudgetAlertComesOnceFromAFleet(t *testing.T) {
 	hook := harness.NewUpstream(t, takesAlert)
 	config := centModel + fmt.Sprintf(`
 alerts: [{name: ops, url: %q, events: [budget]}]
-keys: [{name: shop, key: shop, budget: {usd: 1, period: month}, user_budget: {usd: 0.2}}, {name: last, key: last, budget: {usd: 0.1}}]
+keys: [{name: shop, key: shop, budget: {usd: 1, period: month}, user_budget: {usd: 0.2}}, {name: last, key: last, budget: {usd: 0.5}}]
 `, hook.URL) + onRedis(t)
 	first, up := serve(t, config, usesTokens(10))
 	fleet := []*harness.Gateway{first, harness.Start(t, oneProvider+"%s", up.URL, config)}
@@ -42,7 +42,7 @@ keys: [{name: shop, key: shop, budget: {usd: 1, period: month}, user_budget: {us
 	alertsAt(t, hook, 1, "percent")
 	spend("shop", 8)
 	alertsAt(t, hook, 3, "percent")
-	spend("last", 2) // Both replicas have looked at the first budget by the time that they look at this one.
+	spend("last", 7) // Both replicas have looked at the first budget by the time that they look at this one.
 	want := `["budget","shop",50] ["budget","shop",80] ["budget","shop",100] ["budget","last",50] ["budget","last",80] ["budget","last",100]`
 	got, wanted := strings.Fields(alertsAt(t, hook, 6, "event,subject,percent")), strings.Fields(want)
 	slices.Sort(got) // Each replica keeps its own order.

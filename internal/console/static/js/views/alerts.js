@@ -1,5 +1,6 @@
 import { call } from "../api.js";
 import { h } from "../dom.js";
+import { second } from "../format.js";
 import { button } from "../forms.js";
 import { refresh } from "../navigation.js";
 import { badge, card, empty, note, page, table } from "../widgets.js";
@@ -17,7 +18,7 @@ export async function alerts() {
     : empty("No alerts yet", "Another replica may have sent some.");
   return page("Alerts", "What this replica has sent since it started.", button("Refresh", refresh),
     card("", data.length === 0 ? none : table(data, [
-      ["Time", (d) => d.at.slice(0, 19).replace("T", " ")],
+      ["Time", (d) => second(d.at)],
       ["Event", (d) => badge(d.event)],
       ["Message", (d) => d.message],
       ["Hook", (d) => d.hook],
