@@ -18,7 +18,7 @@ WITH_AGENTS := .ci/with npm test/clients
 WITH_DEPLOY_TOOLS := .ci/with conda kubernetes-helm=4.2.0 .ci/with conda docker-compose=5.5.1
 WITH_LLAMA := .ci/with conda 'llama.cpp=9222=cpu*'
 
-.PHONY: build run up dist test test-clients test-console test-deploy test-upgrade upgrade-fixtures test-live fuzz soak bench tools lint lint-go lint-lua lint-python lint-node help
+.PHONY: build run up dist test test-clients test-console test-deploy test-upgrade upgrade-fixtures test-live test-routing fuzz soak bench tools lint lint-go lint-lua lint-python lint-node help
 
 build: ## Build bin/gateway, a static binary
 	go build -o bin/gateway ./cmd/gateway
@@ -46,10 +46,10 @@ dist: ## Build an archive for each of PLATFORMS in dist/, with checksums (needs 
 	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) drover-* > SHA256SUMS
 
 # In test/ only the gateway gets the race detector, since the providers' SDKs take minutes to compile with it.
-# The router's full training also runs without it.
+# The router's full training runs without it too, and so does a count of allocations, which it inflates.
 test: ## Run the Go tests, with the race detector where there is a C compiler
-	$(if $(RACE),CGO_ENABLED=1) $(GO_TEST) $(RACE) -short -skip '^TestTrainingRebuilds' ./cmd/... ./internal/...
-	DROVER_RACE=$(RACE) $(GO_TEST) -count 1 ./test/... ./internal/router/training
+	$(if $(RACE),CGO_ENABLED=1) $(GO_TEST) $(RACE) -skip '^TestTrainingRebuilds|^TestACostlySchemaGoesUnchecked' ./cmd/... ./internal/...
+	DROVER_RACE=$(RACE) $(GO_TEST) -count 1 ./test/... ./internal/router/training ./internal/schema
 
 test-clients: build ## Run real SDKs and coding agents against fake providers (needs python3, npm, unshare, ip)
 	$(WITH_PYTHON_SDKS) $(WITH_NODE_SDK) $(WITH_AGENTS) $(GO_TEST) -tags clients -count 1 ./test/clients
@@ -75,6 +75,9 @@ upgrade-fixtures: bin/gateway-$(RELEASE) ## Have the released gateway write test
 test-live: build ## Drive a real model through the gateway (needs micromamba, python3, redis-server)
 	$(WITH_LLAMA) $(WITH_PYTHON) python test/live/main.py bin/gateway
 
+test-routing: ## Hold the adaptive policy to its targets, on millions of recorded runs (needs the recordings)
+	go test -tags routing -count 1 -v -run Targets ./internal/router/replay
+
 FUZZ ?= 10000x
 fuzz: ## Give each fuzz target FUZZ inputs, mutated from its seeds
 	.ci/fuzz $(FUZZ)
@@ -95,8 +98,8 @@ tools: ## Install now what the linters and tests would install on first use
 lint: lint-go lint-lua lint-python lint-node ## Run every linter
 
 lint-go: ## Run golangci-lint and go vet (needs micromamba, or GOLANGCI_LINT=your own)
-	$(GOLANGCI_LINT) run --build-tags clients,console,deploy,record,soak,upgrade ./...
-	go vet -tags clients,console,deploy,record,soak,upgrade ./...
+	$(GOLANGCI_LINT) run --build-tags clients,console,deploy,record,routing,soak,upgrade ./...
+	go vet -tags clients,console,deploy,record,routing,soak,upgrade ./...
 
 lint-lua: ## Run luacheck on the Redis scripts
 	luacheck --quiet internal/ratelimit/lua

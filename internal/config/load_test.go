@@ -121,7 +121,7 @@ func TestFaultsNameThePlaceAndTheCure(t *testing.T) {
 		"admin_key: ${A":               "g.yaml:1: admin_key has a malformed variable; write ${NAME} or ${NAME:-default}, or $${ for the text itself",
 		"retry: {max_attempts: 0}":     `g.yaml:1: retry.max_attempts must be 1 or more, not "0"`,
 		"providers: {name: a}":         `g.yaml:1: providers must be a list; start each entry with "- "`,
-		"providers: [openai]":          "g.yaml:1: providers[0] must be a mapping of keys to values; its keys are api_key, api_keys, aws, base_url, credentials_file, entra, headers, name, project, region, timeouts, type",
+		"providers: [openai]":          "g.yaml:1: providers[0] must be a mapping of keys to values; its keys are api_key, api_keys, aws, base_url, budget, credentials_file, entra, headers, name, project, region, timeouts, type",
 
 		"admin_key: $ADMIN_KEY":           "g.yaml:1: admin_key names a variable in a form that is not expanded; write ${NAME}",
 		"admin_key: os.environ/ADMIN_KEY": "g.yaml:1: admin_key names a variable in a form that is not expanded; write ${NAME}",

@@ -59,7 +59,7 @@ func mediaBody(seen *harness.Seen) (gjson.Result, error) {
 	fields, parts := object{}, multipart.NewReader(strings.NewReader(seen.Text), params["boundary"])
 	for {
 		part, err := parts.NextPart()
-		if err == io.EOF { //nolint:errorlint // A form that is cut short wraps io.EOF.
+		if err == io.EOF { // A form that is cut short wraps io.EOF.
 			return gjson.Parse(encode(fields)), nil
 		}
 		if err != nil {

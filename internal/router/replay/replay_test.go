@@ -76,3 +76,12 @@ func TestABadFileIsRefusedWithItsLine(t *testing.T) {
 		}
 	}
 }
+
+func replayed(t *testing.T, w *Workload, change func(*Options)) Result {
+	t.Helper()
+	o := Defaults
+	change(&o)
+	r := Run(w, o)
+	t.Logf("%+v", r)
+	return r
+}

@@ -1,3 +1,5 @@
+//go:build routing
+
 package replay
 
 import (
@@ -21,19 +23,7 @@ var recorded = []struct {
 	{"outcomes/bfcl_4o", nil},
 }
 
-func replayed(t *testing.T, w *Workload, change func(*Options)) Result {
-	t.Helper()
-	o := Defaults
-	change(&o)
-	r := Run(w, o)
-	t.Logf("%+v", r)
-	return r
-}
-
 func TestThePolicyMeetsItsTargetsOnRecordedRuns(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it replays millions of runs")
-	}
 	for _, tt := range recorded {
 		t.Run(tt.file, func(t *testing.T) {
 			t.Parallel()
