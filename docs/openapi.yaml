@@ -438,15 +438,21 @@ paths:
     get:
       operationId: listRequests
       tags: [Admin]
-      summary: List requests, newest first
+      summary: List requests, by default the newest first
       security: *admin
       parameters:
         - {name: status, in: query, description: 'An HTTP status, or "error" for any from 400 up.', schema: {type: string}}
+        - {name: session, in: query, description: A session's id or a run's., schema: {type: string}}
+        - {name: min_latency_ms, in: query, schema: {type: number, minimum: 0}}
+        - {name: max_latency_ms, in: query, schema: {type: number, minimum: 0}}
+        - {name: min_cost_usd, in: query, schema: {type: number, minimum: 0}}
+        - {name: max_cost_usd, in: query, schema: {type: number, minimum: 0}}
+        - {name: sort, in: query, description: The greatest comes first., schema: {type: string, enum: [time, latency, cost], default: time}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
-        - {name: cursor, in: query, description: The previous page's next_cursor., schema: {type: string}}
+        - {name: cursor, in: query, description: Another page's next_cursor or prev_cursor., schema: {type: string}}
       responses:
         "200":
-          description: A page. The last has no next_cursor.
+          description: A page. The last has no next_cursor, and the first no prev_cursor.
           content:
             application/json:
               schema:
@@ -454,6 +460,7 @@ paths:
                 properties:
                   data: {type: array, items: {$ref: "#/components/schemas/Record"}}
                   next_cursor: {type: string}
+                  prev_cursor: {type: string}
         default: *error
   /admin/requests/{id}:
     get:

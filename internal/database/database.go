@@ -1,5 +1,5 @@
 // Package database opens the SQL store that holds the ledger and the keys.
-// Its schema and its callers' statements keep to what SQLite and PostgreSQL share.
+// Its schema and its callers' statements keep to what SQLite and PostgreSQL share, where they can.
 package database
 
 import (
@@ -12,6 +12,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -143,13 +145,19 @@ func lockDir(dir string) (*flock.Flock, error) {
 
 // migrate applies two series. A gateway refuses a database that has more of the first than it knows. The
 // second only adds what an older gateway can ignore, so that one still starts during an upgrade, or after it.
+// A migration that cannot be shared has a file for each dialect, as in 007_name.postgres.sql.
 func migrate(ctx context.Context, pool *sql.DB, dialect goose.Dialect) error {
 	open := func(dir string, options ...goose.ProviderOption) (*goose.Provider, error) {
 		files, err := fs.Sub(migrations, dir)
 		if err != nil {
 			return nil, err
 		}
-		return goose.NewProvider(dialect, pool, files, options...)
+		foreign, err := fs.Glob(files, "*.*.sql")
+		if err != nil {
+			return nil, err
+		}
+		foreign = slices.DeleteFunc(foreign, func(name string) bool { return strings.HasSuffix(name, "."+string(dialect)+".sql") })
+		return goose.NewProvider(dialect, pool, files, append(options, goose.WithExcludeNames(foreign))...)
 	}
 	base, err := open("migrations")
 	if err != nil {

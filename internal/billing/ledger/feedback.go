@@ -29,7 +29,7 @@ func stored(score float64) int64 { return int64(math.Round(score * fullScore)) }
 // body. Another key's request is a 404, like one that does not exist.
 func (l *Ledger) Score(ctx context.Context, key, id string, score float64) (run *billing.Run, err error) {
 	err = l.onceArrived(ctx, func(ctx context.Context) error {
-		return l.db.Transact(ctx, func(tx *sql.Tx) error {
+		return l.alongside(ctx, func(tx *sql.Tx) error {
 			requestID, err := findRequest(ctx, tx, key, cleanLabel(id))
 			if errors.Is(err, sql.ErrNoRows) {
 				return notFound(id)

@@ -74,6 +74,24 @@ func (c *conditions) anyTeam(teams Teams, term string, stored func(team string) 
 
 func teamLine(team string) string { return labelLine(Team, team) }
 
+// list returns the SQL that follows an IN.
+func (c *conditions) list(values ...string) string {
+	places := make([]string, len(values))
+	for i, value := range values {
+		places[i] = c.bind("?", value)
+	}
+	return "(" + strings.Join(places, ", ") + ")"
+}
+
+// compare requires some columns to stand to as many values as words do in a dictionary.
+func (c *conditions) compare(columns []string, operator string, values ...any) {
+	places := make([]string, len(values))
+	for i, value := range values {
+		places[i] = c.bind("?", value)
+	}
+	c.terms = append(c.terms, "("+strings.Join(columns, ", ")+") "+operator+" ("+strings.Join(places, ", ")+")")
+}
+
 func (c *conditions) clause() string {
 	if len(c.terms) == 0 {
 		return ""

@@ -63,6 +63,7 @@ func Open(dataDir string, db *database.DB, log *slog.Logger) (*Ledger, error) {
 	l := &Ledger{db: db, log: log, spool: spool, checkpoints: checkpoints, moving: semaphore.NewWeighted(1), showing: semaphore.NewWeighted(1), stop: stop}
 	l.encoders.New = func() any { return new(encoder) }
 	l.running.Go(func() { l.run(ctx) })
+	l.running.Go(func() { l.keepIndexed(ctx) })
 	return l, nil
 }
 

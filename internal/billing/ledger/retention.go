@@ -11,7 +11,7 @@ const pruneBatch = 5000
 // Retain sets how long each request's record is kept. Zero is for good. Totals always stay.
 func (l *Ledger) Retain(d time.Duration) { l.retention.Store(int64(d)) }
 
-// prune deletes one batch of the oldest records and runs that are past their retention.
+// prune deletes one batch of the oldest records, blocks and runs that are past their retention.
 func (l *Ledger) prune(ctx context.Context) error {
 	retention := time.Duration(l.retention.Load())
 	if retention == 0 {
@@ -21,6 +21,11 @@ func (l *Ledger) prune(ctx context.Context) error {
 	defer cancel()
 	cutoff := time.Now().Add(-retention)
 	_, err := l.db.ExecContext(ctx, "DELETE FROM requests WHERE id IN (SELECT id FROM requests WHERE id < $1 ORDER BY id LIMIT $2)", firstID(cutoff), pruneBatch)
+	if err != nil {
+		return err
+	}
+	_, err = l.db.ExecContext(ctx, `DELETE FROM request_blocks WHERE high IN (SELECT high FROM request_blocks
+		WHERE high <= COALESCE((SELECT MIN(id) FROM requests), $1) ORDER BY high LIMIT $2)`, firstID(cutoff), pruneBatch)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 	"drover/internal/rawjson"
 )
 
-var requestColumns = []string{"id", "status", "labels", "record", "run_id", "reply_id"}
+var requestColumns = []string{"id", "status", "labels", "record", "run_id", "reply_id", "latency", "cost"}
 
 var errSomeStored = errors.New("some of the records are stored already")
 
@@ -22,7 +22,7 @@ func (l *Ledger) store(ctx context.Context, entries []entry) error {
 	ctx, cancel := context.WithTimeout(ctx, moveTimeout)
 	defer cancel()
 	attempt := func(rows int) error {
-		return l.db.Transact(ctx, func(tx *sql.Tx) error {
+		return l.alongside(ctx, func(tx *sql.Tx) error {
 			fresh, err := insertRequests(ctx, tx, entries, rows)
 			if err != nil {
 				return err
@@ -64,7 +64,8 @@ func insertRequests(ctx context.Context, tx *sql.Tx, entries []entry, rows int) 
 			index := indexOf(&chunk[i], &doc)
 			indexes = append(indexes, index)
 			// PostgreSQL would refuse a stray byte, and hold up every record behind it.
-			args = append(args, chunk[i].id, chunk[i].status, chunk[i].labels, strings.ToValidUTF8(chunk[i].json, "\uFFFD"), index.runID, index.replyID)
+			e := &chunk[i]
+			args = append(args, e.id, e.status, e.labels, strings.ToValidUTF8(e.json, "\uFFFD"), index.runID, index.replyID, e.counts[latency], e.cost())
 		}
 		added, err := requests.insert(ctx, args)
 		switch {

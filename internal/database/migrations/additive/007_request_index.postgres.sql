@@ -1,0 +1,57 @@
+-- +goose Up
+
+-- Nothing here reads requests, so a large ledger starts at once. The gateway indexes it in the background.
+
+-- An older gateway leaves both NULL, and they are then read from the record.
+ALTER TABLE requests ADD COLUMN latency BIGINT; -- in microseconds
+ALTER TABLE requests ADD COLUMN cost BIGINT;    -- in nano-dollars, or -1 if it is unknown
+
+-- A block is the requests with ids from low up to, but not including, high. It has a row for each term
+-- that any of them has, such as key=shop, with the least and the greatest values among those.
+CREATE TABLE request_blocks (
+    term        TEXT NOT NULL,
+    high        TEXT NOT NULL,
+    low         TEXT NOT NULL,
+    min_latency BIGINT NOT NULL,
+    max_latency BIGINT NOT NULL,
+    min_cost    BIGINT NOT NULL,
+    max_cost    BIGINT NOT NULL,
+
+    PRIMARY KEY (term, high, low) INCLUDE (min_latency, max_latency, min_cost, max_cost)
+);
+CREATE INDEX request_blocks_by_age ON request_blocks (high);
+
+-- One row. Each request with a lower id is in a block, or in late_requests.
+CREATE TABLE indexed_requests (
+    high TEXT NOT NULL
+);
+INSERT INTO indexed_requests (high) VALUES ('');
+
+CREATE TABLE late_requests (
+    id TEXT NOT NULL PRIMARY KEY
+);
+
+-- The end users who have been forgotten. Replicas watch it.
+CREATE TABLE forgotten_users (
+    digest   TEXT NOT NULL PRIMARY KEY, -- the SHA-256 of the name
+    high     TEXT NOT NULL,             -- a request with a lower id is stored without the user
+    revision BIGINT NOT NULL,
+    purged   INTEGER NOT NULL           -- 1 once a gateway has cleared the caches that replicas share
+);
+CREATE INDEX forgotten_users_by_age ON forgotten_users (high);
+CREATE INDEX forgotten_users_by_revision ON forgotten_users (revision);
+CREATE INDEX forgotten_users_unpurged ON forgotten_users (purged) WHERE purged = 0;
+
+-- A trigger also sees what an older gateway writes.
+-- +goose StatementBegin
+CREATE FUNCTION note_late_requests() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    -- The indexer excludes this lock, so either it sees these rows or they see how far it has come.
+    LOCK TABLE late_requests IN ROW EXCLUSIVE MODE;
+    INSERT INTO late_requests (id) SELECT id FROM added WHERE id < (SELECT high FROM indexed_requests) ON CONFLICT DO NOTHING;
+    RETURN NULL;
+END
+$$;
+-- +goose StatementEnd
+CREATE TRIGGER note_late_requests AFTER INSERT ON requests REFERENCING NEW TABLE AS added
+    FOR EACH STATEMENT EXECUTE FUNCTION note_late_requests();
