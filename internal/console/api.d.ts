@@ -6,7 +6,7 @@ type Cost = number | null;
 interface List<T> {
   data: T[];
   next_cursor?: string;
-  previous_cursor?: string;
+  prev_cursor?: string;
 }
 
 interface Outline {

@@ -71,16 +71,23 @@ func (a *attempts) admit(ctx context.Context, targets []*target, mayWait bool) (
 		a.Telemetry.Waited(targets[hold.Index].Deployment, hold.Waited)
 	}
 	if unserved, ok := errors.AsType[*ratelimit.WaitError](err); ok {
-		step := billing.Step{Kind: billing.WaitStep, Model: targets[unserved.Index].Model.Name, Detail: unserved.WaitedFor, Status: http.StatusTooManyRequests}
-		if ctx.Err() != nil {
-			step.Status = billing.StatusHungUp
-		}
-		a.Bill.AddStep(step, start)
+		a.Bill.AddStep(billing.Step{Kind: billing.WaitStep, Model: targets[unserved.Index].Model.Name, Detail: unserved.WaitedFor, Status: endOfWait(ctx, err)}, start)
 	}
 	if hold == nil || hold.Waited > 0 {
 		a.Bill.Waiting += time.Since(start)
 	}
 	return hold, err
+}
+
+// endOfWait is the status of a wait that was cut short.
+func endOfWait(ctx context.Context, err error) int {
+	if _, refused := errors.AsType[*ratelimit.Refusal](err); refused {
+		return http.StatusTooManyRequests
+	}
+	if errors.Is(context.Cause(ctx), context.Canceled) {
+		return billing.StatusHungUp
+	}
+	return http.StatusServiceUnavailable // The gateway is shutting down, or cannot reach its state.
 }
 
 func (a *attempts) claim(t *target, caller []ratelimit.Scope, mayWait bool) ratelimit.Claim {

@@ -113,7 +113,7 @@ func (a *attempts) backOff(ctx context.Context, round int) error {
 	select {
 	case <-timer.C:
 	case <-ctx.Done():
-		step.Status = billing.StatusHungUp
+		step.Status = endOfWait(ctx, ctx.Err())
 	}
 	a.Bill.Waiting += time.Since(start)
 	a.Bill.AddStep(step, start)

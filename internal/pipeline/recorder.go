@@ -7,7 +7,6 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
-	"regexp"
 	"slices"
 	"time"
 
@@ -211,21 +210,13 @@ func (r *recorder) setStatus(e *chat.Error) {
 		r.Status = http.StatusOK
 		return
 	}
-	r.Status, r.Code, r.Message = e.Status, billing.Clip(e.Code, maxName), billing.Clip(withoutEndUser(e.Error()), billing.MaxDetail)
+	r.Status, r.Code, r.Message = e.Status, billing.Clip(e.Code, maxName), billing.Clip(e.Error(), billing.MaxDetail)
 	if r.Status != billing.StatusHungUp {
 		r.Fail(r.Status, r.Code)
 	}
 	failure := *e
 	failure.NoRetry = failure.NoRetry || r.ranTool // An SDK's own retry would run it again.
 	r.result.Err = &failure
-}
-
-// namedEndUser is how a limit's refusal starts when it is an end user's.
-var namedEndUser = regexp.MustCompile(`^user "(\\.|[^"\\])*"`)
-
-// withoutEndUser keeps the name to the record's own field, from which it can be removed.
-func withoutEndUser(message string) string {
-	return namedEndUser.ReplaceAllString(message, "the end user")
 }
 
 // setBodies puts the bodies in the record under log.bodies, and otherwise takes out those of a trace.

@@ -48,7 +48,7 @@ func (l *Limiter) Admit(ctx context.Context, claims []Claim) (*Hold, error) {
 	return hold, err
 }
 
-// Queued names the first claim that a call was waiting for, and what held it up.
+// Queued names the first claim that a call was still waiting for, and what held it up.
 type Queued struct {
 	Index int
 	// WaitedFor is as in Hold.

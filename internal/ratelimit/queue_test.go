@@ -168,3 +168,19 @@ func TestCrowdIsServedWithinItsCapsAndWithoutLostWakeUps(t *testing.T) {
 		equal(t, "queues left", len(l.queues.byScope), 0)
 	})
 }
+
+func TestACallerWaitsOnceInWhicheverQueues(t *testing.T) {
+	timed(t, func(t *testing.T, l *Limiter) {
+		first, second := Scope{Kind: Model, Name: "a", Concurrency: 1}, Scope{Kind: Model, Name: "b", Concurrency: 1}
+		key := Scope{Kind: Key, Name: "shop"}
+		admit(t, l, on(first))
+		admit(t, l, on(second))
+		call := arrive(t.Context(), l, on(first, key).within(time.Second), on(second, key).within(time.Minute))
+		equal(t, "waiting in two queues", stateOf(t, l, key).Waiting, 1)
+		time.Sleep(2 * time.Second)
+		equal(t, "waiting in one", stateOf(t, l, key).Waiting, 1)
+		unserved, _ := errors.AsType[*WaitError]((<-call).err)
+		equal(t, "the last wait", unserved.Queued, Queued{1, "model concurrency"})
+		equal(t, "waiting at the end", stateOf(t, l, key).Waiting, 0)
+	})
+}

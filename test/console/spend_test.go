@@ -33,7 +33,7 @@ func whatSpent(b *tab, s site) {
 
 	b.check("a route's saving stands apart", func(b *tab) {
 		b.visit("overview?range=7d")
-		b.sees(".stats .card", "Saved", "9% below the baseline", "counting requests that named a model")
+		b.sees(".stats .card", "Saved", "9% below the baseline", "Routes alone: 90% below")
 		b.sees("tr", "auto", "90% below the baseline")
 		b.shoot("route-savings")
 		b.click("auto")
@@ -134,7 +134,7 @@ func whatSpent(b *tab, s site) {
 		b.sees("tbody tr:last-child", "Version 1", today.Format("Jan 2"))
 		b.sees("tbody tr:first-child", "Version 2", "Current", "$0.014", "100", "20", "50%")
 		latency := s.Admin("GET", "/admin/requests/"+answered, "").Get("latency_ms").Float()
-		b.until(fmt.Sprintf(`(([n, unit]) => Math.abs(n * (unit === "s" ? 1000 : 1) / %g - 1) < 0.02)(
+		b.until(fmt.Sprintf(`(([n, unit]) => Math.abs(n * (unit === "s" ? 1000 : 1) - %[1]g) < 0.01 + %[1]g / 100)(
 			document.querySelector("[data-label='Mean latency']").innerText.split(" "))`, latency))
 		b.shoot("prompt-versions")
 	})

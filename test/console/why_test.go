@@ -114,7 +114,7 @@ func whySlow(b *tab, s troubled) {
 		b.open(g, g.Chat(hello("misspelt")).Want(404))
 		b.sees(".notice", `the model "misspelt" is not configured`)
 		b.open(g, g.Chat(hello("small"), "x-gateway-user", "ann").Want(429))
-		b.sees(".notice", "the end user has too little of its budget")
+		b.sees(".notice", "ann", "has too little of its budget")
 	})
 	b.check("a 401 is found, but a flood is bounded and in no report", func(b *tab) {
 		refuse := func() *harness.Reply { return g.Chat(hello("small"), "Authorization", "Bearer guessed").Want(401) }

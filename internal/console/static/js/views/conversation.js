@@ -81,7 +81,8 @@ export function conversation(compose) {
       throw error;
     } finally {
       stop.hidden = true;
-      if (overhang() < followWithin) showEnd();
+      // By the next frame a form has shown its error, which takes room too.
+      if (overhang() < followWithin) requestAnimationFrame(showEnd);
     }
   }
 

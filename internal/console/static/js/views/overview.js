@@ -69,11 +69,11 @@ function firstSteps() {
  * @param {Usage[]} pairs The report by model and route.
  */
 function headline(t, pairs) {
-  const against = againstBaseline(pairs);
-  const diluted = pairs.some((row) => row.route) && pairs.some((row) => !row.route);
+  const routed = pairs.filter((row) => row.route);
+  const byRoutes = routed.length < pairs.length && againstBaseline(routed);
   return stats([
     ["Spend", amount(t.cost), t.unpriced ? `Without ${plural(t.unpriced, "request")} of unknown cost` : `${money((t.cost ?? 0) / t.requests)} a request`],
-    ["Saved", amount(saved(t)), against ? [against, diluted && ", counting requests that named a model"] : "No baseline to compare"],
+    ["Saved", amount(saved(t)), [againstBaseline(pairs) || "No baseline to compare", byRoutes && h("p", {}, `Routes alone: ${byRoutes}`)]],
     ["Requests", count(t.requests), `${compact(t.tokens)} tokens`],
     ["Errors", percent(t.errors / t.requests), plural(t.errors, "failed request")],
     ["Mean latency", duration(t.latency / t.requests), t.firstTokens > 0 && `${duration(t.firstToken / t.firstTokens)} to the first token`],
@@ -122,7 +122,7 @@ function breakdown(groups, by, byName, filter, pairs) {
     table(groups.slice(0, maxRows), [
       [byName, (g) => (g.group ? h("a", { href: linkWith({ [by]: g.group }) }, clipped(g.group)) : muted("None"))],
       ["Spend", (g) => meter(amount(g.cost_usd), spend ? (g.cost_usd ?? 0) / spend : 0, g.unpriced_requests > 0 && `${count(g.unpriced_requests)} unpriced`)],
-      ["Saved", (g) => [amount(saved(total([g]))), (by === "model" || by === "route") && note(againstBaseline(pairs.filter((row) => row[by] === g.group)))], "number"],
+      ["Saved", (g) => [amount(saved(total([g]))), by === "route" && g.group && note(againstBaseline(pairs.filter((row) => row.route === g.group)))], "number"],
       ["Requests", (g) => (g.group ? h("a", { href: linkTo("requests", { ...filter, [by]: g.group }) }, count(g.requests)) : count(g.requests)), "number"],
       ["Tokens", (g) => compact(g.prompt_tokens + g.completion_tokens), "number"],
       ["Errors", (g) => count(g.errors), "number"],

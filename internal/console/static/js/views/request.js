@@ -6,7 +6,7 @@ import { backTo } from "../listing.js";
 import { linkTo, refresh } from "../navigation.js";
 import { extras } from "../prices.js";
 import { timeline } from "../timeline.js";
-import { amount, card, clipped, empty, facts, muted, page, stats, statusBadge } from "../widgets.js";
+import { amount, card, clipped, empty, facts, muted, note, page, stats, statusBadge } from "../widgets.js";
 
 /** @param {Visit} visit */
 export async function request({ query }) {
@@ -33,7 +33,7 @@ export async function request({ query }) {
       ["Latency", duration(r.latency_ms), r.first_token_ms !== undefined && `${duration(r.first_token_ms)} to the first token`],
     ]),
     card("", facts([
-      ["Status", [statusBadge(r.status), " ", r.code]],
+      ["Status", [statusBadge(r.status), note(r.code)]],
       ["Time (UTC)", second(r.time)],
       ["Asked for", r.requested],
       ["Model", r.model],
@@ -55,7 +55,7 @@ export async function request({ query }) {
     ])),
     card("Timeline", r.steps.length ? timeline(r.steps) : muted("The request ended before its first step.")),
     card("Bodies", body("Request", r.request_body), body("Reply", r.reply_body),
-      !r.request_body && !r.reply_body && muted("Bodies, tool arguments and tool results are kept only with log.bodies on.")));
+      !r.request_body && !r.reply_body && muted("Bodies, tool arguments and tool results are kept only with log.bodies on, for the gateway or this key.")));
 }
 
 /** @type {(title: string, text?: string) => Child} */

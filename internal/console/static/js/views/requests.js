@@ -1,4 +1,4 @@
-import { send } from "../api.js";
+import { call } from "../api.js";
 import { div, fill, h } from "../dom.js";
 import { count, duration, plural, second } from "../format.js";
 import { button, dialog, field, form, submit } from "../forms.js";
@@ -33,7 +33,7 @@ export async function requests({ query }) {
   const search = readSearch(query, filters);
   const [sort, words] = [...orders].find(([name]) => name === query.get("sort")) ?? [...orders][0];
   /** @type {Awaited<ReturnType<typeof readPage<LedgerRecord>>>} */
-  const { data, previous_cursor: previous, next_cursor: next, problem } = await readPage("/admin/requests", { ...search, ...(sort !== "time" && { sort }) });
+  const { data, prev_cursor: previous, next_cursor: next, problem } = await readPage("/admin/requests", { ...search, sort });
   const sorter = div("segments", [...orders].map(([name, [first]]) =>
     h("a", { id: `sort-${name}`, href: linkWith({ sort: name, cursor: "" }), "aria-current": String(name === sort) }, first)));
   const nothing = filters.some(({ name }) => search[name])
@@ -54,8 +54,10 @@ function forget(suggested) {
       const user = values("end_user");
       // A browser resolves these in a path, however they are written.
       if (/^\.{0,2}$/.test(user)) throw new Error("A browser cannot send this name. Use DELETE /admin/users/{user} from a script.");
-      await send(`/admin/users/${encodeURIComponent(user)}`, { method: "DELETE" });
-      fill(content, h("p", { class: "notice good", role: "status" }, `${user} is forgotten.`), div("row end", button("Close", close)));
+      /** @type {{requests: number}} */
+      const { requests: found } = await call(`/admin/users/${encodeURIComponent(user)}`, { method: "DELETE" });
+      fill(content, h("p", { class: `notice ${found ? "good" : "warn"}`, role: "status" },
+        found ? `${user} is forgotten, in ${plural(found, "request")}.` : `No request named ${user}. Check the spelling.`), div("row end", button("Close", close)));
       refresh();
     }
     fill(content, form(remove, [

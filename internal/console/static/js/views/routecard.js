@@ -19,7 +19,7 @@ export function routeCard() {
     /** @param {Chunk["gateway"]} served Is absent if the request did not end in a reply. */
     settle(served) {
       if (!planned) fill(body, muted("The message was sent to no model."));
-      else if (!served) fill(body, badge("No whole reply", "bad"), muted(`The first choice was ${planned.model}.`));
+      else if (!served) fill(body, div("row", badge("No whole reply", "bad")), muted(`The first choice was ${planned.model}.`));
       else if (served.model !== planned.model || served.provider !== planned.provider) fill(body, detour(planned, served));
     },
   };
