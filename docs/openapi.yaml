@@ -418,7 +418,7 @@ paths:
       operationId: reportUsage
       tags: [Admin]
       summary: Sum the ledger by groups
-      security: &admin [{adminKey: []}]
+      security: &admin [{adminKey: []}, {session: []}]
       parameters:
         - name: by
           in: query
@@ -681,6 +681,69 @@ paths:
                       unpriced: {type: array, items: {type: string}, description: The configured models that have no price.}
         default: *error
 
+  /admin/me:
+    get:
+      operationId: getMe
+      tags: [Admin]
+      summary: Say who the caller is, and what they may use
+      security: *admin
+      responses:
+        "200":
+          description: The caller.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  name: {type: string, description: The actor in the audit log.}
+                  role: {enum: [admin, viewer, team_admin]}
+                  teams: {type: array, items: {type: string}, description: Those that it manages as a team_admin.}
+                  expires_at: {type: string, format: date-time, description: The end of a session. A key has none.}
+                  routes: {type: array, items: {type: string}, description: "Such as GET /admin/keys/{name}."}
+        default: *error
+
+  /auth/status:
+    get:
+      operationId: getSignInStatus
+      tags: [Admin]
+      summary: Say whether there is single sign-on, and whether the cookie is a session's
+      security: []
+      responses:
+        "200":
+          description: What the console shows first.
+          content: {application/json: {schema: {type: object, properties: {sso: {type: boolean}, signed_in: {type: boolean}}}}}
+  /auth/login:
+    get:
+      operationId: beginSignIn
+      tags: [Admin]
+      summary: Send a browser to the issuer
+      security: []
+      parameters: [{name: view, in: query, description: The console's view to come back to., schema: {type: string}}]
+      responses:
+        "302": {description: To the issuer.}
+        default: &notSignedIn {description: A page that gives the cause., content: {text/html: {schema: {type: string}}}}
+  /auth/callback:
+    get:
+      operationId: finishSignIn
+      tags: [Admin]
+      summary: Take the issuer's answer, and start a session
+      security: []
+      parameters:
+        - {name: state, in: query, required: true, schema: {type: string}}
+        - {name: code, in: query, schema: {type: string}}
+      responses:
+        "302": {description: To the console.}
+        default: *notSignedIn
+  /auth/logout:
+    post:
+      operationId: signOut
+      tags: [Admin]
+      summary: End the session on every replica
+      security: [{session: []}, {}]
+      responses:
+        "200": {description: There is no session now., content: {application/json: {schema: {type: object, properties: {status: {const: ok}}}}}}
+        default: *error
+
   /admin/reload:
     post:
       operationId: reload
@@ -758,11 +821,12 @@ paths:
 
 components:
   securitySchemes:
-    clientKey: {type: http, scheme: bearer}
+    clientKey: {type: http, scheme: bearer, description: "A key, or a JWT from a trusted issuer."}
     clientKeyHeader: {type: apiKey, in: header, name: x-api-key}
     googleKeyHeader: {type: apiKey, in: header, name: x-goog-api-key}
     googleKeyQuery: {type: apiKey, in: query, name: key}
-    adminKey: {type: http, scheme: bearer}
+    adminKey: {type: http, scheme: bearer, description: "admin_key, or a key in admins. A role that may not use a route gets 403."}
+    session: {type: apiKey, in: cookie, name: __Host-drover_session, description: The console's. On loopback its name is drover_session.}
 
   parameters:
     UserHeader: {name: x-gateway-user, in: header, description: The end user., schema: {type: string, maxLength: 256}}

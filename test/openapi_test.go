@@ -125,6 +125,8 @@ prompts: [{name: support, template: Be brief.}]
 		{"GET /admin/tools", "", "", "200"},
 		{"DELETE /admin/tools/*/cache", "search", "", "200"},
 		{"GET /admin/outline", "", "", "200"},
+		{"GET /admin/me", "", "", "200"},
+		{"GET /auth/status", "", "", "200"},
 		{"GET /readyz", "", "", "200"},
 	} {
 		method, path, _ := strings.Cut(strings.Replace(tt.route, "*", tt.parameter, 1), " ")

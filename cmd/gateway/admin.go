@@ -58,7 +58,7 @@ func adminOf(cmd *cobra.Command, load func() (*config.Config, error)) adminCall 
 
 // commandLine is whoever runs a command. They can write to the database, so no role could hold them back.
 func commandLine() access.Admin {
-	who := access.Admin{Name: "cli", Role: config.RoleAdmin}
+	who := access.Admin{Name: config.CommandActor, Role: config.RoleAdmin}
 	if account, err := user.Current(); err == nil { // A container's user may have no name.
 		who.Name += ":" + account.Username
 	}

@@ -3,6 +3,7 @@ package access
 import (
 	"context"
 	"slices"
+	"time"
 
 	"drover/internal/config"
 )
@@ -14,6 +15,23 @@ type Admin struct {
 	Role config.Role
 	// Teams holds those that it manages as a team_admin. Roles add up, so a viewer may have some.
 	Teams []string
+	// Expires is the end of its session, and zero for a key.
+	Expires time.Time
+}
+
+// byReach orders the roles, from the least that one may read and do.
+var byReach = []config.Role{config.RoleTeamAdmin, config.RoleViewer, config.RoleAdmin}
+
+// With adds a role to those that it has.
+func (a Admin) With(grant config.Grant) Admin {
+	if slices.Index(byReach, grant.Role) > slices.Index(byReach, a.Role) {
+		a.Role = grant.Role
+	}
+	a.Teams = slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.Teams, grant.Teams))))
+	if a.Role == config.RoleAdmin {
+		a.Teams = nil
+	}
+	return a
 }
 
 // Has reports whether it may use the routes of a role.

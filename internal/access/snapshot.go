@@ -77,19 +77,31 @@ func (s *Snapshot) clashesWith(key *config.Key) *Entry {
 // Authenticate returns the owner of the first secret that is a key's, if that key may be used now.
 func (s *Snapshot) Authenticate(secrets ...string) (Principal, *chat.Error) {
 	for _, secret := range secrets {
-		entry, found := s.Lookup(secret)
-		switch {
-		case !found:
-			continue
-		case expired(entry.Key):
-			return Principal{}, chat.Errorf(http.StatusUnauthorized, chat.CodeInvalidKey, "the API key has expired")
-		case entry.Stranded():
-			return Principal{}, chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed,
-				"the key %q is in the team %q, which the gateway's configuration lacks; an admin must restore the team, or change the key's", entry.Key.Name, entry.Key.Team)
+		if entry, found := s.Lookup(secret); found {
+			return entry.usable()
 		}
-		return entry.Principal, nil
 	}
 	return Principal{}, chat.Errorf(http.StatusUnauthorized, chat.CodeInvalidKey, "the API key is not valid")
+}
+
+// ActAs returns the principal of a key that a verified token stands for, if that key may be used now.
+func (s *Snapshot) ActAs(name string) (Principal, *chat.Error) {
+	entry := s.byName[name]
+	if entry == nil {
+		return Principal{}, chat.Errorf(http.StatusUnauthorized, chat.CodeInvalidKey, "the token acts as the key %q, which does not exist", name)
+	}
+	return entry.usable()
+}
+
+func (e Entry) usable() (Principal, *chat.Error) {
+	switch {
+	case expired(e.Key):
+		return Principal{}, chat.Errorf(http.StatusUnauthorized, chat.CodeInvalidKey, "the API key has expired")
+	case e.Stranded():
+		return Principal{}, chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed,
+			"the key %q is in the team %q, which the gateway lacks; an admin must restore the team, or change the key's", e.Key.Name, e.Key.Team)
+	}
+	return e.Principal, nil
 }
 
 func expired(key *config.Key) bool { return !key.Expires.IsZero() && !time.Now().Before(key.Expires) }

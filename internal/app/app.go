@@ -26,8 +26,10 @@ import (
 	"drover/internal/providers"
 	"drover/internal/runs"
 	"drover/internal/schema"
+	"drover/internal/secrets"
 	"drover/internal/server"
 	"drover/internal/server/admin"
+	"drover/internal/signon"
 	"drover/internal/stored"
 	"drover/internal/telemetry"
 	"drover/internal/tools"
@@ -123,6 +125,9 @@ func (a *app) build(ctx context.Context, cfg *config.Config) error {
 		Access: a.access, Refusing: live.refusing, Ledger: records, Tools: runner, Telemetry: observer,
 		Stored: responses, Upstream: new(providers.Client), Pipeline: newPipeline(live, records, learnt, runner, observer),
 	}
+	issuers := signon.NewIssuers(a.Log)
+	a.server.Tokens = signon.NewTokens(issuers)
+	a.server.Sessions = &signon.Sessions{DB: db, Secrets: secrets.New(db), Issuers: issuers, Log: a.Log}
 	judges := &judge.Queue{Pipeline: a.server.Pipeline, Ledger: records, Config: a.config}
 	a.server.Pipeline.Judges = judges
 	watcher, sender := a.openAlerts(cmp.Or[watch.Register](live.alerts, watch.InDatabase{DB: db}), learnt)

@@ -25,7 +25,7 @@ func (a *app) ensureKeys(ctx context.Context, cfg *config.Config) (err error) {
 		a.Log.Info("the admin key is in a file", "path", filepath.Join(cfg.DataDir, access.AdminKeyFile))
 	}
 	switch {
-	case a.access.Snapshot().HadKeys():
+	case a.access.Snapshot().HadKeys(), len(cfg.JWT) > 0:
 	case a.server.Loopback:
 		a.Log.Info("no key exists yet, so any key works from this machine")
 	default:

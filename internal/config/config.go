@@ -51,6 +51,11 @@ type Config struct {
 	Keys   []*Key
 	Teams  []*Team
 
+	Admins []Admin
+	// SSO is nil if nobody signs in by OpenID Connect.
+	SSO *SSO
+	JWT []*JWT
+
 	Tools      []*Tool
 	MCPServers []*MCPServer
 	Prompts    []*prompts.Template

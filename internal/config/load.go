@@ -74,6 +74,8 @@ func build(doc *document, top *yaml.Node, flags *pflag.FlagSet) (*Config, error)
 	c.Prompts = each(root.get("prompts"), c.readPrompt)
 	c.policy = readPolicy(root.get("policy"))
 	c.readKeys(root.get("keys"))
+	c.readAdmins(root.get("admins"))
+	c.SSO, c.JWT = readSSO(root.get("sso")), each(root.get("jwt"), readJWT)
 	c.checkSummaryModels(root)
 	c.Alerts = readAlerts(root.get("alerts"))
 	if err := doc.finish(); err != nil {

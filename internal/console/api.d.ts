@@ -9,6 +9,14 @@ interface List<T> {
   prev_cursor?: string;
 }
 
+interface Me {
+  name: string;
+  role: "admin" | "viewer" | "team_admin";
+  teams: string[];
+  expires_at?: string;
+  routes: string[];
+}
+
 interface Outline {
   teams: string[];
   prompts: { name: string; version: string }[];

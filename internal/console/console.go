@@ -29,11 +29,14 @@ func Serve(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	header := w.Header()
+	protect(w.Header())
+	// An upgrade must not leave a browser with modules of two versions.
+	w.Header().Set("Cache-Control", "no-cache")
+	http.ServeFileFS(w, r, files, name)
+}
+
+func protect(header http.Header) {
 	header.Set("Content-Security-Policy", policy)
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Referrer-Policy", "no-referrer")
-	// An upgrade must not leave a browser with modules of two versions.
-	header.Set("Cache-Control", "no-cache")
-	http.ServeFileFS(w, r, files, name)
 }

@@ -2,11 +2,8 @@ package server
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"crypto/subtle"
 	"net/http"
-	"net/netip"
-	"net/url"
+	"slices"
 	"strings"
 
 	"drover/internal/access"
@@ -14,6 +11,7 @@ import (
 	"drover/internal/config"
 	"drover/internal/rawjson"
 	"drover/internal/server/respond"
+	"drover/internal/signon"
 )
 
 // anonymous is every caller until a first key exists.
@@ -32,9 +30,9 @@ func presentedKey(r *http.Request) (bearer, apiKey string) {
 	return bearer, cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get(googleKeyHeader))
 }
 
-// TakesAnyKey reports whether clients need no key: only on loopback, and until a first key exists.
+// TakesAnyKey reports whether clients need no key: only on loopback, and until a first key exists or an issuer is trusted.
 func (s *Server) TakesAnyKey(snapshot *access.Snapshot) bool {
-	return s.Loopback && !snapshot.HadKeys()
+	return s.Loopback && !snapshot.HadKeys() && len(snapshot.Config.JWT) == 0
 }
 
 // authenticate finds the caller, whose share of memory the request then counts against.
@@ -56,11 +54,30 @@ func (s *Server) identify(r *http.Request) (caller, *chat.Error) {
 		return caller{}, s.badKey(r, "no API key was sent; send it as Authorization: Bearer, as x-api-key, or as x-goog-api-key")
 	}
 	// Claude Code can send both, and only one of them is ours.
-	principal, refusal := snapshot.Authenticate(bearer, apiKey)
+	secrets := []string{bearer, apiKey}
+	principal, refusal := snapshot.Authenticate(secrets...)
+	if refusal != nil && len(snapshot.Config.JWT) > 0 {
+		if i := slices.IndexFunc(secrets, signon.IsToken); i >= 0 {
+			principal, refusal = s.identifyToken(r, snapshot, secrets[i])
+		}
+	}
 	if refusal != nil {
 		return caller{}, s.noteRefusal(r, refusal)
 	}
 	return caller{principal, snapshot.Config}, nil
+}
+
+// identifyToken returns the key that a JWT acts as. The token's end user
+// replaces the client's header, which every route prefers to the body and the query.
+func (s *Server) identifyToken(r *http.Request, snapshot *access.Snapshot, token string) (access.Principal, *chat.Error) {
+	bearer, err := s.Tokens.Verify(r.Context(), snapshot.Config.JWT, token)
+	if err != nil {
+		return access.Principal{}, chat.AsError(err)
+	}
+	if bearer.User != "" {
+		r.Header.Set("X-Gateway-User", bearer.User)
+	}
+	return snapshot.ActAs(bearer.Key)
 }
 
 func (s *Server) badKey(r *http.Request, message string) *chat.Error {
@@ -77,8 +94,7 @@ func (s *Server) noteRefusal(r *http.Request, refusal *chat.Error) *chat.Error {
 // checkLocal keeps web pages out of a gateway that takes any key: other sites
 // by their Origin, and DNS rebinding by the Host.
 func checkLocal(r *http.Request, cfg *config.Config) *chat.Error {
-	host := strings.ToLower((&url.URL{Host: r.Host}).Hostname())
-	if address, _ := netip.ParseAddr(host); host != "localhost" && !address.IsLoopback() {
+	if !config.IsLoopback(r.Host) {
 		return chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed, "until it has a key, the gateway answers only as localhost")
 	}
 	origin := r.Header.Get("Origin")
@@ -108,17 +124,4 @@ func (s *Server) clientOf(writeError func(*rawjson.Writer, *chat.Error), handle 
 		}
 		respond.JSON(w, http.StatusOK, reply)
 	}
-}
-
-func (s *Server) adminOnly(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		secret := cmp.Or(s.Access.Snapshot().Config.AdminKey, s.OwnAdminKey)
-		// Comparing hashes hides the key's length too.
-		want, got := sha256.Sum256([]byte(secret)), sha256.Sum256([]byte(cmp.Or(presentedKey(r))))
-		if secret == "" || subtle.ConstantTimeCompare(want[:], got[:]) != 1 {
-			respond.Error(w, s.badKey(r, "this route needs the admin key"))
-			return
-		}
-		next.ServeHTTP(w, r.WithContext(access.WithAdmin(r.Context(), access.Admin{Name: "admin_key", Role: config.RoleAdmin})))
-	})
 }

@@ -11,8 +11,8 @@ func listsOrigin(cfg *config.Config, origin string) bool {
 	return slices.Contains(cfg.CORSOrigins, origin)
 }
 
-// cors lets the configured origins call the gateway from a browser. Keys travel
-// in headers and never in cookies, so credentials stay off.
+// cors lets the configured origins call the gateway from a browser. Keys travel in
+// headers, and the console's cookie is for its own origin alone, so credentials stay off.
 func (s *Server) cors(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		origin := r.Header.Get("Origin")

@@ -12,6 +12,7 @@ import (
 	"drover/internal/access"
 	"drover/internal/billing/ledger"
 	"drover/internal/chat"
+	"drover/internal/config"
 	"drover/internal/console"
 	"drover/internal/pipeline"
 	"drover/internal/providers"
@@ -22,6 +23,7 @@ import (
 	"drover/internal/server/passthrough"
 	"drover/internal/server/respond"
 	"drover/internal/server/responses"
+	"drover/internal/signon"
 	"drover/internal/stored"
 	"drover/internal/telemetry"
 	"drover/internal/tools"
@@ -31,10 +33,13 @@ import (
 type Server struct {
 	// Access holds the current snapshot of the configuration and the keys.
 	Access *access.Store
-	// Admin is mounted at /admin, behind the admin key.
+	// Admin is mounted at /admin, behind an admin's key or session.
 	Admin admin.API
 	// OwnAdminKey guards the admin API when the configuration has no admin key.
 	OwnAdminKey string
+	// Sessions signs people in to the console, and Tokens verifies the client API's JWTs.
+	Sessions *signon.Sessions
+	Tokens   *signon.Tokens
 	// Loopback says that only this machine can connect.
 	Loopback bool
 	// Refusing, if set, reports whether an outage of Redis is turning model calls away.
@@ -105,6 +110,10 @@ func (s *Server) Handler() http.Handler {
 
 	r.Get(console.Path, console.Serve)
 	r.Get(console.Path+"/*", console.Serve)
+	r.Get("/auth/status", s.signInStatus)
+	r.Get("/auth/login", s.signInStep(s.beginSignIn))
+	r.Get(config.CallbackPath, s.signInStep(s.finishSignIn))
+	r.Post("/auth/logout", s.signOut)
 	r.With(s.adminOnly, admin.Overseers.Only).Get("/metrics", s.Telemetry.Handler().ServeHTTP)
 	r.With(s.adminOnly).Route("/admin", s.Admin.Routes)
 	return r

@@ -28,12 +28,13 @@ type limitsReport struct {
 }
 
 func (a API) listLimits(w http.ResponseWriter, r *http.Request) {
-	report, err := a.readLimits(r.Context(), a.Access.Snapshot())
+	snapshot := a.Access.Snapshot()
+	report, err := a.readLimits(r.Context(), snapshot)
 	if err != nil {
 		respond.Error(w, err)
 		return
 	}
-	respond.JSON(w, http.StatusOK, report)
+	respond.JSON(w, http.StatusOK, report.seenBy(access.AdminOf(r.Context()), snapshot))
 }
 
 func (a API) readLimits(ctx context.Context, snapshot *access.Snapshot) (report limitsReport, err error) {

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"time"
 
+	"drover/internal/access"
 	"drover/internal/server/respond"
 )
 
@@ -27,14 +28,16 @@ type promptVersion struct {
 	Version string `json:"version"`
 }
 
-func (a API) outline(w http.ResponseWriter, _ *http.Request) {
+func (a API) outline(w http.ResponseWriter, r *http.Request) {
 	snapshot := a.Access.Snapshot()
 	cfg := snapshot.Config
 	reply := outline{Teams: []string{}, Prompts: []promptVersion{}, NeedsClientKey: !a.TakesAnyKey(snapshot)}
 	reply.Prices.Date, reply.Prices.AgeDays = cfg.Catalogue.PricesDate(time.Now())
 	reply.Prices.Unpriced = append([]string{}, cfg.Unpriced()...)
 	for _, team := range cfg.Teams {
-		reply.Teams = append(reply.Teams, team.Name)
+		if access.AdminOf(r.Context()).Sees(team.Name) {
+			reply.Teams = append(reply.Teams, team.Name)
+		}
 	}
 	for _, prompt := range cfg.Prompts {
 		reply.Prompts = append(reply.Prompts, promptVersion{prompt.Name, prompt.Version})

@@ -7,7 +7,6 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"drover/internal/access"
-	"drover/internal/billing/ledger"
 	"drover/internal/chat"
 	"drover/internal/config"
 	"drover/internal/server/respond"
@@ -53,6 +52,7 @@ func (a API) endpoints() []endpoint {
 		{"GET", "/limits", everyone, a.listLimits},
 		{"GET", "/alerts", Overseers, a.listAlerts},
 		{"GET", "/outline", everyone, a.outline},
+		{"GET", "/me", everyone, a.me},
 
 		{"GET", "/tools", Overseers, a.toolStatuses},
 		{"DELETE", "/tools/{tool}/cache", admins, a.clearToolCache},
@@ -89,13 +89,4 @@ func (roles Roles) Only(next http.Handler) http.Handler {
 		}
 		next.ServeHTTP(w, r)
 	})
-}
-
-// visibleTeams confines a read of the ledger to what the caller may see.
-func visibleTeams(r *http.Request) ledger.Teams {
-	who := access.AdminOf(r.Context())
-	if who.SeesAll() {
-		return nil
-	}
-	return append(ledger.Teams{}, who.Teams...)
 }

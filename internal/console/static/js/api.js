@@ -24,16 +24,46 @@ export const adminKey = storedKey("admin-key");
 export const clientKey = storedKey("client-key");
 
 /** Forgets both keys, and with the page all that they showed. */
-export function signOut() {
+function forget() {
   sessionStorage.clear();
   location.reload();
 }
+
+/** @type {Me | undefined} */
+let me;
+
+/** Ends the session on every replica, if there is one, and forgets the keys. */
+export async function signOut() {
+  if (me?.expires_at) await send("/auth/logout", { method: "POST" });
+  forget();
+}
+
+/**
+ * Learns who is signed in: the owner of this key, or else of the stored key or the session.
+ * @param {string} [key]
+ */
+export async function identify(key) {
+  me = /** @type {Me} */ (await call("/admin/me", { key }));
+  return me;
+}
+
+/**
+ * Says whether the role may use a route, named as in "PATCH /admin/keys/{name}", so that a view can leave out what it may not.
+ * @param {string} route
+ */
+export const may = (route) => me?.routes.includes(route) ?? false;
+
+/**
+ * Says whether the keys of a team, or of none, may be changed.
+ * @param {string} [team]
+ */
+export const manages = (team = "") => me?.role === "admin" || (me?.teams.includes(team) ?? false);
 
 /** @type {(text: string) => unknown} */
 export const parse = JSON.parse;
 
 /**
- * Sends a request, with the admin key on admin routes and the client key on others.
+ * Sends a request, with the admin key on admin routes and the client key on others. Without an admin key, the session's cookie counts.
  * @param {string} path
  * @param {Options} [options]
  */
@@ -50,7 +80,7 @@ export async function send(path, { method, body, signal, key } = {}) {
     throw new Error("The gateway does not answer. Check that it is running.");
   });
   if (reply.ok) return reply;
-  if (reply.status === 401 && key === undefined && stored === adminKey) signOut();
+  if (reply.status === 401 && key === undefined && stored === adminKey) forget();
   // A proxy in front of the gateway may answer with a page of its own.
   const isJSON = reply.headers.get("Content-Type")?.includes("json");
   const { error } = /** @type {Chunk} */ (isJSON ? parse(await reply.text()) : {});
