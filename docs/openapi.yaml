@@ -555,6 +555,7 @@ paths:
       operationId: updateKey
       tags: [Admin]
       summary: Change a key
+      parameters: &ifMatch [{name: If-Match, in: header, description: "The ETag that was read. If there has been a change since, the reply is a 412.", schema: {type: string}}]
       security: *admin
       requestBody:
         required: true
@@ -565,8 +566,9 @@ paths:
       operationId: revokeKey
       tags: [Admin]
       summary: Revoke a key
+      parameters: *ifMatch
       security: *admin
-      responses:
+      responses: &deleted
         "200":
           description: Its records stay.
           content: {application/json: {schema: {type: object, properties: {name: {type: string}, deleted: {const: true}}}}}
@@ -577,8 +579,89 @@ paths:
       operationId: rotateKey
       tags: [Admin]
       summary: Replace a key's secret
+      parameters: *ifMatch
       security: *admin
       responses: *key
+  /admin/teams:
+    get:
+      operationId: listTeams
+      tags: [Admin]
+      summary: List the teams
+      security: *admin
+      responses:
+        "200":
+          description: Those of the configuration and those made here.
+          content: {application/json: {schema: {type: object, properties: {data: {type: array, items: {$ref: "#/components/schemas/Team"}}}}}}
+        default: *error
+    post:
+      operationId: createTeam
+      tags: [Admin]
+      summary: Create a team
+      security: *admin
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Team"}}}}
+      responses: {"201": {$ref: "#/components/responses/Team"}, default: *error}
+  /admin/teams/{name}:
+    parameters: *keyName
+    get:
+      operationId: getTeam
+      tags: [Admin]
+      summary: Show a team
+      security: *admin
+      responses: &team {"200": {$ref: "#/components/responses/Team"}, default: *error}
+    patch:
+      operationId: updateTeam
+      tags: [Admin]
+      summary: Change a team
+      parameters: *ifMatch
+      security: *admin
+      requestBody:
+        required: true
+        description: A JSON merge patch of the team, in which null removes a field. The name cannot change.
+        content: {application/json: {schema: {type: object}, example: {budget: {usd: 200}}}}
+      responses: *team
+    delete:
+      operationId: deleteTeam
+      tags: [Admin]
+      summary: Delete a team that has no keys
+      parameters: *ifMatch
+      security: *admin
+      responses: *deleted
+  /admin/warnings:
+    post:
+      operationId: listWarnings
+      tags: [Admin]
+      summary: Say what looks wrong in a key's or a team's entry, without saving it
+      security: *admin
+      parameters: [{name: new_key, in: query, description: "A new key's name, to be checked for spend that it would inherit.", schema: {type: string}}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object}, example: {models: [atuo]}}}}
+      responses:
+        "200":
+          description: A sentence for each warning.
+          content: {application/json: {schema: {type: object, properties: {data: {type: array, items: {type: string}}}}}}
+        default: *error
+  /admin/audit:
+    get:
+      operationId: listAudit
+      tags: [Admin]
+      summary: List who changed what, newest first
+      security: *admin
+      parameters:
+        - {name: actor, in: query, schema: {type: string}}
+        - {name: action, in: query, schema: {type: string}}
+        - {name: target, in: query, schema: {type: string}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+        - {name: cursor, in: query, description: An earlier reply's next_cursor., schema: {type: string}}
+      responses:
+        "200":
+          description: One page. Entries are kept for 400 days.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  data: {type: array, items: {$ref: "#/components/schemas/AuditEntry"}}
+                  next_cursor: {type: string}
+        default: *error
   /admin/limits:
     get:
       operationId: getLimits
@@ -876,7 +959,12 @@ components:
         text/event-stream: {}
     Key:
       description: The key. Only its creation and rotation show the secret.
+      headers: &etag {ETag: {description: For If-Match., schema: {type: string}}}
       content: {application/json: {schema: {$ref: "#/components/schemas/Key"}}}
+    Team:
+      description: The team.
+      headers: *etag
+      content: {application/json: {schema: {$ref: "#/components/schemas/Team"}}}
     Error:
       description: An error, in Anthropic's shape on the Messages routes and OpenAI's elsewhere.
       content:
@@ -994,16 +1082,44 @@ components:
         key_sha256: {type: string, writeOnly: true}
         source: {enum: [api, config], readOnly: true, description: A key of the configuration cannot be changed here.}
         team: {type: string}
-        stranded: {const: true, readOnly: true, description: "Present while the configuration lacks the key's team, and the key is refused for that."}
+        stranded: {const: true, readOnly: true, description: "Present while the gateway lacks the key's team, and the key is refused for that."}
         expires: {type: string, description: "An RFC 3339 time, or the last UTC date on which it works."}
         models: {type: array, items: {type: string}, description: Names or globs. The default is all.}
         tools: {type: array, items: {type: string}, description: Gateway-run tools. The default is none.}
-        limits:
+        limits: &entryLimits
           type: object
           properties: {rpm: {type: integer}, tpm: {type: integer}, concurrency: {type: integer}, max_wait: {type: string, examples: [30s]}}
         budget: {$ref: "#/components/schemas/Budget"}
         user_budget: {$ref: "#/components/schemas/Budget"}
         policy: {type: object, description: As in the configuration.}
+        metadata: {$ref: "#/components/schemas/Metadata"}
+        log_bodies: {type: boolean, description: Keep its prompts and replies in the ledger. Only an admin may change it.}
+
+    Team:
+      type: object
+      required: [name]
+      properties:
+        name: {type: string}
+        source: {enum: [api, config], readOnly: true, description: A team of the configuration cannot be changed here.}
+        models: {type: array, items: {type: string}, description: Names or globs that bound its keys. The default is all.}
+        tools: {type: array, items: {type: string}, description: Names or globs that bound its keys' gateway-run tools.}
+        limits: *entryLimits
+        budget: {$ref: "#/components/schemas/Budget"}
+        policy: {type: object, description: As in the configuration.}
+        metadata: {$ref: "#/components/schemas/Metadata"}
+
+    Metadata: {type: object, maxProperties: 32, additionalProperties: {type: string}}
+
+    AuditEntry:
+      type: object
+      properties:
+        id: {type: integer}
+        at: {type: string, format: date-time}
+        actor: {type: string}
+        action: {type: string, examples: [key.update]}
+        target: {type: string}
+        before: {type: [object, "null"]}
+        after: {type: [object, "null"]}
 
     LimitState:
       type: object
@@ -1049,6 +1165,8 @@ components:
       type: object
       additionalProperties: {type: string, description: The value of each name in by.}
       properties:
+        key_metadata: {$ref: "#/components/schemas/Metadata"}
+        team_metadata: {$ref: "#/components/schemas/Metadata"}
         group: {type: string, description: "The values of by, joined by commas."}
         requests: {type: integer}
         errors: {type: integer}

@@ -20,6 +20,9 @@ import (
 	"drover/internal/server/admin"
 )
 
+// onTheDatabase ends the description of a command that makes admin calls.
+const onTheDatabase = ", whether or not a gateway is running.\nUse the gateway's --config and working directory, or its GATEWAY_DATA_DIR."
+
 // adminCall sends a request to the admin API, with body as JSON, and returns the reply.
 type adminCall func(method, target string, body any) ([]byte, error)
 
@@ -35,8 +38,8 @@ func adminOf(cmd *cobra.Command, load func() (*config.Config, error)) adminCall 
 		if err != nil {
 			return nil, err
 		}
-		// Only a new key may start a database. Otherwise a wrong directory would pass for an unused gateway.
-		db, err := database.Join(cmd.Context(), cfg.DataDir, cfg.Database.URL, method == http.MethodPost && target == keysPath)
+		// Only a new key or team may start a database. Otherwise a wrong directory would pass for an unused gateway.
+		db, err := database.Join(cmd.Context(), cfg.DataDir, cfg.Database.URL, method == http.MethodPost && (target == keysPath || target == teamsPath))
 		if err != nil {
 			return nil, err
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"drover/internal/audit"
 	"drover/internal/config"
 )
 
@@ -54,7 +55,7 @@ type adminKey struct{}
 
 // WithAdmin returns a context in which an admin acts.
 func WithAdmin(ctx context.Context, admin Admin) context.Context {
-	return context.WithValue(ctx, adminKey{}, admin)
+	return context.WithValue(audit.WithActor(ctx, admin.Name), adminKey{}, admin)
 }
 
 // AdminOf returns who acts in a context, such as an admin route's.

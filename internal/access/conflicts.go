@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"drover/internal/config"
@@ -13,10 +14,11 @@ import (
 // maxNamed bounds the keys that one error or log line names.
 const maxNamed = 20
 
-// conflict is one way in which a stored key does not fit a configuration.
+// conflict is one way in which a stored key or team does not fit a configuration.
 type conflict struct {
-	key  *config.Key
-	kind conflictKind
+	// subject names the key or the team, as a message does.
+	subject string
+	kind    conflictKind
 	// with names the file's key, the team or the model.
 	with string
 }
@@ -26,20 +28,28 @@ type conflictKind int
 const (
 	// A key that has the name or the secret of one in the file is left out.
 	clash conflictKind = iota
+	// So is a team that has the name of one in the file.
+	teamClash
 	// A key whose team is missing is refused.
 	missingTeam
-	// A key whose summary_model is missing works, and the gateway chooses a model for its summaries.
+	// A key or a team whose summary_model is missing works, and the gateway chooses a model for its summaries.
 	missingSummaryModel
 )
+
+func keyNamed(key *config.Key) string { return strconv.Quote(key.Name) }
+
+func teamNamed(team *config.Team) string { return "the team " + strconv.Quote(team.Name) }
 
 func (c conflict) String() string {
 	switch c.kind {
 	case clash:
-		return fmt.Sprintf("%q has the name or the secret of the configuration's key %q", c.key.Name, c.with)
+		return fmt.Sprintf("%s has the name or the secret of the configuration's key %q", c.subject, c.with)
+	case teamClash:
+		return c.subject + " has the name of one in the configuration"
 	case missingTeam:
-		return fmt.Sprintf("%q is in the missing team %q", c.key.Name, c.with)
+		return fmt.Sprintf("%s is in the missing team %q", c.subject, c.with)
 	}
-	return fmt.Sprintf("%q has the missing summary_model %q", c.key.Name, c.with)
+	return fmt.Sprintf("%s has the missing summary_model %q", c.subject, c.with)
 }
 
 // checkReferences notes what a stored key names and the configuration lacks. Its
@@ -50,36 +60,40 @@ func (s *Snapshot) checkReferences(entry *Entry) {
 		return
 	}
 	if entry.Stranded() {
-		s.conflicts = append(s.conflicts, conflict{key, missingTeam, key.Team})
+		s.conflicts = append(s.conflicts, conflict{keyNamed(key), missingTeam, key.Team})
 	}
-	if name := key.Policy.SummaryModel; name != "" {
-		target, err := s.Config.Resolve(name)
-		if err != nil || target.Model == nil {
-			s.conflicts = append(s.conflicts, conflict{key, missingSummaryModel, name})
-		}
+	if model := key.Policy.SummaryModel; s.lacksModel(model) {
+		s.conflicts = append(s.conflicts, conflict{keyNamed(key), missingSummaryModel, model})
 	}
+}
+
+func (s *Snapshot) lacksModel(name string) bool {
+	if name == "" {
+		return false
+	}
+	target, err := s.Config.Resolve(name)
+	return err != nil || target.Model == nil
 }
 
 // conflictsSince returns the conflicts that an earlier snapshot did not have.
 func (s *Snapshot) conflictsSince(earlier *Snapshot) []conflict {
-	type identity struct {
-		key, with string
-		kind      conflictKind
-	}
-	known := make(map[identity]bool, len(earlier.conflicts))
+	known := make(map[conflict]bool, len(earlier.conflicts))
 	for _, c := range earlier.conflicts {
-		known[identity{c.key.Name, c.with, c.kind}] = true
+		known[c] = true
 	}
-	return slices.DeleteFunc(slices.Clone(s.conflicts), func(c conflict) bool { return known[identity{c.key.Name, c.with, c.kind}] })
+	return slices.DeleteFunc(slices.Clone(s.conflicts), func(c conflict) bool { return known[c] })
 }
 
-// leftOut names the stored keys that the snapshot does not hold. It is nil if it holds all.
+// leftOut names the stored keys and teams that the snapshot does not hold. It is nil if it holds all.
 func (s *Snapshot) leftOut() error {
-	clashes := ofKind(s.conflicts, clash)
-	if len(clashes) == 0 {
-		return s.stored.unreadable
+	err := errors.Join(s.stored.keys.unreadable, s.stored.teams.unreadable)
+	if clashes := ofKind(s.conflicts, clash); len(clashes) > 0 {
+		err = errors.Join(err, fmt.Errorf("the configuration clashes with a key made through the admin API: %s", describe(clashes)))
 	}
-	return errors.Join(s.stored.unreadable, fmt.Errorf("the configuration clashes with a key made through the admin API: %s", describe(clashes)))
+	if clashes := ofKind(s.conflicts, teamClash); len(clashes) > 0 {
+		err = errors.Join(err, fmt.Errorf("the configuration clashes with a team made through the admin API: %s", describe(clashes)))
+	}
+	return err
 }
 
 func ofKind(conflicts []conflict, kind conflictKind) (found []conflict) {
@@ -91,9 +105,9 @@ func ofKind(conflicts []conflict, kind conflictKind) (found []conflict) {
 	return found
 }
 
-// describe sorts conflicts by their keys' names, lists the first few, and counts the rest.
+// describe sorts conflicts by their subjects, lists the first few, and counts the rest.
 func describe(conflicts []conflict) string {
-	slices.SortStableFunc(conflicts, func(a, b conflict) int { return cmp.Compare(a.key.Name, b.key.Name) })
+	slices.SortStableFunc(conflicts, func(a, b conflict) int { return cmp.Compare(a.subject, b.subject) })
 	var parts []string
 	for _, c := range conflicts[:min(len(conflicts), maxNamed)] {
 		parts = append(parts, c.String())

@@ -43,7 +43,7 @@ func TestAReloadSeesKeysThatNoRefreshHasBrought(t *testing.T) {
 	b := replicaOf(t, a)
 	succeed(t, reload(t, b, shopTeam))
 	for i := range maxNamed + 2 {
-		_, err := a.CreateKey(t.Context(), config.Key{Name: fmt.Sprintf("k%02d", i), Team: "shop"})
+		_, _, err := a.CreateKey(t.Context(), config.Key{Name: fmt.Sprintf("k%02d", i), Team: "shop"})
 		succeed(t, err)
 	}
 	before := b.Snapshot()
@@ -61,20 +61,20 @@ func TestAKeyMadeDuringAReloadMeetsTheNewTeams(t *testing.T) {
 	created := make(chan error)
 	succeed(t, s.Reload(t.Context(), parse(t, otherTeam), func() {
 		go func() {
-			_, err := s.CreateKey(t.Context(), config.Key{Name: "late", Team: "shop"})
+			_, _, err := s.CreateKey(t.Context(), config.Key{Name: "late", Team: "shop"})
 			created <- err
 		}()
 	}))
-	wantError(t, <-created, "not among the configuration's teams")
+	wantError(t, <-created, "not among the teams")
 }
 
 func TestAReloadWaitsForAKeyThatIsBeingWritten(t *testing.T) {
 	s := open(t, t.TempDir())
 	succeed(t, reload(t, s, shopTeam))
-	_, err := s.CreateKey(t.Context(), config.Key{Name: "till"})
+	_, _, err := s.CreateKey(t.Context(), config.Key{Name: "till"})
 	succeed(t, err)
 	next, reloaded := parse(t, otherTeam), make(chan error)
-	_, err = s.UpdateKey(t.Context(), "till", func(*config.Key) (*config.Key, error) {
+	_, err = s.UpdateKey(t.Context(), "till", func(*Snapshot, *config.Key) (*config.Key, error) {
 		go func() { reloaded <- s.Reload(t.Context(), next, func() {}) }()
 		return &config.Key{Team: "shop"}, nil
 	})
@@ -85,17 +85,17 @@ func TestAReloadWaitsForAKeyThatIsBeingWritten(t *testing.T) {
 func TestAnExpiredKeyHoldsUpNoReloadAndCannotComeBackWithoutATeam(t *testing.T) {
 	s := open(t, t.TempDir())
 	succeed(t, reload(t, s, shopTeam))
-	_, err := s.CreateKey(t.Context(), config.Key{Name: "old", Team: "shop", Expires: time.Unix(1, 0)})
+	_, _, err := s.CreateKey(t.Context(), config.Key{Name: "old", Team: "shop", Expires: time.Unix(1, 0)})
 	succeed(t, err)
 	succeed(t, reload(t, s, otherTeam))
-	_, err = s.UpdateKey(t.Context(), "old", func(*config.Key) (*config.Key, error) { return &config.Key{Team: "shop"}, nil })
-	wantError(t, err, "not among the configuration's teams")
+	_, err = s.UpdateKey(t.Context(), "old", func(*Snapshot, *config.Key) (*config.Key, error) { return &config.Key{Team: "shop"}, nil })
+	wantError(t, err, "not among the teams")
 }
 
 func TestOnlyAReloadThatRemovesATeamNeedsTheDatabase(t *testing.T) {
 	s := open(t, t.TempDir())
 	succeed(t, reload(t, s, shopTeam))
-	secret, err := s.CreateKey(t.Context(), config.Key{Name: "till"})
+	_, secret, err := s.CreateKey(t.Context(), config.Key{Name: "till"})
 	succeed(t, err)
 	succeed(t, s.db.Close())
 	wantError(t, reload(t, s, otherTeam), `the team "shop" cannot be removed`)
@@ -107,11 +107,11 @@ func TestOnlyAReloadThatRemovesATeamNeedsTheDatabase(t *testing.T) {
 
 func TestARefreshParsesOnlyTheKeysThatChanged(t *testing.T) {
 	a := open(t, t.TempDir())
-	secret, err := a.CreateKey(t.Context(), config.Key{Name: "till"})
+	_, secret, err := a.CreateKey(t.Context(), config.Key{Name: "till"})
 	succeed(t, err)
 	b := replicaOf(t, a)
 	before, _ := b.Snapshot().Lookup(secret)
-	other, err := a.CreateKey(t.Context(), config.Key{Name: "other"})
+	_, other, err := a.CreateKey(t.Context(), config.Key{Name: "other"})
 	succeed(t, err)
 	succeed(t, b.Refresh(t.Context()))
 	if after, _ := b.Snapshot().Lookup(secret); after.Key != before.Key || owner(b, other) != "other" {

@@ -46,7 +46,7 @@ func owner(s *Store, secret string) string {
 func TestAStoredKeySurvivesARestartWithoutItsSecret(t *testing.T) {
 	dir := t.TempDir()
 	store := open(t, dir)
-	secret, err := store.CreateKey(t.Context(), config.Key{Name: "shop", Limits: config.Limits{RPM: 60}})
+	_, secret, err := store.CreateKey(t.Context(), config.Key{Name: "shop", Limits: config.Limits{RPM: 60}})
 	succeed(t, err)
 	var stored string
 	succeed(t, store.db.QueryRow("SELECT name || sha256 || definition FROM api_keys").Scan(&stored))
@@ -65,7 +65,7 @@ func TestDeletingTheLastKeyLeavesTheGatewayClosed(t *testing.T) {
 	if store.Snapshot().HadKeys() {
 		t.Fatal("a new store has had keys")
 	}
-	secret, err := store.CreateKey(t.Context(), config.Key{Name: "shop"})
+	_, secret, err := store.CreateKey(t.Context(), config.Key{Name: "shop"})
 	succeed(t, err)
 	succeed(t, store.RevokeKey(t.Context(), "shop"))
 	if !store.Snapshot().HadKeys() || owner(store, secret) != "" {
@@ -79,7 +79,7 @@ func TestDeletingTheLastKeyLeavesTheGatewayClosed(t *testing.T) {
 
 func TestAReloadReplacesFileKeysOrChangesNothing(t *testing.T) {
 	store := open(t, t.TempDir(), fileKey("old", "s1"))
-	stored, err := store.CreateKey(t.Context(), config.Key{Name: "shop"})
+	_, stored, err := store.CreateKey(t.Context(), config.Key{Name: "shop"})
 	succeed(t, err)
 	for _, clash := range []*config.Key{fileKey("shop", "s3"), fileKey("other", stored)} {
 		if setFileKeys(store, []*config.Key{fileKey("new", "s2"), clash}) == nil {
@@ -98,7 +98,7 @@ func TestAReloadReplacesFileKeysOrChangesNothing(t *testing.T) {
 
 func TestKeysStayAsTheyAreWhileTheDatabaseIsDown(t *testing.T) {
 	store := open(t, t.TempDir())
-	secret, err := store.CreateKey(t.Context(), config.Key{Name: "shop"})
+	_, secret, err := store.CreateKey(t.Context(), config.Key{Name: "shop"})
 	succeed(t, err)
 	succeed(t, store.db.Close())
 	if _, _, err := store.RotateKey(t.Context(), "shop"); err == nil || owner(store, secret) != "shop" {

@@ -20,12 +20,12 @@ func replicaOf(t *testing.T, store *Store, fileKeys ...*config.Key) *Store {
 
 func TestAChangeOnAStaleReplicaDoesNotBringBackAnOldSecret(t *testing.T) {
 	a := open(t, t.TempDir())
-	old, err := a.CreateKey(t.Context(), config.Key{Name: "shop"})
+	_, old, err := a.CreateKey(t.Context(), config.Key{Name: "shop"})
 	succeed(t, err)
 	b := replicaOf(t, a)
 	_, rotated, err := a.RotateKey(t.Context(), "shop")
 	succeed(t, err)
-	_, err = b.UpdateKey(t.Context(), "shop", func(*config.Key) (*config.Key, error) {
+	_, err = b.UpdateKey(t.Context(), "shop", func(*Snapshot, *config.Key) (*config.Key, error) {
 		return &config.Key{Limits: config.Limits{RPM: 5}}, nil
 	})
 	succeed(t, err)
@@ -60,10 +60,10 @@ func TestOnlyOneReplicaMakesTheFirstKey(t *testing.T) {
 
 func TestAKeyThatClashesDoesNotHoldUpARevocation(t *testing.T) {
 	a := open(t, t.TempDir())
-	revoked, err := a.CreateKey(t.Context(), config.Key{Name: "shop"})
+	_, revoked, err := a.CreateKey(t.Context(), config.Key{Name: "shop"})
 	succeed(t, err)
 	b := replicaOf(t, a, fileKey("lab", "s1"))
-	clashing, err := a.CreateKey(t.Context(), config.Key{Name: "lab"})
+	_, clashing, err := a.CreateKey(t.Context(), config.Key{Name: "lab"})
 	succeed(t, err)
 	succeed(t, a.RevokeKey(t.Context(), "shop"))
 	if err := b.Refresh(t.Context()); err == nil || !strings.Contains(err.Error(), `"lab"`) {

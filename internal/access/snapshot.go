@@ -14,15 +14,16 @@ import (
 	"drover/internal/config"
 )
 
-// Snapshot is a configuration joined with the database's keys. It never changes, so a
-// request that keeps one sees its key, its team and the models as they stood together.
+// Snapshot is a configuration joined with the database's keys and teams. It never changes,
+// so a request that keeps one sees its key, its team and the models as they stood together.
 type Snapshot struct {
 	Config *config.Config
 
-	stored storedKeys
+	stored storedState
+	teams  map[string]*config.Team
 	byName map[string]*Entry
 	byHash map[hashPrefix]*Entry
-	// conflicts lists the stored keys that do not fit Config.
+	// conflicts lists the stored keys and teams that do not fit Config.
 	conflicts []conflict
 	// hadKeys stays set after the last key has gone.
 	hadKeys bool
@@ -35,23 +36,25 @@ type Entry struct {
 	FromFile bool
 }
 
-// Stranded reports that the key names a team which the configuration lacks. Such a
+// Stranded reports that the key names a team which the gateway lacks. Such a
 // key is refused, since it would otherwise spend outside the team's budget.
 func (e Entry) Stranded() bool { return e.Key.Team != "" && e.Team == nil }
 
 // hashPrefix finds the one candidate for a secret. The whole hash decides.
 type hashPrefix [16]byte
 
-// join makes a snapshot. Where a stored key has the name or the secret of one in the file, the file's wins.
-func join(cfg *config.Config, stored storedKeys) *Snapshot {
-	size := len(cfg.Keys) + len(stored.keys)
+// join makes a snapshot. Where a stored key or team has the name or the secret of one in the file, the file's wins.
+func join(cfg *config.Config, stored storedState) *Snapshot {
+	size := len(cfg.Keys) + len(stored.keys.rows)
 	s := &Snapshot{
-		Config: cfg, stored: stored, hadKeys: size > 0 || stored.revision > 0,
+		Config: cfg, stored: stored, hadKeys: size > 0 || stored.keys.revision > 0,
 		byName: make(map[string]*Entry, size), byHash: make(map[hashPrefix]*Entry, size),
 	}
+	s.joinTeams()
 	entries := make([]Entry, 0, size) // One allocation holds them all.
 	add := func(key *config.Key, fromFile bool) *Entry {
-		entries = append(entries, Entry{Principal{Key: key, Team: cfg.Team(key.Team)}, fromFile})
+		team := s.teams[key.Team]
+		entries = append(entries, Entry{Principal{Key: key.In(team), Team: team}, fromFile})
 		entry := &entries[len(entries)-1]
 		s.byName[key.Name], s.byHash[hashPrefix(key.Hash[:])] = entry, entry
 		return entry
@@ -59,14 +62,31 @@ func join(cfg *config.Config, stored storedKeys) *Snapshot {
 	for _, key := range cfg.Keys {
 		add(key, true)
 	}
-	for _, row := range stored.keys {
-		if other := s.clashesWith(row.key); other != nil {
-			s.conflicts = append(s.conflicts, conflict{row.key, clash, other.Key.Name})
+	for _, row := range stored.keys.rows {
+		if other := s.clashesWith(row.value); other != nil {
+			s.conflicts = append(s.conflicts, conflict{keyNamed(row.value), clash, other.Key.Name})
 			continue
 		}
-		s.checkReferences(add(row.key, false))
+		s.checkReferences(add(row.value, false))
 	}
 	return s
+}
+
+func (s *Snapshot) joinTeams() {
+	s.teams = make(map[string]*config.Team, len(s.Config.Teams)+len(s.stored.teams.rows))
+	for _, team := range s.Config.Teams {
+		s.teams[team.Name] = team
+	}
+	for name, row := range s.stored.teams.rows {
+		if s.teams[name] != nil {
+			s.conflicts = append(s.conflicts, conflict{teamNamed(row.value), teamClash, name})
+			continue
+		}
+		s.teams[name] = row.value
+		if model := row.value.Policy.SummaryModel; s.lacksModel(model) {
+			s.conflicts = append(s.conflicts, conflict{teamNamed(row.value), missingSummaryModel, model})
+		}
+	}
 }
 
 // clashesWith returns the entry that has a key's name, else the one that has its secret, else nil.
@@ -124,10 +144,18 @@ func (s *Snapshot) HadKeys() bool { return s.hadKeys }
 func (s *Snapshot) Key(name string) (Entry, error) {
 	entry := s.byName[name]
 	if entry == nil {
-		return Entry{}, chat.Errorf(http.StatusNotFound, "key_not_found", "there is no key named %q", name)
+		return Entry{}, NoSuch("key", name)
 	}
 	return *entry, nil
 }
+
+// NoSuch is the 404 for a key or a team.
+func NoSuch(noun, name string) error {
+	return chat.Errorf(http.StatusNotFound, noun+"_not_found", "there is no %s named %q", noun, name)
+}
+
+// KeyETag changes with each change to one of the snapshot's keys.
+func (s *Snapshot) KeyETag(key *config.Key) string { return s.stored.keys.etag(key.Name, key) }
 
 // Keys yields every key, in no order.
 func (s *Snapshot) Keys() iter.Seq[*Entry] { return maps.Values(s.byName) }

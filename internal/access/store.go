@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"drover/internal/audit"
 	"drover/internal/config"
 	"drover/internal/database"
 )
@@ -17,8 +18,11 @@ import (
 const RefreshEvery = time.Second
 
 // Store holds the current snapshot, and is the only way to another: by a reload, a change
-// to a key, or a refresh. Reading needs no database, so keys work while that is down.
+// to a key or a team, or a refresh. Reading needs no database, so keys work while that is down.
 type Store struct {
+	// Audit has an entry for each change that the store makes.
+	Audit *audit.Log
+
 	db  *database.DB
 	log *slog.Logger
 	// changing orders the writers, so that a key is never checked against a
@@ -29,7 +33,7 @@ type Store struct {
 
 // Open joins a configuration with the stored keys. A stranded key is logged, and does not stop it.
 func Open(ctx context.Context, db *database.DB, cfg *config.Config, log *slog.Logger) (*Store, error) {
-	stored, err := storedKeys{}.refreshed(ctx, db.Urgent)
+	stored, err := storedState{}.refreshed(ctx, db.Urgent)
 	if err != nil {
 		return nil, fmt.Errorf("load the stored keys: %w", err)
 	}
@@ -37,7 +41,7 @@ func Open(ctx context.Context, db *database.DB, cfg *config.Config, log *slog.Lo
 	if err := first.leftOut(); err != nil {
 		return nil, err
 	}
-	s := &Store{db: db, log: log}
+	s := &Store{Audit: audit.New(db, log), db: db, log: log}
 	s.current.Store(&Snapshot{})
 	s.publish(first)
 	return s, nil
@@ -70,12 +74,12 @@ func (s *Store) Reload(ctx context.Context, cfg *config.Config, prepare func()) 
 	s.changing.Lock()
 	defer s.changing.Unlock()
 	current := s.Snapshot()
-	stored, err := current.stored.refreshed(ctx, s.db.Urgent)
-	if err != nil {
+	stored, outage := current.stored.refreshed(ctx, s.db.Urgent)
+	if outage != nil {
 		// An outage must not hold up a new certificate or provider, which can strand no key.
 		i := slices.IndexFunc(current.Config.Teams, func(t *config.Team) bool { return cfg.Team(t.Name) == nil })
 		if i >= 0 {
-			return fmt.Errorf("the team %q cannot be removed while the database cannot say which keys are in it: %w", current.Config.Teams[i].Name, err)
+			return fmt.Errorf("the team %q cannot be removed while the database cannot say which keys are in it: %w", current.Config.Teams[i].Name, outage)
 		}
 		stored = current.stored
 	}
@@ -83,16 +87,21 @@ func (s *Store) Reload(ctx context.Context, cfg *config.Config, prepare func()) 
 	// What was broken before is not this reload's doing, and must not block it.
 	broken := next.conflictsSince(current.withStored(stored))
 	if len(broken) > 0 {
-		return fmt.Errorf("the configuration would break keys made through the admin API; change or revoke them first: %s", describe(broken))
+		return fmt.Errorf("the configuration would break keys or teams made through the admin API; change or remove them first: %s", describe(broken))
 	}
 	prepare()
 	s.publish(next)
+	if change := reloadChange(current.Config, cfg); outage != nil {
+		s.Audit.Missed(ctx, change, outage)
+	} else {
+		s.Audit.Record(ctx, change)
+	}
 	return nil
 }
 
-// withStored returns s if its stored keys are of the same revision, and otherwise joins its configuration with these.
-func (s *Snapshot) withStored(stored storedKeys) *Snapshot {
-	if stored.revision == s.stored.revision {
+// withStored returns s if its stored keys and teams are of the same revisions, and otherwise joins its configuration with these.
+func (s *Snapshot) withStored(stored storedState) *Snapshot {
+	if stored.keys.revision == s.stored.keys.revision && stored.teams.revision == s.stored.teams.revision {
 		return s
 	}
 	return join(s.Config, stored)

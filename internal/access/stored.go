@@ -2,111 +2,98 @@ package access
 
 import (
 	"context"
-	"crypto/sha256"
 	"database/sql"
-	"encoding/hex"
-	"errors"
 	"fmt"
-	"maps"
 
+	"drover/internal/audit"
 	"drover/internal/config"
 	"drover/internal/database"
 )
 
-// storedKeys is the database's keys at one revision. It never changes. Its zero value is a new database's.
-type storedKeys struct {
-	revision int64
-	keys     map[string]*storedKey
-	// unreadable names the rows that are not in keys.
-	unreadable error
+// storedState is all that the database adds to the configuration.
+type storedState struct {
+	keys  table[config.Key]
+	teams table[config.Team]
 }
 
-// storedKey is a row of api_keys, and the key that it holds.
-type storedKey struct {
-	hexHash, definition string
-	key                 *config.Key
-}
-
-// refreshed returns the keys as the database has them now.
-func (s storedKeys) refreshed(ctx context.Context, db *sql.DB) (storedKeys, error) {
+// refreshed returns the keys and teams as the database has them now.
+func (s storedState) refreshed(ctx context.Context, db database.Querier) (next storedState, err error) {
 	ctx, cancel := context.WithTimeout(ctx, database.Timeout)
 	defer cancel()
-	var revision int64
-	if err := db.QueryRowContext(ctx, "SELECT revision FROM key_revision").Scan(&revision); err != nil {
-		return storedKeys{}, err
+	var keys, teams int64
+	err = database.Each(ctx, db, "SELECT k.revision, t.revision FROM key_revision k, team_revision t", nil, func(rows *sql.Rows) error {
+		return rows.Scan(&keys, &teams)
+	})
+	if err != nil {
+		return next, err
 	}
-	return s.at(ctx, db, revision)
+	// Keys come first, so that a new key is never read without its new team.
+	if next.keys, err = s.keys.at(ctx, db, keySchema, keys); err != nil {
+		return next, err
+	}
+	next.teams, err = s.teams.at(ctx, db, teamSchema, teams)
+	return next, err
 }
 
-// at returns the keys of a revision, which the caller has just read. Parsing costs
-// far more than reading, so only the rows that differ from those of s are parsed.
-func (s storedKeys) at(ctx context.Context, db database.Querier, revision int64) (storedKeys, error) {
-	if revision == s.revision {
-		return s, nil
+// Precondition may refuse a change. It sees every replica's changes, and none can come between it and its own.
+type Precondition func(latest *Snapshot) error
+
+// edit is a change to one key or team. before is nil for a new one, and after for one that goes.
+type edit[T any] struct {
+	verb, name    string
+	before, after *T
+}
+
+// apply makes the edit in a table and records it.
+func (e edit[T]) apply(ctx context.Context, tx *sql.Tx, s *schema[T], t *table[T]) (err error) {
+	if *t, err = t.write(ctx, tx, s, e.name, e.after); err != nil {
+		return err
 	}
-	next := storedKeys{revision: revision, keys: make(map[string]*storedKey, len(s.keys))}
-	var name, hexHash, definition string
-	err := database.Each(ctx, db, "SELECT name, sha256, definition FROM api_keys", nil, func(rows *sql.Rows) error {
-		if err := rows.Scan(&name, &hexHash, &definition); err != nil {
+	change := audit.Change{Action: s.noun + "." + e.verb, Target: e.name, Before: e.before, After: e.after}
+	if e.before != nil {
+		change.TeamBefore = s.team(e.before)
+	}
+	if e.after != nil {
+		change.TeamAfter = s.team(e.after)
+	}
+	return audit.Write(ctx, tx, change)
+}
+
+// commit makes the edit that plan returns, in the database and then in the snapshot, which it returns.
+// plan sees every replica's changes, and the configuration that the edit is joined with.
+func commit[T any](ctx context.Context, s *Store, in *schema[T], checks []Precondition, plan func(latest *Snapshot) (edit[T], error)) (*Snapshot, error) {
+	// A caller that hung up during the commit would leave the snapshot behind the database.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), database.Timeout)
+	defer cancel()
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	current := s.Snapshot()
+	var stored storedState
+	err := s.db.Transact(ctx, func(tx *sql.Tx) error {
+		// Writers of keys and of teams take turns on one row, so that no key joins a team that is being deleted.
+		_, err := tx.ExecContext(ctx, "UPDATE key_revision SET revision = revision")
+		if err != nil {
 			return err
 		}
-		if known := s.keys[name]; known != nil && known.hexHash == hexHash && known.definition == definition {
-			next.keys[known.key.Name] = known
-			return nil
+		if stored, err = current.stored.refreshed(ctx, tx); err != nil {
+			return err
 		}
-		key, err := parseRow(hexHash, definition)
+		latest := current.withStored(stored)
+		for _, check := range checks {
+			if err := check(latest); err != nil {
+				return err
+			}
+		}
+		planned, err := plan(latest)
 		if err != nil {
-			// Not wrapped: this is no answer to a client's request.
-			next.unreadable = errors.Join(next.unreadable, fmt.Errorf("the stored key %q cannot be used: %s", name, err.Error()))
-			return nil
+			return err
 		}
-		next.keys[key.Name] = &storedKey{hexHash, definition, key}
-		return nil
+		return planned.apply(ctx, tx, in, in.table(&stored))
 	})
-	return next, err
-}
-
-func parseRow(hexHash, definition string) (*config.Key, error) {
-	key, err := config.ParseKey([]byte(definition))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("store the %s: %w", in.noun, err)
 	}
-	hash, err := hex.DecodeString(hexHash)
-	if err != nil || len(hash) != sha256.Size {
-		return nil, errors.New("its hash is damaged")
-	}
-	key.Hash = [sha256.Size]byte(hash)
-	return key, nil
-}
-
-// lock starts the next revision, and returns the keys before it. Other writers wait until tx ends.
-func (s storedKeys) lock(ctx context.Context, tx *sql.Tx) (storedKeys, error) {
-	var next int64
-	if err := tx.QueryRowContext(ctx, "UPDATE key_revision SET revision = revision + 1 RETURNING revision").Scan(&next); err != nil {
-		return storedKeys{}, err
-	}
-	return s.at(ctx, tx, next-1)
-}
-
-// write makes an edit to the keys that lock returned, and returns the next revision's.
-func (s storedKeys) write(ctx context.Context, tx *sql.Tx, e edit) (storedKeys, error) {
-	next := storedKeys{revision: s.revision + 1, keys: make(map[string]*storedKey, len(s.keys)+1), unreadable: s.unreadable}
-	maps.Copy(next.keys, s.keys)
-	if e.before != nil {
-		delete(next.keys, e.before.Name)
-		if _, err := tx.ExecContext(ctx, "DELETE FROM api_keys WHERE name = $1", e.before.Name); err != nil {
-			return storedKeys{}, err
-		}
-	}
-	if e.after == nil {
-		return next, nil
-	}
-	definition, err := e.after.MarshalJSON()
-	if err != nil {
-		return storedKeys{}, err
-	}
-	row := &storedKey{hex.EncodeToString(e.after.Hash[:]), string(definition), e.after}
-	next.keys[e.after.Name] = row
-	_, err = tx.ExecContext(ctx, "INSERT INTO api_keys (name, sha256, definition) VALUES ($1, $2, $3)", e.after.Name, row.hexHash, row.definition)
-	return next, err
+	next := current.withStored(stored)
+	s.publish(next)
+	return next, nil
 }

@@ -172,16 +172,16 @@ func (a *app) openLedger(cfg *config.Config, db *database.DB) (*ledger.Ledger, e
 }
 
 // reload swaps in a new configuration. Buckets, reservations and health are not part of it, and carry over.
-func (a *app) reload() error { return a.reloadFrom(a.Load) }
+func (a *app) reload(ctx context.Context) error { return a.reloadFrom(ctx, a.Load) }
 
-func (a *app) reloadFrom(load func() (*config.Config, error)) error {
+func (a *app) reloadFrom(ctx context.Context, load func() (*config.Config, error)) error {
 	a.reloading.Lock()
 	defer a.reloading.Unlock()
 	old := a.config()
 	cfg, err := load()
 	if err == nil {
 		cfg.KeepTokensOf(old)
-		err = a.access.Reload(context.Background(), cfg, func() { a.server.Tools.Update(cfg) })
+		err = a.access.Reload(context.WithoutCancel(ctx), cfg, func() { a.server.Tools.Update(cfg) })
 	}
 	if err != nil {
 		a.Log.Error("the configuration was not reloaded", "error", err)

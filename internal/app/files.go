@@ -16,11 +16,11 @@ const watchFilesEvery = time.Second
 // It leaves the configuration's own file alone, which may be in the middle of an edit.
 func (a *app) fileWatcher() func(context.Context) error {
 	var refused config.Files
-	return func(context.Context) error {
+	return func(ctx context.Context) error {
 		files := a.config().Files
 		if now := files.Now(); !maps.Equal(now, files) && !maps.Equal(now, refused) {
 			refused = nil
-			if a.reloadFrom(func() (*config.Config, error) { return a.config().Rebuild() }) != nil { // It logs its own failure.
+			if a.reloadFrom(ctx, func() (*config.Config, error) { return a.config().Rebuild() }) != nil { // It logs its own failure.
 				refused = now
 			}
 		}

@@ -51,7 +51,7 @@ func (a *app) serve(ctx context.Context, cfg *config.Config) error {
 	for {
 		select {
 		case <-a.Reloads:
-			_ = a.reload() // It logs its own failure.
+			_ = a.reload(ctx) // It logs its own failure.
 		case err := <-failed:
 			return err
 		case <-ctx.Done():

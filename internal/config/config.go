@@ -204,12 +204,12 @@ type Key struct {
 	Team string
 	// Budget bounds the key, and UserBudget each of its end users. Nil is no bound.
 	Budget, UserBudget *billing.Budget
-}
+	Metadata           Metadata
+	// LogBodies is log.bodies for this key alone.
+	LogBodies bool
+	// CacheName is set for a key whose Name an earlier one may have had. See Owner.
+	CacheName string
 
-// Team is a group of keys that share a budget and limits.
-type Team struct {
-	Name string
-	// Budget is nil for no bound.
-	Budget *billing.Budget
-	Limits Limits
+	// team is set by In.
+	team *Team
 }

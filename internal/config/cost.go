@@ -35,7 +35,7 @@ func (d *Deployment) Sibling(upstream string) *Deployment {
 	return c.newDeployment(&Model{Name: d.Provider.Name + "/" + at.upstream, Known: c.vendors[d.Provider].Knows(at.upstream)}, at, entry)
 }
 
-// AllowedTo reports whether a key's list has any name that leads to d.
+// AllowedTo reports whether a key's list, and its team's, has any name that leads to d.
 func (d *Deployment) AllowedTo(key *Key) bool {
 	if key.Allows(d.Model.Name) {
 		return true
@@ -43,10 +43,13 @@ func (d *Deployment) AllowedTo(key *Key) bool {
 	isHere := func(other *Deployment) bool {
 		return other.Provider == d.Provider && other.UpstreamModel == d.UpstreamModel
 	}
-	return slices.ContainsFunc(append([]string{d.UpstreamModel, d.Provider.Name + "/" + d.UpstreamModel}, key.Models...), func(name string) bool {
+	lists := key.ModelLists()
+	names := slices.Concat(Globs{d.UpstreamModel, d.Provider.Name + "/" + d.UpstreamModel}, lists[0], lists[1])
+	names = slices.DeleteFunc(names, func(name string) bool {
 		target, _ := d.config.Resolve(name)
-		return key.Allows(name) && target.Model != nil && slices.ContainsFunc(target.Model.Deployments, isHere)
+		return target.Model == nil || !slices.ContainsFunc(target.Model.Deployments, isHere)
 	})
+	return key.Allows(append(names, d.Model.Name)...)
 }
 
 // Unpriced lists the deployments without a price, of the models that the configuration lists or mentions.

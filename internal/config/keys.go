@@ -1,42 +1,38 @@
 package config
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"net/http"
-	"slices"
 	"time"
-
-	"github.com/tidwall/match"
 
 	"drover/internal/billing"
 	"drover/internal/chat"
 )
 
-// Team returns the team of that name, or nil.
-func (c *Config) Team(name string) *Team { return c.teams[name] }
-
-// Allows reports whether the key may use a model or route. In its globs, * also crosses a slash.
-func (k *Key) Allows(name string) bool {
-	return k.Models == nil || slices.ContainsFunc(k.Models, func(glob string) bool { return match.Match(name, glob) })
-}
+// Owner is the name under which the key's private data is kept: tool results, turns and responses.
+// Spend is kept under Name, and so passes to a new key of that name. This data must not.
+func (k *Key) Owner() string { return cmp.Or(k.CacheName, k.Name) }
 
 // ParseKey reads the admin API's body: a keys entry, in which the secret is
 // optional and ${NAME} is plain text. Its error is a *chat.Error that names the
 // first bad field. The caller checks that the team exists.
-func ParseKey(body []byte) (*Key, error) {
+func ParseKey(body []byte) (*Key, error) { return parseEntry(body, readKey) }
+
+func parseEntry[T any](body []byte, read func(*node) *T) (*T, error) {
 	if !json.Valid(body) {
 		return nil, chat.Errorf(http.StatusBadRequest, chat.CodeInvalidJSON, "the body is not valid JSON")
 	}
 	doc := &document{}
-	key := readKey(doc.root(parseJSON(body)))
+	entry := read(doc.root(parseJSON(body)))
 	if faults, ok := errors.AsType[Faults](doc.finish()); ok {
 		first := faults[0]
 		return nil, chat.Invalid(first.Path, "%s", Fault{Message: first.Message, Suggestion: first.Suggestion})
 	}
-	return key, nil
+	return entry, nil
 }
 
 // MarshalJSON writes the entry that ParseKey reads, without the secret or its hash.
@@ -51,7 +47,9 @@ func (k Key) MarshalJSON() ([]byte, error) {
 		UserBudget *billing.Budget `json:"user_budget,omitzero"`
 		Tools      []string        `json:"tools,omitzero"`
 		Policy     PolicyLayer     `json:"policy,omitzero"`
-	}{k.Name, k.Team, k.Expires, k.Models, k.Limits, k.Budget, k.UserBudget, k.Tools, k.Policy})
+		Metadata   Metadata        `json:"metadata,omitzero"`
+		LogBodies  bool            `json:"log_bodies,omitzero"`
+	}{k.Name, k.Team, k.Expires, k.Models, k.Limits, k.Budget, k.UserBudget, k.Tools, k.Policy, k.Metadata, k.LogBodies})
 }
 
 // MarshalJSON writes the limits as the configuration spells them.
@@ -68,12 +66,6 @@ func (l Limits) MarshalJSON() ([]byte, error) {
 	}{l.RPM, l.TPM, l.Concurrency, maxWait})
 }
 
-func (c *Config) readTeam(n *node) *Team {
-	t := &Team{Name: n.get("name").name(), Budget: readBudget(n.get("budget")), Limits: readLimits(n.get("limits"))}
-	claim(c.teams, n.get("name"), t)
-	return t
-}
-
 func (c *Config) readKeys(list *node) {
 	names, owners := map[string]bool{}, map[[sha256.Size]byte]string{}
 	c.Keys = each(list, func(n *node) *Key {
@@ -85,14 +77,18 @@ func (c *Config) readKeys(list *node) {
 			secret.advise("give each key its own secret", "is also the secret of the key %q", owner)
 		}
 		owners[k.Hash] = k.Name
-		for _, model := range n.get("models").items() {
-			if _, err := c.Resolve(model.scalar); err != nil && !isGlob(model.scalar) {
-				c.readTarget(model)
-			}
-		}
+		c.checkModelNames(n.get("models"))
 		c.checkToolNames(n.get("tools"))
 		return k
 	})
+}
+
+func (c *Config) checkModelNames(list *node) {
+	for _, model := range list.items() {
+		if _, err := c.Resolve(model.scalar); err != nil && !isGlob(model.scalar) {
+			c.readTarget(model)
+		}
+	}
 }
 
 func readKey(n *node) *Key {
@@ -107,6 +103,8 @@ func readKey(n *node) *Key {
 		UserBudget: readBudget(n.get("user_budget")),
 		Tools:      each(n.get("tools"), (*node).name),
 		Policy:     readPolicy(n.get("policy")),
+		Metadata:   readMetadata(n.get("metadata")),
+		LogBodies:  n.get("log_bodies").boolean(false),
 	}
 }
 

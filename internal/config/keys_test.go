@@ -18,7 +18,7 @@ keys:
   - {name: a, key: " one ", team: retail, expires: 2027-12-31}
   - {name: b, key_sha256: %X, expires: 2027-12-31T18:00:00Z, budget: {usd: 0}}
 `, sha256.Sum256([]byte("two"))))
-	equal(t, "team", c.Team("retail"), &Team{"retail", &billing.Budget{USD: 500 * billing.Dollar, Period: billing.Month}, Limits{RPM: 600}})
+	equal(t, "team", c.Team("retail"), &Team{Name: "retail", Budget: &billing.Budget{USD: 500 * billing.Dollar, Period: billing.Month}, Limits: Limits{RPM: 600}})
 	equal(t, "keys", c.Keys, []*Key{
 		{Name: "a", Hash: sha256.Sum256([]byte("one")), Team: "retail", Expires: time.Date(2028, 1, 1, 0, 0, 0, 0, time.UTC)},
 		{Name: "b", Hash: sha256.Sum256([]byte("two")), Expires: time.Date(2027, 12, 31, 18, 0, 0, 0, time.UTC), Budget: &billing.Budget{Period: billing.Total}},

@@ -57,15 +57,22 @@ func (l lifetime) MarshalJSON() ([]byte, error) {
 	return []byte(`{"ttl":"` + time.Duration(l).String() + `"}`), nil
 }
 
-// PolicyFor takes each field from the key, else the route, which may be nil,
-// else the top level, else the defaults.
+// PolicyFor takes each field from the key, else its team, else the route, which
+// may be nil, else the top level, else the defaults.
 func (c *Config) PolicyFor(key *Key, route *Route) Policy {
 	p := Policy{ToolArguments: CheckReport, StructuredOutput: CheckReport, Context: Refuse, PromptCaching: true, MaxToolRounds: 10, StoredResponsesTTL: time.Hour}
 	p.overlay(&c.policy)
 	if route != nil {
 		p.overlay(&route.Policy)
 	}
-	p.overlay(&key.Policy)
+	own := key.Policy
+	if team := key.team; team != nil {
+		p.overlay(&team.Policy)
+		if team.Models != nil && !team.Models.Match(own.SummaryModel) { // Summaries are no way round the team's list.
+			own.SummaryModel = ""
+		}
+	}
+	p.overlay(&own)
 	return p
 }
 
@@ -116,7 +123,7 @@ func readLifetime(n *node) *lifetime {
 
 // checkSummaryModels comes last, since a policy may name any model.
 func (c *Config) checkSummaryModels(root *node) {
-	for _, owner := range slices.Concat([]*node{root}, root.get("routes").items(), root.get("keys").items()) {
+	for _, owner := range slices.Concat([]*node{root}, root.get("routes").items(), root.get("teams").items(), root.get("keys").items()) {
 		if name := owner.get("policy").get("summary_model"); name.given() {
 			c.readModelName(name)
 		}

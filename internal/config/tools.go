@@ -3,7 +3,6 @@ package config
 import (
 	"net/http"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -54,11 +53,6 @@ func (c *Config) Tool(name string) *Tool {
 		}
 	}
 	return nil
-}
-
-// AllowsTool reports whether the key's tools name this tool or MCP server.
-func (k *Key) AllowsTool(name string) bool {
-	return slices.ContainsFunc(k.Tools, func(glob string) bool { return match.Match(name, glob) })
 }
 
 // PortableToolName matches the names that every provider takes.
@@ -148,7 +142,7 @@ func readMCPServer(n *node) *MCPServer {
 	return s
 }
 
-// checkToolNames finds a key's dangling names, unless an MCP server might supply them.
+// checkToolNames finds a key's or a team's dangling names, unless an MCP server might supply them.
 func (c *Config) checkToolNames(list *node) {
 	for _, name := range list.items() {
 		if len(c.MCPServers) == 0 && !isGlob(name.scalar) {

@@ -201,17 +201,39 @@ interface Task {
   history: { from: string; models: Candidate[] }[];
 }
 
-interface Key {
+/** A key has all of a team's fields too. */
+interface Team {
   name: string;
   source: "api" | "config";
-  stranded?: true;
-  team?: string;
-  expires?: string;
   models?: string[];
   tools?: string[];
   limits?: { rpm?: number; tpm?: number; concurrency?: number };
   budget?: Budget;
+  policy?: Record<string, unknown>;
+  metadata?: Record<string, string>;
+}
+
+interface Key extends Team {
+  stranded?: true;
+  team?: string;
+  expires?: string;
   user_budget?: Budget;
+  log_bodies?: true;
+}
+
+/** A key's or a team's entry, or a merge patch to one. */
+interface Changes {
+  name?: string;
+  [field: string]: unknown;
+}
+
+interface AuditEntry {
+  at: string;
+  actor: string;
+  action: string;
+  target: string;
+  before: unknown;
+  after: unknown;
 }
 
 interface NewKey extends Key {

@@ -102,9 +102,11 @@ func (r *recorder) cacheApplies() {
 
 func (r *recorder) cacheHit() { r.result.Cache = cacheHit }
 
+func (r *recorder) logsBodies() bool { return r.job.Config.Log.Bodies || r.job.Caller.Key.LogBodies }
+
 // withBodies adds to a step what only a trace or log.bodies may show.
 func (r *recorder) withBodies(s billing.Step, arguments, result string) billing.Step {
-	if r.job.Options.Trace || r.job.Config.Log.Bodies {
+	if r.job.Options.Trace || r.logsBodies() {
 		s.Arguments, s.Result = billing.Clip(arguments, maxStepBody), billing.Clip(result, maxStepBody)
 	}
 	return s
@@ -163,7 +165,7 @@ func (r *recorder) checkpoint() {
 	record.Model, record.Provider, record.Tier = r.result.Model, r.result.Provider, r.result.Tier
 	record.Latency = billing.Millis(time.Since(r.Time))
 	record.Fail(http.StatusInternalServerError, "gateway_died")
-	if !r.job.Config.Log.Bodies {
+	if !r.logsBodies() {
 		record.Steps = withoutBodies(slices.Clone(record.Steps))
 	}
 	r.degraded("checkpoint", r.ledger.Checkpoint(&record))
@@ -221,7 +223,7 @@ func (r *recorder) setStatus(e *chat.Error) {
 
 // setBodies puts the bodies in the record under log.bodies, and otherwise takes out those of a trace.
 func (r *recorder) setBodies() {
-	if !r.job.Config.Log.Bodies {
+	if !r.logsBodies() {
 		r.Steps = withoutBodies(r.Steps)
 		return
 	}

@@ -45,7 +45,7 @@ func (p *Pipeline) responseCache(job *Job, query *router.Query, runsTools bool, 
 // fingerprint covers the caller and everything that can change the reply, but not how it is delivered.
 func fingerprint(job *Job, target, prompt string) []byte {
 	req, h := job.Request, sha256.New()
-	fmt.Fprintf(h, "%q %q %q %q %q %q %q %q\n", job.Caller.Key.Name, job.User, req.API, target, req.Query, req.Header, prompt, job.Options.Variables.Raw())
+	fmt.Fprintf(h, "%q %q %q %q %q %q %q %q\n", job.Caller.Key.Owner(), job.User, req.API, target, req.Query, req.Header, prompt, job.Options.Variables.Raw())
 	var fields []string
 	for key := range req.Source.Members() {
 		if name := key.String(); name != "stream" && name != "stream_options" && name != "gateway" {

@@ -42,7 +42,7 @@ func (s *summarizer) summarize(ctx context.Context, req *chat.Request, w window)
 		return messages, false
 	}
 	names := history.PrefixNames(messages, s.job.User, places)
-	known, err := s.turns.Recall(ctx, s.query.Key.Name, names)
+	known, err := s.turns.Recall(ctx, s.query.Key.Owner(), names)
 	s.rec.degraded("turn memory", err)
 
 	summary, from := "", 0
@@ -61,7 +61,7 @@ func (s *summarizer) summarize(ctx context.Context, req *chat.Request, w window)
 	if summary == "" {
 		return messages, false
 	}
-	s.rec.degraded("turn memory", s.turns.Remember(ctx, s.query.Key.Name, names[len(names)-1], &cache.Turn{Shown: rawjson.Escape(summary)}))
+	s.rec.degraded("turn memory", s.turns.Remember(ctx, s.query.Key.Owner(), names[len(names)-1], &cache.Turn{Shown: rawjson.Escape(summary)}))
 	return history.Summarized(messages, cut, summary), true
 }
 

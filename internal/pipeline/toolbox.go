@@ -35,7 +35,7 @@ func (own ownTools) find(name string) *tools.Tool {
 }
 
 func (p *Pipeline) newToolbox(job *Job, req *chat.Request, own ownTools, rec *recorder) *toolbox {
-	box := &toolbox{own: own, caller: tools.Caller{Key: job.Caller.Key.Name, User: job.User}, runner: p.Tools, job: job, rec: rec}
+	box := &toolbox{own: own, caller: tools.Caller{Key: job.Caller.Key.Owner(), User: job.User}, runner: p.Tools, job: job, rec: rec}
 	box.cache = box.newClientToolCache(req)
 	if box.cache != nil || slices.ContainsFunc(own, func(t *tools.Tool) bool { return t.Cache != nil }) {
 		rec.cacheApplies()

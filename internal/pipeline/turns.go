@@ -67,7 +67,7 @@ func (p *Pipeline) recall(ctx context.Context, job *Job, query *router.Query, ma
 // fetch reads the latest turns, up to maxRestored, on the account of the request's memory.
 func (m *turnMemory) fetch(ctx context.Context, names []string, memory Memory) (refusal *chat.Error) {
 	total := 0
-	turns, err := m.store.RecallWhile(ctx, m.query.Key.Name, names, func(bytes int) bool {
+	turns, err := m.store.RecallWhile(ctx, m.query.Key.Owner(), names, func(bytes int) bool {
 		total += bytes
 		if total > maxRestored {
 			m.rec.note("turn_memory", "oldest_left_out")
@@ -132,7 +132,7 @@ func (m *turnMemory) remember(ctx context.Context, final *outcome) {
 		turn.Faults += q.Previous.Faults
 	}
 	if m.followsConversation {
-		m.rec.degraded("turn memory", m.store.Remember(ctx, q.Key.Name, m.conversationName(), turn))
+		m.rec.degraded("turn memory", m.store.Remember(ctx, q.Key.Owner(), m.conversationName(), turn))
 	}
 	visible := final.visible()
 	hasCalls := slices.ContainsFunc(visible, func(p chat.Part) bool { return p.Kind == chat.CallPart })
@@ -144,5 +144,5 @@ func (m *turnMemory) remember(ctx context.Context, final *outcome) {
 	} else if !hasCalls || q.Target.Route == nil {
 		return
 	}
-	m.rec.degraded("turn memory", m.store.Remember(ctx, q.Key.Name, history.NameOf(q.Request, m.user, visible), turn))
+	m.rec.degraded("turn memory", m.store.Remember(ctx, q.Key.Owner(), history.NameOf(q.Request, m.user, visible), turn))
 }

@@ -104,16 +104,10 @@ func (s *selection) addChoice(choice config.Target) Plan {
 		}
 		return Plan{}
 	}
-	outer := s.anyModel
-	defer func() { s.anyModel = outer }()
-	s.anyModel = outer || s.listsOnlyTheRoute(choice.Route)
+	outer := s.allowed
+	defer func() { s.allowed = outer }()
+	s.allowed = outer.Within(choice.Route, false)
 	return s.addRoute(choice.Route)
-}
-
-// listsOnlyTheRoute reports whether the key names a route but none of its models, and so may use them all.
-func (s *selection) listsOnlyTheRoute(route *config.Route) bool {
-	named := route == s.Target.Route || s.Key.Allows(route.Name)
-	return s.Key.Models != nil && named && !slices.ContainsFunc(route.Models(), func(m *config.Model) bool { return s.Key.Allows(m.Name) })
 }
 
 // tierOf names the highest tier of the query's route that has a model, if any does.

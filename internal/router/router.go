@@ -85,7 +85,7 @@ func Choose(q *Query) (Plan, error) {
 }
 
 func choose(q *Query) (Plan, error) {
-	if !q.Key.Allows(q.Request.Model) && !q.Key.Allows(q.Target.Name) {
+	if !q.Key.Allows(q.Request.Model, q.Target.Name) {
 		return Plan{}, chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed, "the key %q may not use the model %q", q.Key.Name, q.Request.Model)
 	}
 	s := newSelection(q)
@@ -113,8 +113,8 @@ func choose(q *Query) (Plan, error) {
 type selection struct {
 	*Query
 	needs needs
-	// anyModel is set when the key names a route but none of its models, and so may use them all.
-	anyModel bool
+	// allowed is what the key may use within the route at hand.
+	allowed config.ModelLists
 
 	models []tieredModel
 	// tight holds the candidates whose window may be too small. They come last.
@@ -124,8 +124,10 @@ type selection struct {
 }
 
 func newSelection(q *Query) selection {
-	s := selection{Query: q, needs: needsOf(q)}
-	s.anyModel = q.Target.Route != nil && s.listsOnlyTheRoute(q.Target.Route)
+	s := selection{Query: q, needs: needsOf(q), allowed: q.Key.ModelLists()}
+	if route := q.Target.Route; route != nil {
+		s.allowed = s.allowed.Within(route, true)
+	}
 	return s
 }
 
@@ -136,7 +138,7 @@ type tieredModel struct {
 	overflows bool
 }
 
-func (s *selection) allows(m *config.Model) bool { return s.anyModel || s.Key.Allows(m.Name) }
+func (s *selection) allows(m *config.Model) bool { return s.allowed.Allow(m.Name) }
 
 func (s *selection) addModel(m *config.Model, tier string) {
 	if slices.ContainsFunc(s.models, func(added tieredModel) bool { return added.Model == m }) {

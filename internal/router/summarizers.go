@@ -13,8 +13,9 @@ import (
 // policy's model, or else the cheapest that the key may use; then the query's own.
 func Summarizers(cfg *config.Config, q *Query, plan Plan) []Candidate {
 	s := selection{
-		Query: &Query{Request: &chat.Request{}, Key: q.Key, Prompt: q.Prompt, Now: q.Now},
-		needs: needs{priced: q.Budgeted},
+		Query:   &Query{Request: &chat.Request{}, Key: q.Key, Prompt: q.Prompt, Now: q.Now},
+		needs:   needs{priced: q.Budgeted},
+		allowed: q.Key.ModelLists(),
 	}
 	if named, err := cfg.Resolve(q.Policy.SummaryModel); err == nil && named.Model != nil && q.Policy.SummaryModel != "" {
 		s.addModel(named.Model, "")

@@ -63,7 +63,7 @@ func askedModel[T any](r *http.Request, who caller, describe func(string, *confi
 	if err != nil {
 		return nil, err
 	}
-	if !who.Key.Allows(name) && !who.Key.Allows(target.Name) {
+	if !who.Key.Allows(name, target.Name) {
 		return nil, chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed, "the key %q may not use the model %q", who.Key.Name, name)
 	}
 	return describe(name, target.Model), nil

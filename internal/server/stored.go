@@ -25,7 +25,7 @@ const keepTimeout = 5 * time.Second
 
 // storingClient is the job's key, with the lifetime that its policy gives to what it stores.
 func storingClient(job *pipeline.Job) stored.Client {
-	c := stored.Client{Key: job.Caller.Key.Name, Hold: job.Memory.HoldMore}
+	c := stored.Client{Key: job.Caller.Key.Owner(), Hold: job.Memory.HoldMore}
 	if job.Request.MayBeStored {
 		target, _ := job.Config.Resolve(job.Request.Model) // The pipeline refuses a name that does not resolve.
 		c.TTL = job.Config.PolicyFor(job.Caller.Key, target.Route).StoredResponsesTTL
@@ -78,7 +78,7 @@ func (s *Server) keeperOf(ctx context.Context, job *pipeline.Job) *keeper {
 	return &keeper{
 		claim: func(frame rawjson.Value, by chat.ProviderAccount) {
 			if id := responses.Introduced(frame); id != "" {
-				s.Stored.Owners.Claim(job.Caller.Key.Name, by, id)
+				s.Stored.Owners.Claim(job.Caller.Key.Owner(), by, id)
 			}
 		},
 		keep: func(response rawjson.Value, by chat.ProviderAccount) { s.keepResponse(ctx, job, response, by) },
@@ -134,11 +134,11 @@ func (s *Server) storedRoute(handle func(*http.Request, caller, namedResponse) (
 }
 
 func (s *Server) findResponse(ctx context.Context, who caller, id string) (namedResponse, error) {
-	kept, unreachable := s.Stored.Find(ctx, who.Key.Name, id)
+	kept, unreachable := s.Stored.Find(ctx, who.Key.Owner(), id)
 	named := namedResponse{id: id, kept: kept, unreachable: unreachable}
 	var holder chat.ProviderAccount
 	if kept == nil {
-		owners, err := s.Stored.Owners.Of(ctx, who.Key.Name, id)
+		owners, err := s.Stored.Owners.Of(ctx, who.Key.Owner(), id)
 		if err != nil {
 			return named, err
 		}
@@ -194,7 +194,7 @@ func (s *Server) deleteResponse(r *http.Request, who caller, named namedResponse
 	if named.kept == nil || err != nil && chat.AsError(err).Status != http.StatusNotFound {
 		return reply, err
 	}
-	return map[string]any{"id": named.id, "object": "response", "deleted": true}, s.Stored.Delete(r.Context(), who.Key.Name, named.kept)
+	return map[string]any{"id": named.id, "object": "response", "deleted": true}, s.Stored.Delete(r.Context(), who.Key.Owner(), named.kept)
 }
 
 func (s *Server) listInputItems(r *http.Request, who caller, named namedResponse) (any, error) {
@@ -203,7 +203,7 @@ func (s *Server) listInputItems(r *http.Request, who caller, named namedResponse
 	}
 	memory := &meteredBody{shares: &s.inFlight.shares, key: who.Key.Name, maxHeld: who.config.OpenRequestBytes}
 	defer memory.release()
-	items, found, err := s.Stored.Input(r.Context(), stored.Client{Key: who.Key.Name, Hold: memory.HoldMore}, named.kept)
+	items, found, err := s.Stored.Input(r.Context(), stored.Client{Key: who.Key.Owner(), Hold: memory.HoldMore}, named.kept)
 	if err != nil {
 		return nil, err
 	}

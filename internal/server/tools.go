@@ -57,14 +57,14 @@ func (s *Server) runTool(r *http.Request, who caller, user string, tool *tools.T
 
 // toolCaller makes a call to a cached tool part of the run that its session id names, and starts that run if need be.
 func (s *Server) toolCaller(r *http.Request, who caller, user string, settings *config.ToolCache) tools.Caller {
-	from, session := tools.Caller{Key: who.Key.Name, User: user}, sessionOf(r)
+	from, session := tools.Caller{Key: who.Key.Owner(), User: user}, sessionOf(r)
 	if session == "" || settings == nil {
 		return from
 	}
-	live := s.Pipeline.Runs.For(from.Key, who.config.Timeouts.Run)
+	live := s.Pipeline.Runs.For(who.Key.Name, who.config.Timeouts.Run)
 	run, err := live.OfSession(r.Context(), session)
 	if run == nil && err == nil {
-		task := runs.TaskName(cmp.Or(r.Header.Get("X-Gateway-Task"), from.Key))
+		task := runs.TaskName(cmp.Or(r.Header.Get("X-Gateway-Task"), who.Key.Name))
 		run, err = live.Save(r.Context(), runs.Start(ledger.NewID(), session, task, time.Now()))
 	}
 	if err != nil {

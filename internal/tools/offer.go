@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -31,7 +32,7 @@ func (t *Tool) goesBy(name string) bool {
 }
 
 func (t *Tool) allowedTo(key *config.Key) bool {
-	return key.AllowsTool(t.Definition.Name) || t.Server != "" && key.AllowsTool(t.Server)
+	return key.AllowsTool(t.Definition.Name, cmp.Or(t.Server, t.Definition.Name))
 }
 
 // inventory is every gateway-run tool, in a fixed order.
@@ -90,7 +91,7 @@ func (r *Runner) CacheFor(ctx context.Context, cfg *config.Config, key *config.K
 		return nil, nil
 	}
 	for _, server := range all.unknown { // The tool may turn out to be theirs.
-		if listed.Cache.Scope == config.ScopeShared && !key.AllowsTool(name) && !key.AllowsTool(server) {
+		if listed.Cache.Scope == config.ScopeShared && !key.AllowsTool(name, server) {
 			return nil, unavailable(server)
 		}
 	}
@@ -146,7 +147,7 @@ func (all inventory) admit(cfg *config.Config, key *config.Key, name string) err
 		return notAllowed(name)
 	}
 	for _, server := range all.unknown { // The tool may turn out to be theirs.
-		if key.AllowsTool(name) || key.AllowsTool(server) {
+		if key.AllowsTool(name, server) {
 			return unavailable(server)
 		}
 	}

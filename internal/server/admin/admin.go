@@ -36,13 +36,13 @@ type API struct {
 	Tools      *tools.Runner
 	Alerts     *alerts.Sender
 	// Reload reads the configuration again.
-	Reload func() error
+	Reload func(context.Context) error
 	// TakesAnyKey reports whether clients need no key under a snapshot.
 	TakesAnyKey func(*access.Snapshot) bool
 }
 
-func (a API) reload(w http.ResponseWriter, _ *http.Request) {
-	if err := a.Reload(); err != nil {
+func (a API) reload(w http.ResponseWriter, r *http.Request) {
+	if err := a.Reload(r.Context()); err != nil {
 		respond.Error(w, chat.Errorf(http.StatusBadRequest, "invalid_configuration", "nothing was changed: %v", err))
 		return
 	}

@@ -106,7 +106,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		{"POST /keys", `{`, 400, "not JSON"},
 		{"POST /keys", `[]`, 400, "object"},
 		{"POST /keys", `{}`, 400, "name"},
-		{"POST /keys", strings.Repeat(" ", maxKeyBody+1), 413, "64 KiB"},
+		{"POST /keys", strings.Repeat(" ", maxEntryBody+1), 413, "64 KiB"},
 		{"POST /keys", `{"name":"a","limits":{"rmp":1}}`, 400, "rmp"},
 		{"POST /keys", `{"name":"a","team":"none"}`, 400, `team is "none"`},
 		{"POST /keys", `{"name":"shop"}`, 409, "exists"},

@@ -36,7 +36,7 @@ func (b Budgets) Read(ctx context.Context) ([]ratelimit.State, error) {
 			scopes = append(scopes, access.KeyScope(entry.Key))
 		}
 	}
-	for _, team := range snapshot.Config.Teams {
+	for _, team := range snapshot.Teams() {
 		if team.Budget != nil {
 			scopes = append(scopes, access.TeamScope(team))
 		}

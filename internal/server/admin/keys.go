@@ -1,35 +1,35 @@
 package admin
 
 import (
-	"errors"
-	"io"
+	"cmp"
+	"context"
+	"encoding/json"
 	"net/http"
 
 	"drover/internal/access"
 	"drover/internal/chat"
 	"drover/internal/config"
-	"drover/internal/rawjson"
 	"drover/internal/server/respond"
 )
 
-const maxKeyBody = 64 << 10
-
-func (a API) listKeys(w http.ResponseWriter, _ *http.Request) error {
-	reply := list[keyView]{Data: []keyView{}}
+func (a API) listKeys(w http.ResponseWriter, r *http.Request) error {
+	who, reply := access.AdminOf(r.Context()), list[json.RawMessage]{Data: []json.RawMessage{}}
 	for _, entry := range a.Access.Snapshot().SortedKeys() {
-		reply.Data = append(reply.Data, a.view(*entry, ""))
+		if who.Sees(entry.Key.Team) {
+			reply.Data = append(reply.Data, a.keyView(*entry, ""))
+		}
 	}
 	respond.JSON(w, http.StatusOK, reply)
 	return nil
 }
 
 func (a API) getKey(w http.ResponseWriter, r *http.Request) error {
-	entry, err := a.Access.Snapshot().Key(keyName(r))
+	snapshot := a.Access.Snapshot()
+	entry, err := visibleKey(r, snapshot)
 	if err != nil {
 		return err
 	}
-	respond.JSON(w, http.StatusOK, a.view(entry, ""))
-	return nil
+	return a.showKey(w, http.StatusOK, snapshot, entry.Key.Name, "")
 }
 
 func (a API) createKey(w http.ResponseWriter, r *http.Request) error {
@@ -41,15 +41,31 @@ func (a API) createKey(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	secret, err := a.Access.CreateKey(r.Context(), *key)
+	who := access.AdminOf(r.Context())
+	if err := a.checkPastSpend(r.Context(), who, key); err != nil {
+		return err
+	}
+	next, secret, err := a.Access.CreateKey(r.Context(), *key, func(latest *access.Snapshot) error {
+		return latest.CheckGrant(who, nil, key)
+	})
 	if err != nil {
 		return err
 	}
-	if secret == "" {
-		secret = body.Get("key").String()
+	return a.showKey(w, http.StatusCreated, next, key.Name, cmp.Or(secret, body.Get("key").String()))
+}
+
+// checkPastSpend keeps a team_admin from a name that was used outside their teams, whose spend the new key would inherit and show.
+func (a API) checkPastSpend(ctx context.Context, who access.Admin, key *config.Key) error {
+	if who.Role == config.RoleAdmin {
+		return nil
 	}
-	respond.JSON(w, http.StatusCreated, keyView{key: key, secret: secret})
-	return nil
+	teams, err := a.pastSpend(ctx, key.Name)
+	for _, team := range teams {
+		if !who.Manages(team.Values[0]) {
+			return chat.Errorf(http.StatusConflict, "key_exists", "the name %q has been used outside your teams; choose another", key.Name)
+		}
+	}
+	return err
 }
 
 func (a API) updateKey(w http.ResponseWriter, r *http.Request) error {
@@ -57,106 +73,80 @@ func (a API) updateKey(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	entry, err := a.Access.UpdateKey(r.Context(), keyName(r), func(old *config.Key) (*config.Key, error) {
-		return patchKey(old, patch)
-	})
+	next, err := a.Access.UpdateKey(r.Context(), entryName(r), func(latest *access.Snapshot, old *config.Key) (*config.Key, error) {
+		for _, field := range []string{"key", "key_sha256"} {
+			if patch.Get(field).Exists() {
+				return nil, chat.Invalid(field, "cannot be changed; rotate the key for a new secret")
+			}
+		}
+		key, err := patchEntry(old, patch, config.ParseKey)
+		if err != nil {
+			return nil, err
+		}
+		return key, latest.CheckGrant(access.AdminOf(r.Context()), old, key)
+	}, mayChangeKey(r))
 	if err != nil {
 		return err
 	}
-	respond.JSON(w, http.StatusOK, a.view(entry, ""))
-	return nil
+	return a.showKey(w, http.StatusOK, next, entryName(r), "")
 }
 
 func (a API) rotateKey(w http.ResponseWriter, r *http.Request) error {
-	entry, secret, err := a.Access.RotateKey(r.Context(), keyName(r))
+	next, secret, err := a.Access.RotateKey(r.Context(), entryName(r), mayChangeKey(r))
 	if err != nil {
 		return err
 	}
-	respond.JSON(w, http.StatusOK, a.view(entry, secret))
-	return nil
+	return a.showKey(w, http.StatusOK, next, entryName(r), secret)
 }
 
 func (a API) deleteKey(w http.ResponseWriter, r *http.Request) error {
-	name := keyName(r)
-	if err := a.Access.RevokeKey(r.Context(), name); err != nil {
+	if err := a.Access.RevokeKey(r.Context(), entryName(r), mayChangeKey(r)); err != nil {
 		return err
 	}
-	respond.JSON(w, http.StatusOK, map[string]any{"name": name, "deleted": true})
+	respond.JSON(w, http.StatusOK, map[string]any{"name": entryName(r), "deleted": true})
 	return nil
 }
 
-func patchKey(old *config.Key, patch rawjson.Value) (*config.Key, error) {
-	for _, field := range []string{"key", "key_sha256"} {
-		if patch.Get(field).Exists() {
-			return nil, chat.Invalid(field, "cannot be changed; rotate the key for a new secret")
+// visibleKey finds the key in the path. To a team_admin, another team's is not there.
+func visibleKey(r *http.Request, snapshot *access.Snapshot) (access.Entry, error) {
+	entry, err := snapshot.Key(entryName(r))
+	if err == nil && !access.AdminOf(r.Context()).Sees(entry.Key.Team) {
+		return access.Entry{}, access.NoSuch("key", entryName(r))
+	}
+	return entry, err
+}
+
+func mayChangeKey(r *http.Request) access.Precondition {
+	return func(latest *access.Snapshot) error {
+		entry, err := visibleKey(r, latest)
+		if err != nil {
+			return err
 		}
+		if !access.AdminOf(r.Context()).Manages(entry.Key.Team) {
+			return chat.Errorf(http.StatusForbidden, chat.CodeNotAllowed, "the key %q is in none of your teams", entry.Key.Name)
+		}
+		return checkIfMatch(r, latest.KeyETag(entry.Key))
 	}
-	if name := patch.Get("name"); name.Exists() && name.String() != old.Name {
-		return nil, chat.Invalid("name", "cannot be changed, because the key's spend is kept under it")
-	}
-	entry, err := entryOf(old)
+}
+
+func (a API) showKey(w http.ResponseWriter, status int, snapshot *access.Snapshot, name, secret string) error {
+	entry, err := snapshot.Key(name)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var merged rawjson.Writer
-	mergePatch(&merged, entry, patch)
-	return config.ParseKey(merged.Bytes())
+	w.Header().Set("ETag", snapshot.KeyETag(entry.Key))
+	respond.JSON(w, status, a.keyView(entry, secret))
+	return nil
 }
 
 // keyView is a key as replies show it: its entry, its source and perhaps its new secret.
-type keyView struct {
-	key                *config.Key
-	fromFile, stranded bool
-	secret             string
-}
-
-func (a API) view(entry access.Entry, secret string) keyView {
-	return keyView{key: entry.Key, fromFile: entry.FromFile, stranded: entry.Stranded() && !a.TeamsUnknown, secret: secret}
-}
-
-func (v keyView) MarshalJSON() ([]byte, error) {
-	entry, err := entryOf(v.key)
-	if err != nil {
-		return nil, err
-	}
-	source := "api"
-	if v.fromFile {
-		source = "config"
-	}
-	var w rawjson.Writer
-	w.Object().MembersOf(entry).Key("source").String(source)
-	if v.stranded {
+func (a API) keyView(entry access.Entry, secret string) json.RawMessage {
+	w := startView(entry.Key, entry.FromFile)
+	if entry.Stranded() && !a.TeamsUnknown {
 		w.Key("stranded").Bool(true)
 	}
-	if v.secret != "" {
-		w.Key("key").String(v.secret)
+	if secret != "" {
+		w.Key("key").String(secret)
 	}
-	return w.EndObject().Bytes(), nil
-}
-
-func entryOf(key *config.Key) (rawjson.Value, error) {
-	entry, err := key.MarshalJSON()
-	if err != nil {
-		return rawjson.Value{}, err
-	}
-	return rawjson.Parse(entry)
-}
-
-func keyName(r *http.Request) string { return respond.PathParam(r, "name") }
-
-func readObject(w http.ResponseWriter, r *http.Request) (object rawjson.Value, err error) {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxKeyBody))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return object, chat.Errorf(http.StatusRequestEntityTooLarge, chat.CodeTooLarge, "a key's entry may have at most %d KiB", maxKeyBody>>10)
-	}
-	if err == nil {
-		object, err = rawjson.Parse(body)
-	}
-	if err != nil {
-		return object, chat.Errorf(http.StatusBadRequest, chat.CodeInvalidJSON, "the body is not JSON: %v", err)
-	}
-	if object.Kind() != rawjson.Object {
-		return object, chat.Invalid("", "the body must be a JSON object")
-	}
-	return object, nil
+	return w.EndObject().Bytes()
 }

@@ -42,7 +42,7 @@ func (a API) readLimits(ctx context.Context, snapshot *access.Snapshot) (report 
 	for _, entry := range snapshot.SortedKeys() {
 		keyScopes = append(keyScopes, access.KeyScope(entry.Key))
 	}
-	for _, team := range snapshot.Config.Teams {
+	for _, team := range snapshot.Teams() {
 		teamScopes = append(teamScopes, access.TeamScope(team))
 	}
 	if report.Gateway, report.Providers, err = a.outerStates(ctx, snapshot.Config); err != nil {

@@ -34,7 +34,7 @@ func (a API) outline(w http.ResponseWriter, r *http.Request) {
 	reply := outline{Teams: []string{}, Prompts: []promptVersion{}, NeedsClientKey: !a.TakesAnyKey(snapshot)}
 	reply.Prices.Date, reply.Prices.AgeDays = cfg.Catalogue.PricesDate(time.Now())
 	reply.Prices.Unpriced = append([]string{}, cfg.Unpriced()...)
-	for _, team := range cfg.Teams {
+	for _, team := range snapshot.Teams() {
 		if access.AdminOf(r.Context()).Sees(team.Name) {
 			reply.Teams = append(reply.Teams, team.Name)
 		}

@@ -48,6 +48,14 @@ func (a API) endpoints() []endpoint {
 		{"PATCH", "/keys/{name}", managers, a.handle(a.updateKey)},
 		{"DELETE", "/keys/{name}", managers, a.handle(a.deleteKey)},
 		{"POST", "/keys/{name}/rotate", managers, a.handle(a.rotateKey)},
+		{"POST", "/warnings", managers, a.handle(a.warnings)},
+
+		{"GET", "/teams", everyone, a.handle(a.listTeams)},
+		{"POST", "/teams", admins, a.handle(a.createTeam)},
+		{"GET", "/teams/{name}", everyone, a.handle(a.getTeam)},
+		{"PATCH", "/teams/{name}", admins, a.handle(a.updateTeam)},
+		{"DELETE", "/teams/{name}", admins, a.handle(a.deleteTeam)},
+		{"GET", "/audit", everyone, a.handle(a.listAudit)},
 
 		{"GET", "/limits", everyone, a.listLimits},
 		{"GET", "/alerts", Overseers, a.listAlerts},

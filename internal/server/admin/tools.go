@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 
+	"drover/internal/audit"
 	"drover/internal/config"
 	"drover/internal/server/respond"
 	"drover/internal/tools"
@@ -65,10 +66,13 @@ func (a API) toolStatuses(w http.ResponseWriter, r *http.Request) {
 }
 
 func (a API) clearToolCache(w http.ResponseWriter, r *http.Request) {
-	removed, err := a.Tools.Cache.ClearAll(r.Context(), respond.PathParam(r, "tool"))
+	tool := respond.PathParam(r, "tool")
+	removed, err := a.Tools.Cache.ClearAll(r.Context(), tool)
 	if err != nil {
 		respond.Error(w, respond.ToolCacheFailure(a.Log, err))
 		return
 	}
-	respond.JSON(w, http.StatusOK, map[string]any{"removed": removed})
+	outcome := map[string]any{"removed": removed}
+	a.Access.Audit.Record(r.Context(), audit.Change{Action: "tool_cache.invalidate", Target: tool, After: outcome})
+	respond.JSON(w, http.StatusOK, outcome)
 }

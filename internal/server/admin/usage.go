@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"drover/internal/access"
 	"drover/internal/billing/ledger"
 	"drover/internal/chat"
 	"drover/internal/rawjson"
@@ -71,7 +72,7 @@ func (a API) usage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	write(w, by, groups)
+	write(w, usageReport{by, groups, a.Access.Snapshot(), access.AdminOf(r.Context())})
 	return nil
 }
 
@@ -88,13 +89,16 @@ func readBy(names string) (by []ledger.Dimension, err error) {
 	return by, nil
 }
 
-func writeUsageJSON(w http.ResponseWriter, by []ledger.Dimension, groups []ledger.Group) {
+func writeUsageJSON(w http.ResponseWriter, u usageReport) {
 	var out rawjson.Writer
 	out.Object().Key("data").Array()
-	for _, g := range groups {
+	for _, g := range u.groups {
 		out.Object().Key("group").String(strings.Join(g.Values, ","))
-		for i, d := range by {
+		for i, d := range u.by {
 			out.Key(string(d)).String(g.Values[i])
+			if metadata := u.metadata(g, i); metadata != nil {
+				out.Key(string(d) + "_metadata").Value(entryOf(metadata))
+			}
 		}
 		for _, f := range figures(g) {
 			out.Key(f.name).Literal(fmt.Sprint(f.value))
@@ -105,16 +109,16 @@ func writeUsageJSON(w http.ResponseWriter, by []ledger.Dimension, groups []ledge
 }
 
 // usageTable puts the dimensions last, so the figures keep their columns in every report.
-func usageTable(by []ledger.Dimension, groups []ledger.Group) [][]cell {
+func usageTable(u usageReport) [][]cell {
 	header := []cell{{value: "group"}}
 	for _, f := range figures(ledger.Group{}) {
 		header = append(header, cell{value: f.name})
 	}
-	for _, d := range by {
+	for _, d := range u.by {
 		header = append(header, cell{value: string(d)})
 	}
 	rows := [][]cell{header}
-	for _, g := range groups {
+	for _, g := range u.groups {
 		row := []cell{{value: strings.Join(g.Values, ",")}}
 		for _, f := range figures(g) {
 			row = append(row, cell{value: strings.TrimPrefix(fmt.Sprint(f.value), "null"), isNumber: true})
@@ -124,18 +128,18 @@ func usageTable(by []ledger.Dimension, groups []ledger.Group) [][]cell {
 		}
 		rows = append(rows, row)
 	}
-	return rows
+	return u.addMetadata(rows)
 }
 
-func writeUsageWorkbook(w http.ResponseWriter, by []ledger.Dimension, groups []ledger.Group) {
+func writeUsageWorkbook(w http.ResponseWriter, u usageReport) {
 	w.Header().Set("Content-Type", workbookType)
 	w.Header().Set("Content-Disposition", `attachment; filename="usage.xlsx"`)
-	_ = writeWorkbook(w, usageTable(by, groups)) // It fails only when the caller has gone.
+	_ = writeWorkbook(w, usageTable(u)) // It fails only when the caller has gone.
 }
 
-func writeUsageCSV(w http.ResponseWriter, by []ledger.Dimension, groups []ledger.Group) {
+func writeUsageCSV(w http.ResponseWriter, u usageReport) {
 	var rows [][]string
-	for _, cells := range usageTable(by, groups) {
+	for _, cells := range usageTable(u) {
 		row := make([]string, len(cells))
 		for i, c := range cells {
 			if row[i] = c.value; !c.isNumber {

@@ -1,6 +1,6 @@
 // Calls the gateway. Keys stay in sessionStorage, so they go when the tab closes.
 
-/** @typedef {{method?: string, body?: unknown, signal?: AbortSignal, key?: string}} Options */
+/** @typedef {{method?: string, body?: unknown, signal?: AbortSignal, key?: string, headers?: Record<string, string>}} Options */
 
 /** An error reply of the gateway. */
 export class Refusal extends Error {
@@ -67,11 +67,11 @@ export const parse = JSON.parse;
  * @param {string} path
  * @param {Options} [options]
  */
-export async function send(path, { method, body, signal, key } = {}) {
+export async function send(path, { method, body, signal, key, headers } = {}) {
   const stored = path.startsWith("/admin/") ? adminKey : clientKey;
   const request = new Request(path, {
     method: method ?? (body ? "POST" : "GET"),
-    headers: { Authorization: `Bearer ${key ?? stored.get()}`, "Content-Type": "application/json" },
+    headers: { Authorization: `Bearer ${key ?? stored.get()}`, "Content-Type": "application/json", ...headers },
     body: JSON.stringify(body),
     signal,
   });

@@ -79,6 +79,12 @@ export function form(act, body, buttons) {
 export function dialog(title, content) {
   const element = h("dialog", { "aria-label": title });
   element.addEventListener("close", () => element.remove());
+  // A double click's second half would press whatever has just appeared under the pointer.
+  element.addEventListener("click", (event) => {
+    if (event.detail < 2 || !(event.target instanceof HTMLButtonElement)) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }, { capture: true });
   fill(element, div("stack", h("h2", {}, title), content(() => element.close())));
   document.body.append(element);
   element.showModal();

@@ -4,6 +4,7 @@ import { div, fill, h, svg } from "./dom.js";
 import { alertBox, button, guarded, messageOf } from "./forms.js";
 import { here, refresh } from "./navigation.js";
 import { alerts } from "./views/alerts.js";
+import { audit } from "./views/audit.js";
 import { keys } from "./views/keys.js";
 import { limits } from "./views/limits.js";
 import { overview } from "./views/overview.js";
@@ -15,6 +16,7 @@ import { routes } from "./views/routes.js";
 import { session } from "./views/session.js";
 import { sessions } from "./views/sessions.js";
 import { signIn } from "./views/signin.js";
+import { teams } from "./views/teams.js";
 import { tools } from "./views/tools.js";
 import { card, empty, note } from "./widgets.js";
 
@@ -28,8 +30,10 @@ const views = [
   { name: "session", title: "Session", show: session, under: "sessions" },
   { name: "routes", title: "Routes", show: routes, needs: "GET /admin/routes/*", icon: "M3 12h6l5-6h7M9 12l5 6h7" },
   { name: "keys", title: "Keys", show: keys, icon: "M11 13a4.2 4.2 0 1 0 0 .1zl9-9m-4 4 3 3" },
+  { name: "teams", title: "Teams", show: teams, icon: "M9 11a3 3 0 1 0-.1 0zM3 20a6 6 0 0 1 12 0M15 5a3 3 0 0 1 0 6m3 4a6 6 0 0 1 3 5" },
   { name: "tools", title: "Tools", show: tools, needs: "GET /admin/tools", icon: "m12 3 8 4.5v9L12 21l-8-4.5v-9zM4 7.5l8 4.5 8-4.5M12 12v9" },
   { name: "alerts", title: "Alerts", show: alerts, needs: "GET /admin/alerts", icon: "M5 17h14l-2-3v-4a5 5 0 0 0-10 0v4zm5 3h4" },
+  { name: "audit", title: "Audit log", show: audit, icon: "M12 21a9 9 0 1 0-.1 0zM12 7v5l3 2" },
   { name: "prompts", title: "Prompts", show: prompts, icon: "M6 3h8l5 5v13H6zM10 12h5m-5 4h5" },
   { name: "playground", title: "Playground", show: playground, icon: "M4 5h16v12H10l-4 4v-4H4z" },
 ];

@@ -1,4 +1,4 @@
-import { call } from "../api.js";
+import { call, may } from "../api.js";
 import { fill, h } from "../dom.js";
 import { count, duration, percent, plural } from "../format.js";
 import { button, confirmThen } from "../forms.js";
@@ -37,7 +37,7 @@ export async function tools() {
         ["Disagreed", (t) => (t.disagreed > 0 ? badge(count(t.disagreed), "bad") : "0"), "number"],
         ["Time saved", timeSaved, "number"],
         // A glob has no entries of its own.
-        ["", (t) => t.cache && !/[*?]/.test(t.name) && button("Invalidate", () => invalidate(t), "quiet bad"), "number"],
+        ["", (t) => may("DELETE /admin/tools/{tool}/cache") && t.cache && !/[*?]/.test(t.name) && button("Invalidate", () => invalidate(t), "quiet bad"), "number"],
       ])));
 }
 

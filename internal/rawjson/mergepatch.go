@@ -1,11 +1,15 @@
-package admin
+package rawjson
 
-import "drover/internal/rawjson"
-
-// mergePatch writes target with patch applied, as RFC 7396 defines: objects
+// MergePatch returns target with patch applied, as RFC 7396 defines: objects
 // merge, null removes a member, and any other value replaces.
-func mergePatch(w *rawjson.Writer, target, patch rawjson.Value) {
-	if patch.Kind() != rawjson.Object {
+func MergePatch(target, patch Value) []byte {
+	var w Writer
+	w.merge(target, patch)
+	return w.Bytes()
+}
+
+func (w *Writer) merge(target, patch Value) {
+	if patch.Kind() != Object {
 		w.Value(patch)
 		return
 	}
@@ -18,7 +22,7 @@ func mergePatch(w *rawjson.Writer, target, patch rawjson.Value) {
 	for name, value := range patch.Members() {
 		if value.IsSet() {
 			// An escaped name is as fit for Key as one that needs no escaping.
-			mergePatch(w.Key(string(name)), target.Get(name.String()), value)
+			w.Key(string(name)).merge(target.Get(name.String()), value)
 		}
 	}
 	w.EndObject()
