@@ -504,6 +504,18 @@ paths:
       responses:
         "200": {description: The latest run of that name., content: {application/json: {schema: {$ref: "#/components/schemas/SessionWithRecords"}}}}
         default: *error
+  /admin/users/{user}:
+    delete:
+      operationId: forgetUser
+      tags: [Admin]
+      summary: Remove an end user's name and stored content, and keep the totals
+      security: *admin
+      parameters: [{name: user, in: path, required: true, schema: {type: string}}]
+      responses:
+        "200":
+          description: The user is forgotten, or was never known.
+          content: {application/json: {schema: {type: object, properties: {requests: {type: integer, description: The stored records that had the name.}}}}}
+        default: *error
   /admin/routes:
     get:
       operationId: listRoutes

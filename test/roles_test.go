@@ -37,6 +37,7 @@ var rolesOfRoutes = map[string]string{
 	"GET /admin/requests/{id}":         "admin viewer team_admin",
 	"GET /admin/sessions":              "admin viewer team_admin",
 	"GET /admin/sessions/*":            "admin viewer team_admin",
+	"DELETE /admin/users/*":            "admin",
 	"GET /admin/routes":                "admin viewer team_admin",
 	"GET /admin/routes/*":              "admin viewer",
 	"GET /admin/keys":                  "admin viewer team_admin",

@@ -31,7 +31,7 @@ func rootCommand() *cobra.Command {
 		PersistentPreRunE: refuseEmptyFlags,
 	}
 	root.AddCommand(serveCommand(), checkCommand(), routeCommand(), routerCommand(), compareCommand(), healthCommand(), versionCommand())
-	root.AddCommand(keysCommand(), teamsCommand(), auditCommand(), usageCommand(), pricesCommand(), importCommand())
+	root.AddCommand(keysCommand(), teamsCommand(), auditCommand(), usageCommand(), usersCommand(), databaseCommand(), pricesCommand(), importCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})

@@ -135,6 +135,7 @@ func (a *app) build(ctx context.Context, cfg *config.Config) error {
 		Access: a.access, Ledger: records, Evidence: learnt, Log: a.Log, Dispatcher: a.server.Pipeline.Dispatcher,
 		Tools: runner, Alerts: sender, Reload: a.reload, TakesAnyKey: a.server.TakesAnyKey,
 	}
+	a.server.Admin.PurgeForgotten = func(ctx context.Context) error { return records.PurgeForgotten(ctx, live.forgetUser) }
 	budgets := admin.Budgets{Access: a.access, Limiter: live.limiter, Log: a.Log}
 	observer.Registry.MustRegister(learnt, budgets)
 	a.startBackground(budgets, learnt, judges, watcher)

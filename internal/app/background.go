@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"drover/internal/access"
+	"drover/internal/billing/ledger"
 	"drover/internal/evidence"
 	"drover/internal/judge"
 	"drover/internal/server/admin"
@@ -27,6 +28,7 @@ func (a *app) startBackground(budgets admin.Budgets, learnt *evidence.Store, jud
 	})
 	running.Go(func() { a.repeat(ctx, "watching for alerts", watch.Every, watcher.Check) })
 	running.Go(func() { a.repeat(ctx, "watching the secrets' files", watchFilesEvery, a.fileWatcher()) })
+	running.Go(func() { a.repeat(ctx, "forgetting end users", ledger.PurgeEvery, a.server.Admin.PurgeForgotten) })
 	running.Go(func() { judges.Serve(ctx) })
 	a.closers = append(a.closers, func() error {
 		stop()

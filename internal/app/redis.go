@@ -1,6 +1,9 @@
 package app
 
 import (
+	"context"
+	"errors"
+
 	"github.com/prometheus/client_golang/prometheus"
 
 	"drover/internal/cache"
@@ -30,13 +33,27 @@ type liveState struct {
 	alerts watch.Register
 	// refusing reports whether an outage is turning calls away. It may be nil.
 	refusing func() bool
+	// holders have entries of end users.
+	holders []userHolder
+}
+
+type userHolder interface {
+	ForgetUser(ctx context.Context, digest string) error
+}
+
+func (live liveState) forgetUser(ctx context.Context, digest string) error {
+	err := live.limiter.ForgetUser(ctx, digest)
+	for _, holder := range live.holders {
+		err = errors.Join(err, holder.ForgetUser(ctx, digest))
+	}
+	return err
 }
 
 func (a *app) openLiveState(cfg config.Redis, spent ratelimit.SpentFunc, observer *telemetry.Telemetry) (liveState, error) {
 	if cfg.URL == "" {
 		local, responses := cache.NewLocal(cacheBytes), cache.NewLocal(2*stored.MaxBytes) // Its shares evict first.
 		a.closers = append(a.closers, func() error { local.Close(); responses.Close(); return nil })
-		return liveState{cache: local, quota: cache.NewQuota(quotaBytes), responses: responses, limiter: ratelimit.New(spent)}, nil
+		return liveState{cache: local, quota: cache.NewQuota(quotaBytes), responses: responses, limiter: ratelimit.New(spent), holders: []userHolder{local, responses}}, nil
 	}
 	conn, err := redisconn.Open(cfg.URL, cfg.Authorities, a.Log)
 	if err != nil {
@@ -50,7 +67,7 @@ func (a *app) openLiveState(cfg config.Redis, spent ratelimit.SpentFunc, observe
 		func() float64 { return float64(limits.Sharers()) }))
 	shared := cache.NewRedis(conn.Client)
 	return liveState{
-		cache: shared, responses: shared, alerts: watch.InRedis{Store: shared}, limiter: limits.Limiter(spent),
+		cache: shared, responses: shared, holders: []userHolder{shared}, alerts: watch.InRedis{Store: shared}, limiter: limits.Limiter(spent),
 		refusing: func() bool { return cfg.Refuse && !limits.Up() },
 	}, nil
 }

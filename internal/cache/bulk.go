@@ -43,7 +43,11 @@ func (l *Local) Renew(ctx context.Context, keys []string, ttl time.Duration) ([]
 
 // SetMany implements BulkStore.
 func (r *Redis) SetMany(ctx context.Context, pairs []Pair, ttl time.Duration) error {
-	pipe := r.client.Pipeline()
+	keys := make([]string, len(pairs))
+	for i, p := range pairs {
+		keys[i] = p.Key
+	}
+	pipe := r.pipeline(ctx, listWritten, ttl, keys...)
 	for _, p := range pairs {
 		pipe.Set(ctx, p.Key, p.Value, max(ttl, time.Millisecond))
 	}
@@ -53,7 +57,7 @@ func (r *Redis) SetMany(ctx context.Context, pairs []Pair, ttl time.Duration) er
 
 // Renew implements BulkStore.
 func (r *Redis) Renew(ctx context.Context, keys []string, ttl time.Duration) ([]bool, error) {
-	pipe, replies := r.client.Pipeline(), make([]*redis.BoolCmd, len(keys))
+	pipe, replies := r.pipeline(ctx, listRenewed, ttl, keys...), make([]*redis.BoolCmd, len(keys))
 	for i, key := range keys {
 		replies[i] = pipe.PExpire(ctx, key, max(ttl, time.Millisecond))
 	}

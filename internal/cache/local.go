@@ -20,6 +20,7 @@ type Local struct {
 type localEntry struct {
 	value []byte
 	ttl   time.Duration
+	user  string
 }
 
 // NewLocal returns a store of about maxBytes, which drops its least useful entries when full.
@@ -58,21 +59,21 @@ func (l *Local) GetMany(_ context.Context, keys []string, extend time.Duration) 
 }
 
 // Set implements Store.
-func (l *Local) Set(_ context.Context, key string, value []byte, ttl time.Duration) error {
+func (l *Local) Set(ctx context.Context, key string, value []byte, ttl time.Duration) error {
 	if ttl <= 0 {
 		return errNoTTL
 	}
 	// A slice of a request's body would keep all of that body alive, unweighed.
-	l.entries.Set(key, localEntry{append([]byte{}, value...), ttl})
+	l.entries.Set(key, localEntry{append([]byte{}, value...), ttl, UserOf(ctx)})
 	return nil
 }
 
 // Add implements Store.
-func (l *Local) Add(_ context.Context, key string, value []byte, ttl time.Duration) ([]byte, error) {
+func (l *Local) Add(ctx context.Context, key string, value []byte, ttl time.Duration) ([]byte, error) {
 	if ttl <= 0 {
 		return nil, errNoTTL
 	}
-	if earlier, added := l.entries.SetIfAbsent(key, localEntry{append([]byte{}, value...), ttl}); !added {
+	if earlier, added := l.entries.SetIfAbsent(key, localEntry{append([]byte{}, value...), ttl, UserOf(ctx)}); !added {
 		return earlier.value, nil
 	}
 	return nil, nil

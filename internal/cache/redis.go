@@ -31,7 +31,7 @@ func (r *Redis) Get(ctx context.Context, key string) ([]byte, error) {
 
 // GetMany implements Store.
 func (r *Redis) GetMany(ctx context.Context, keys []string, extend time.Duration) ([][]byte, error) {
-	pipe, replies := r.client.Pipeline(), make([]*redis.StringCmd, len(keys))
+	pipe, replies := r.pipeline(ctx, listRenewed, extend, keys...), make([]*redis.StringCmd, len(keys))
 	for i, key := range keys {
 		if extend > 0 {
 			replies[i] = pipe.GetEx(ctx, key, max(extend, time.Millisecond))
@@ -68,7 +68,7 @@ func (r *Redis) Set(ctx context.Context, key string, value []byte, ttl time.Dura
 	if ttl <= 0 {
 		return errNoTTL
 	}
-	return r.client.Set(ctx, key, value, max(ttl, time.Millisecond)).Err()
+	return r.SetMany(ctx, []Pair{{key, value}}, ttl)
 }
 
 // Add implements Store. SET takes NX together with GET only from Redis 7.
@@ -76,8 +76,9 @@ func (r *Redis) Add(ctx context.Context, key string, value []byte, ttl time.Dura
 	if ttl <= 0 {
 		return nil, errNoTTL
 	}
-	added, err := r.client.SetNX(ctx, key, value, max(ttl, time.Millisecond)).Result()
-	if added || err != nil {
+	pipe := r.pipeline(ctx, listWritten, ttl, key)
+	added := pipe.SetNX(ctx, key, value, max(ttl, time.Millisecond))
+	if _, err := pipe.Exec(ctx); added.Val() || err != nil {
 		return nil, err
 	}
 	return r.Get(ctx, key)

@@ -59,6 +59,21 @@ func Open(ctx context.Context, dataDir, url string) (*DB, error) {
 	return db, nil
 }
 
+// OpenExisting is Open for SQLite, whose file must be there.
+func OpenExisting(ctx context.Context, dataDir string) (*DB, error) {
+	if err := requireSQLite(dataDir); err != nil {
+		return nil, err
+	}
+	return Open(ctx, dataDir, "")
+}
+
+func requireSQLite(dataDir string) error {
+	if _, err := os.Stat(filepath.Join(dataDir, sqliteFile)); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("no gateway has used the data_dir %s: give the gateway's --config in its working directory, or its GATEWAY_DATA_DIR", dataDir)
+	}
+	return nil
+}
+
 // Join is Open without the lock, for a command that works beside a gateway and
 // leaves its spool alone. Unless create is set, SQLite's file must be there.
 func Join(ctx context.Context, dataDir, url string, create bool) (db *DB, err error) {
@@ -67,14 +82,13 @@ func Join(ctx context.Context, dataDir, url string, create bool) (db *DB, err er
 		db.DB, db.Urgent, err = openPostgres(ctx, url)
 		return db, err
 	}
-	path := filepath.Join(dataDir, "gateway.db")
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && !create {
-		return nil, fmt.Errorf("no gateway has used the data_dir %s: give the gateway's --config in its working directory, or its GATEWAY_DATA_DIR", dataDir)
+	if err := requireSQLite(dataDir); err != nil && !create {
+		return nil, err
 	}
 	if err := os.MkdirAll(dataDir, 0o700); err != nil {
 		return nil, fmt.Errorf("create data_dir: %w", err)
 	}
-	db.DB, db.Urgent, err = openSQLite(ctx, path)
+	db.DB, db.Urgent, err = openSQLite(ctx, filepath.Join(dataDir, sqliteFile))
 	return db, err
 }
 

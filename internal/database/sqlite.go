@@ -12,11 +12,23 @@ import (
 	"modernc.org/sqlite"
 )
 
+const sqliteFile = "gateway.db"
+
 // sqliteOptions syncs every commit, since the ledger deletes its spool after one.
 // A transaction takes the write lock at once, as a later upgrade would not wait for it.
 // Statement journals stay in memory: on disk they would double the ledger's writes.
+// What is deleted is overwritten, or a forgotten end user could be read from the file.
 const sqliteOptions = "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=synchronous(FULL)" +
-	"&_pragma=journal_size_limit(67108864)&_pragma=temp_store(MEMORY)"
+	"&_pragma=journal_size_limit(67108864)&_pragma=temp_store(MEMORY)&_pragma=secure_delete(ON)"
+
+// DropJournal empties SQLite's journal, which has old copies of changed rows. Under a long read it does what it can.
+func (db *DB) DropJournal(ctx context.Context) error {
+	if db.Shared {
+		return nil
+	}
+	_, err := db.ExecContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)")
+	return err
+}
 
 func openSQLite(ctx context.Context, path string) (pool, urgent *sql.DB, err error) {
 	// SQLite would let everyone read a file that it created. Its journal takes this file's mode.

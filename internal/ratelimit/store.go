@@ -19,6 +19,8 @@ type store interface {
 	seed(ctx context.Context, scope *Scope, since time.Time, spent billing.Money) error
 	// pause admits nobody to the scope for d. It never shortens a pause.
 	pause(scope *Scope, d time.Duration)
+	// forgetUser drops the scopes of the end user who has this digest. It alone is not one step.
+	forgetUser(ctx context.Context, digest string) error
 }
 
 // verdict is a store's answer to a claim.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"drover/internal/billing/ledger"
+	"drover/internal/cache"
 	"drover/internal/chat"
 	"drover/internal/panics"
 	"drover/internal/pipeline"
@@ -43,7 +44,7 @@ func (s *Server) modelCall(d *dialect.Dialect) http.HandlerFunc {
 		unreadable := panics.Catch(func() error { return readJob(job, r, d, buffer, upload) })
 		defer job.Request.Release()
 
-		ctx := s.Telemetry.Traces.Begin(r, job.Arrived, sessionHeader(r))
+		ctx := cache.ForUser(s.Telemetry.Traces.Begin(r, job.Arrived, sessionHeader(r)), job.User)
 		if unreadable == nil {
 			unreadable = panics.Catch(func() error { return s.expandStored(ctx, job) })
 		}

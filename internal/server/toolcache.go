@@ -69,7 +69,7 @@ func (s *Server) getToolResult(r *http.Request, who caller) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := s.Tools.Cache.Get(r.Context(), use)
+	result, err := s.Tools.Cache.Get(cache.ForUser(r.Context(), use.Caller.User), use)
 	if err != nil { // The caller can always run the tool.
 		s.Telemetry.Log.Warn("the tool cache cannot be read", "error", err)
 	}
@@ -88,7 +88,7 @@ func (s *Server) setToolResult(r *http.Request, who caller) (any, error) {
 	case len(result.Raw()) > cache.MaxResultBytes:
 		return nil, chat.Errorf(http.StatusRequestEntityTooLarge, chat.CodeTooLarge, "a cached result may have %d bytes", cache.MaxResultBytes)
 	}
-	refusal, err := s.Tools.Cache.Set(r.Context(), use, result.Raw())
+	refusal, err := s.Tools.Cache.Set(cache.ForUser(r.Context(), use.Caller.User), use, result.Raw())
 	reply := struct {
 		Stored bool          `json:"stored"`
 		Reason tools.Refusal `json:"reason,omitempty"`

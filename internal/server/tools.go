@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"drover/internal/billing/ledger"
+	"drover/internal/cache"
 	"drover/internal/chat"
 	"drover/internal/config"
 	"drover/internal/rawjson"
@@ -52,7 +53,7 @@ func (s *Server) callTool(r *http.Request, who caller) (any, error) {
 
 func (s *Server) runTool(r *http.Request, who caller, user string, tool *tools.Tool, arguments rawjson.Value) (tools.Result, error) {
 	call := tools.Call{Tool: tool, Arguments: arguments, Caller: s.toolCaller(r, who, user, tool.Cache), NoCache: bypassesCache(r)}
-	return s.Pipeline.RunTool(r.Context(), who.Principal, call)
+	return s.Pipeline.RunTool(cache.ForUser(r.Context(), user), who.Principal, call)
 }
 
 // toolCaller makes a call to a cached tool part of the run that its session id names, and starts that run if need be.
@@ -65,7 +66,7 @@ func (s *Server) toolCaller(r *http.Request, who caller, user string, settings *
 	run, err := live.OfSession(r.Context(), session)
 	if run == nil && err == nil {
 		task := runs.TaskName(cmp.Or(r.Header.Get("X-Gateway-Task"), who.Key.Name))
-		run, err = live.Save(r.Context(), runs.Start(ledger.NewID(), session, task, time.Now()))
+		run, err = live.Save(cache.ForUser(r.Context(), user), runs.Start(ledger.NewID(), session, task, time.Now()))
 	}
 	if err != nil {
 		s.Telemetry.Log.Debug("going on without the run's state", "error", err)

@@ -28,10 +28,11 @@ type segment struct {
 	items [][]byte
 }
 
-// segmentsOf divides a request's input.
-func segmentsOf(req *chat.Request) (segments []segment, whole history) {
+// segmentsOf divides a request's input. End users share no segment, so that forgetting one takes nothing from another.
+func segmentsOf(req *chat.Request, user string) (segments []segment, whole history) {
 	var open [][]byte
 	hash := sha256.New()
+	hash.Write([]byte(user))
 	end := func() {
 		whole.last = "input:" + base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:16])
 		segments, open = append(segments, segment{whole.last, open}), nil

@@ -26,7 +26,7 @@ func (s *Store) Keep(ctx context.Context, c Client, req *chat.Request, body rawj
 	if c.TTL == 0 || body.Get("status").Is("failed") {
 		return nil
 	}
-	segments, input := segmentsOf(req)
+	segments, input := segmentsOf(req, cache.UserOf(ctx))
 	if input.bytes+len(body.Raw()) > maxHistory {
 		return ErrTooLarge
 	}

@@ -32,8 +32,8 @@ var Labels = [...]Dimension{Model, Key, Team, Provider, Tier, Prompt, User, Tag,
 // labelColumns names the column of each label in the totals.
 var labelColumns = [len(Labels)]string{"model", "key_name", "team", "provider", "tier", "prompt", "end_user", "tag", "route", "task"}
 
-// The place of the tag in Labels. Those after it are only in the table route_totals.
-const tagLabel = 7
+// Places in Labels. Those after the tag are only in the table route_totals.
+const userLabel, tagLabel = 6, 7
 
 // maxLabel keeps a row's labels within what PostgreSQL can index.
 const maxLabel = 256

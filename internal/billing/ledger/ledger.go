@@ -40,6 +40,7 @@ type Ledger struct {
 	encoders    sync.Pool
 	unmoved     unmoved
 	tags        tagCounts
+	purges      purges
 	retention   atomic.Int64
 	failing     atomic.Bool
 
@@ -61,6 +62,7 @@ func Open(dataDir string, db *database.DB, log *slog.Logger) (*Ledger, error) {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	l := &Ledger{db: db, log: log, spool: spool, checkpoints: checkpoints, moving: semaphore.NewWeighted(1), showing: semaphore.NewWeighted(1), stop: stop}
+	l.purges.since = firstID(time.Now().Add(-time.Hour)) // Another replica's clock may be behind.
 	l.encoders.New = func() any { return new(encoder) }
 	l.running.Go(func() { l.run(ctx) })
 	l.running.Go(func() { l.keepIndexed(ctx) })

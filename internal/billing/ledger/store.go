@@ -23,6 +23,13 @@ func (l *Ledger) store(ctx context.Context, entries []entry) error {
 	defer cancel()
 	attempt := func(rows int) error {
 		return l.alongside(ctx, func(tx *sql.Tx) error {
+			digests, err := anonymizeForgotten(ctx, tx, entries)
+			if err != nil {
+				return err
+			}
+			for _, digest := range digests {
+				l.purges.again.Store(digest, nil)
+			}
 			fresh, err := insertRequests(ctx, tx, entries, rows)
 			if err != nil {
 				return err

@@ -35,6 +35,8 @@ type API struct {
 	Dispatcher *dispatch.Dispatcher
 	Tools      *tools.Runner
 	Alerts     *alerts.Sender
+	// PurgeForgotten takes forgotten end users out of the caches and budgets, without waiting for its next turn.
+	PurgeForgotten func(context.Context) error
 	// Reload reads the configuration again.
 	Reload func(context.Context) error
 	// TakesAnyKey reports whether clients need no key under a snapshot.

@@ -38,6 +38,7 @@ func (a API) endpoints() []endpoint {
 		{"GET", "/requests/{id}", everyone, a.handle(a.getRequest)},
 		{"GET", "/sessions", everyone, a.handle(a.listSessions)},
 		{"GET", "/sessions/*", everyone, a.handle(a.getSession)},
+		{"DELETE", "/users/*", admins, a.handle(a.forgetUser)},
 
 		{"GET", "/routes", everyone, a.listRoutes},
 		{"GET", "/routes/*", Overseers, a.handle(a.getRoute)},

@@ -1,0 +1,62 @@
+package ratelimit
+
+import (
+	"context"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+
+	"drover/internal/billing"
+	"drover/internal/redisconn"
+)
+
+// userOfKey stands in the name of an end user's scope, between theirs and their key's, which is quoted.
+const userOfKey = ` of key "`
+
+// ForgetUser drops the budgets of the end user who has this digest. Their next call reads the ledger again.
+func (l *Limiter) ForgetUser(ctx context.Context, digest string) error {
+	return l.store.forgetUser(ctx, digest)
+}
+
+func namesUser(scope, digest string) bool {
+	end := strings.LastIndex(strings.TrimSuffix(scope, `"`), userOfKey)
+	return end >= 0 && billing.UserDigest(scope[:end]) == digest
+}
+
+func (ls *localStore) forgetUser(_ context.Context, digest string) error {
+	ls.mu.Lock()
+	defer ls.mu.Unlock()
+	for id, c := range ls.scopes {
+		switch {
+		case id.kind != User || !namesUser(id.name, digest):
+		case c.inFlight > 0: // Its lease needs the counters.
+			c.tally = tally{}
+		default:
+			delete(ls.scopes, id)
+		}
+	}
+	return nil
+}
+
+func (r *Redis) forgetUser(ctx context.Context, digest string) (err error) {
+	const scanBatch = 1000
+	var node redis.Cmdable = r.conn.Client
+	if cluster, ok := node.(*redis.ClusterClient); ok { // A scan sees only the node that it runs on.
+		if node, err = cluster.MasterForKey(ctx, redisconn.Prefix); err != nil {
+			return err
+		}
+	}
+	prefix := keyPrefix + "scope:" + User.String() + ":"
+	keys := node.Scan(ctx, 0, prefix+"*", scanBatch).Iterator()
+	for keys.Next(ctx) {
+		if name := strings.TrimPrefix(keys.Val(), prefix); namesUser(name, digest) {
+			if err := r.conn.Client.Unlink(ctx, keys.Val(), keyPrefix+"leases:"+User.String()+":"+name).Err(); err != nil {
+				return err
+			}
+		}
+	}
+	if err := keys.Err(); err != nil {
+		return err
+	}
+	return r.local.forgetUser(ctx, digest)
+}
