@@ -1,4 +1,4 @@
-import { report, send, withQuery } from "../api.js";
+import { may, report, send, withQuery } from "../api.js";
 import { chart } from "../chart.js";
 import { div, h } from "../dom.js";
 import { compact, count, duration, mean, money, percent, plural } from "../format.js";
@@ -34,6 +34,7 @@ export async function overview({ query, signal }) {
   const exporter = (label, format) => button(label, guarded(alert, () => download({ ...filter, by: `${range.by},${by}`, format })));
   const chips = Object.entries(narrowed).map(([name, value]) =>
     h("a", { class: "badge neutral", href: linkWith({ [name]: "" }), title: "Remove this filter" }, `${dimensions.get(name) ?? name}: ${value} ×`));
+  const measured = may("GET /admin/routes/*") && ["; ", h("a", { href: "#/routes" }, "measured ones are by route")];
   const all = total(overTime);
   const prices = await priceCard(filter, all.unpriced > 0);
   if (all.requests === 0) {
@@ -41,7 +42,7 @@ export async function overview({ query, signal }) {
       if ((await report({ ...filter, by: range.by })).length > 0 && !signal.aborted) refresh();
     }));
   }
-  return page("Overview", [`By the ${range.by}, in UTC. Savings are estimated from token prices; `, h("a", { href: "#/routes" }, "measured ones are by route"), "."],
+  return page("Overview", [`By the ${range.by}, in UTC. Savings are estimated from token prices`, measured, "."],
     [button("Refresh", refresh), exporter("Export for spreadsheets", "xlsx"), exporter("Export CSV", "csv")],
     div("row spread", div("row", range.picker), segments("by", by, [...dimensions])),
     range.problem,

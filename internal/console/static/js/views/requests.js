@@ -1,4 +1,4 @@
-import { call } from "../api.js";
+import { call, may } from "../api.js";
 import { div, fill, h } from "../dom.js";
 import { count, duration, plural, second } from "../format.js";
 import { button, dialog, field, form, submit } from "../forms.js";
@@ -39,7 +39,7 @@ export async function requests({ query }) {
   const nothing = filters.some(({ name }) => search[name])
     ? empty("No request matches", "A filter must match a whole value, in the same case.")
     : empty("No requests yet", "Every request is listed here with its cost and its steps.", h("a", { href: "#/playground" }, "Send one from the playground"));
-  return page("Requests", `${words[0]} first, in UTC.`, [sorter, button("Refresh", refresh), button("Forget an end user", () => forget(search.user))],
+  return page("Requests", `${words[0]} first, in UTC.`, [sorter, button("Refresh", refresh), may("DELETE /admin/users/*") && button("Forget an end user", () => forget(search.user))],
     filterCard("Filter, or find a request by its id", [...filters, { name: "id", label: "Request id" }], search,
       (chosen) => (chosen.id ? linkTo("request", { id: chosen.id }) : linkTo("requests", { ...chosen, sort: query.get("sort") ?? "" }))),
     problem ?? pageOfRows(data.length ? list(data) : nothing, { at: search.cursor, previous, next }, words));
