@@ -67,7 +67,8 @@ func harmless(message chromedp.ConsoleMessage, expected []int) bool {
 			return true
 		}
 	}
-	return message.Type == chromedp.ConsoleDebug
+	// A test can focus a field before the browser gets round to its autofocus.
+	return message.Type == chromedp.ConsoleDebug || strings.HasPrefix(message.Text, "Autofocus processing was blocked")
 }
 
 func signedIn(t *testing.T, g *harness.Gateway, expected ...int) *tab {
