@@ -101,6 +101,29 @@ func TestBedrockEmbedsInBatchesThatEachModelTakes(t *testing.T) {
 	}
 }
 
+func TestAnApplicationProfileIsCalledAsTheModelThatItIsLike(t *testing.T) {
+	t.Parallel()
+	const arn = "arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/"
+	behind := map[string]string{"a": "amazon.titan-embed-text-v2:0", "b": "cohere.embed-v4:0", "c": "amazon.nova-pro-v1:0"}
+	up := harness.NewUpstream(t, func(w http.ResponseWriter, seen *harness.Seen) {
+		profile, action, _ := strings.Cut(strings.TrimPrefix(seen.URL.Path, "/model/"+arn), "/")
+		seen.URL.Path, seen.URL.RawPath = "/model/"+behind[profile]+"/"+action, ""
+		fake.Bedrock(fake.Says("Hello"))(w, seen)
+	})
+	config := bedrockConfig
+	for profile, model := range behind {
+		config += fmt.Sprintf("  - {name: %s, provider: aws, upstream_model: %q, like: %q}\n", profile, arn+profile, model)
+	}
+	g := harness.Start(t, config, up.URL)
+	for _, profile := range []string{"a", "b"} {
+		g.Post("/v1/embeddings", `{"model":"`+profile+`","dimensions":2,"input":["a","last"]}`).Want(200, "data.1.embedding", "[4,3.75]")
+	}
+	g.Post("/v1/messages", `{"model":"c","max_tokens":9,"messages":[{"role":"user","content":[{"type":"text","text":"Hi","cache_control":{"type":"ephemeral"}}]}]}`).Want(200)
+	if sent := lastSeen(up).Text; !strings.Contains(sent, "cachePoint") {
+		t.Errorf("Nova got no cache point: %s", sent)
+	}
+}
+
 func TestAThrottleInsideBedrocksStreamFallsBack(t *testing.T) {
 	t.Parallel()
 	throttle := fake.AWSException("throttlingException", "Too many tokens, please wait before trying again.")

@@ -112,9 +112,16 @@ func TestCloudTokensAreFetchedOnceKeptOverAReloadAndRenewedWhenRefused(t *testin
 		}
 	}
 	const foundry, managed = "https://ai.azure.com/.default", "IDENTITY_HEADER=" + fake.IdentityHeader
+	onFoundry := func(t *testing.T) (cloud, *fake.Tokens) {
+		entra := fake.NewEntra(t, foundry)
+		c := azureWith(entra, entraSecret)
+		c.model, c.api = "claude-sonnet-5-5", entra.GuardFoundry(fake.Foundry(fake.Says("Hello")))
+		return c, &entra.Tokens
+	}
 	const tenant, client, federated = "AZURE_TENANT_ID=" + fake.TenantID, "AZURE_CLIENT_ID=" + fake.ClientID, "AZURE_FEDERATED_TOKEN_FILE=token"
 	for name, setUp := range map[string]func(*testing.T) (cloud, *fake.Tokens){
 		"client secret":              onAzure(foundry, entraSecret+`, authority: "URL", scope: "`+foundry+`"`),
+		"Claude's own scope":         onFoundry,
 		"workload identity":          onAzure(cognitiveScope, entraClient, federated),
 		"managed identity":           onAzure(cognitiveScope, "client_id: "+fake.ClientID, managed),
 		"chain to a secret":          onAzure(cognitiveScope, "", tenant, client, "AZURE_CLIENT_SECRET="+fake.ClientSecret),

@@ -31,6 +31,12 @@ func TestLiteLLMImportCarriesCloudsOrdersAndBudgets(t *testing.T) {
 		{entry(`model: vertex_ai/gemini-2.5-pro, vertex_credentials: '{"private_key":"hidden"}'`), "", "vertex_credentials is not carried: it holds the key itself"},
 		{two + ", " + entry("model: vertex_ai/meta/llama3"), "", "does not speak the API"},
 		{entry(azure + ", tenant_id: t, client_id: c, client_secret: os.environ/N"), "", "entra:\n tenant_id: t\n client_id: c\n client_secret: ${N}"},
+		{entry(azure + ", tenant_id: os.environ/AN_ID, client_id: os.environ/AN_ID, client_secret: os.environ/N"), "", "tenant_id: ${AN_ID}"},
+		{entry("model: azure_ai/claude-sonnet-4-5, api_base: 'https://x.services.ai.azure.com/anthropic', api_key: k"), "",
+			"type: azure\n base_url: https://x.services.ai.azure.com/anthropic\n api_key: k"},
+		{entry("model: azure_ai/team-Claude, api_base: 'https://x.services.ai.azure.com', client_id: c"), "", "upstream_model: team-Claude\n api: messages"},
+		{two + ", " + entry("model: azure_ai/kimi-k2.6"), "", "write it as azure/DEPLOYMENT"},
+		{entry("model: 'bedrock/" + claude + "', aws_role_name: os.environ/ROLE_ARN, aws_external_id: os.environ/AN_ID"), "", "external_id: ${AN_ID}"},
 		{entry(azure), "litellm_settings: {enable_azure_ad_token_refresh: True}", "entra: {}"},
 		{entry(azure + ", azure_ad_token: os.environ/N"), "", "Authorization: Bearer ${N}"},
 		{entry("model: o3") + ", " + entry("model: o1, order: 2") + ", " + entry("model: gpt-4o, order: 1"), "", "upstream_model: o3\n order: 3"},
@@ -41,7 +47,8 @@ func TestLiteLLMImportCarriesCloudsOrdersAndBudgets(t *testing.T) {
 		{two, "router_settings: {provider_budget_config: {openai: {budget_limit: 9, time_period: 7d}}}", "budget: {usd: 9, period: week}"},
 		{two, "litellm_settings: {context_window_fallbacks: [{a: [b]}]}", "context_fallbacks: [b]"},
 	} {
-		sh := shell{t, t.TempDir(), []string{"OPENAI_API_KEY=a", "ANTHROPIC_API_KEY=b", "N=5", "AWS_REGION=us-east-1", "GOOGLE_CLOUD_PROJECT=p"}}
+		sh := shell{t, t.TempDir(), []string{"OPENAI_API_KEY=a", "ANTHROPIC_API_KEY=b", "N=5", "AWS_REGION=us-east-1", "GOOGLE_CLOUD_PROJECT=p",
+			"AN_ID=id", "ROLE_ARN=arn:aws:iam::123456789012:role/r"}}
 		sh.write("litellm.yaml", "model_list: ["+tt.models+"]\n"+tt.rest)
 		sh.write("gateway.yaml", sh.run(0, "import", "litellm", "litellm.yaml").hides("hidden").says(tt.want).out)
 		sh.configured(0, "check")

@@ -160,17 +160,33 @@ func wantAllButThoughts(t *testing.T, got string, want *fake.Conversation) {
 	}
 }
 
+// changesOfModel pairs, in both orders, the models that differ in how a history is written.
+// One that has another's API at another host meets only that one.
+func changesOfModel() (pairs [][2]string) {
+	twins := map[string]string{
+		"azure": "openai-chat", "vertex-gemini": "gemini",
+		"vertex-claude": "anthropic-budget", "bedrock-messages": "anthropic-budget", "foundry-claude": "anthropic-bound",
+	}
+	for _, first := range matrixModels {
+		for _, second := range matrixModels {
+			a, b := first.name, second.name
+			if a != b && twins[a] == "" && twins[b] == "" || twins[a] == b || twins[b] == a {
+				pairs = append(pairs, [2]string{a, b})
+			}
+		}
+	}
+	return pairs
+}
+
 func TestConversationSurvivesAChangeOfModelAtEveryTurn(t *testing.T) {
 	t.Parallel()
 	g, _ := serveMatrix(t, "", errandRunner)
-	for i, first := range matrixModels {
-		for _, second := range slices.Delete(slices.Clone(matrixModels), i, i+1) {
-			for j, dialect := range slices.Sorted(maps.Keys(sdkDialects)) {
-				t.Run(first.name+"/"+second.name+"/"+dialect, func(t *testing.T) {
-					got, want, _ := runErrands(t, g, dialect, (i+j)%2 == 0, func(turn int) string { return []string{first.name, second.name}[turn%2] })
-					wantAllButThoughts(t, got, want)
-				})
-			}
+	for i, pair := range changesOfModel() {
+		for j, dialect := range slices.Sorted(maps.Keys(sdkDialects)) {
+			t.Run(pair[0]+"/"+pair[1]+"/"+dialect, func(t *testing.T) {
+				got, want, _ := runErrands(t, g, dialect, (i+j)%2 == 0, func(turn int) string { return pair[turn%2] })
+				wantAllButThoughts(t, got, want)
+			})
 		}
 	}
 }

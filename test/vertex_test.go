@@ -108,6 +108,23 @@ func TestCloudsCountTokens(t *testing.T) {
 	for _, model := range []string{"google/claude-sonnet-5-5", "google/gemini-3.8-flash", "azure/claude-sonnet-5-5"} {
 		more := `,"system":"Be brief.","tools":[{"name":"now","input_schema":{"type":"object"}}],"tool_choice":{"type":"auto"}`
 		g.Post("/v1/messages/count_tokens", question(model, "Hi", more)).Want(200, "input_tokens", "42")
+		g.Post("/v1beta/models/"+model+":countTokens", `{"contents":[{"parts":[{"text":"Hi"}]}]}`).Want(200, "totalTokens", "42")
+		g.Post("/v1/models/"+model+":countTokens", `{"generateContentRequest":{"model":"models/other","contents":[{"parts":[{"text":"Hi"}]}],
+			"systemInstruction":{"parts":[{"text":"Be brief."}]},"tools":[{"functionDeclarations":[{"name":"now"}]}],
+			"toolConfig":{"functionCallingConfig":{"mode":"AUTO"}},"safetySettings":[]}}`).Want(200, "totalTokens", "42")
+	}
+}
+
+func TestAFoundryResourceIsProbedWhateverPathItsAddressHas(t *testing.T) {
+	t.Parallel()
+	up := harness.NewUpstream(t, harness.JSON(200, `{"data":[]}`))
+	for _, path := range []string{"", "/anthropic", "/anthropic/v1", "/anthropic/v1/messages"} {
+		sh := shell{t: t, dir: t.TempDir()}
+		sh.write("gateway.yaml", fmt.Sprintf("providers: [{name: azure, type: azure, base_url: %q, api_key: k}]", up.URL+path))
+		sh.configured(0, "check", "--probe")
+		if got := lastSeen(up).URL.Path; got != "/openai/v1/models" {
+			t.Errorf("with %q, the probe went to %s", path, got)
+		}
 	}
 }
 

@@ -132,6 +132,7 @@ func (c *Config) readDeployment(m *Model, n, model *node) *Deployment {
 	readQuirks(n.get("quirks"), &entry.Traits)
 
 	d := c.newDeployment(m, at, entry)
+	d.Like = like.text()
 	d.Limits = readLimits(n.get("limits"))
 	d.Preset = readPreset(get("defaults"), get("extra_body"))
 	d.API = readAPI(get("api"), at.provider.Kind)

@@ -18,7 +18,7 @@ func (c *converter) readBedrock(p *provider, get lookup, regionInName string) {
 	aws := awsSettings{
 		AccessKeyID: get("aws_access_key_id").carry("sample"), SecretAccessKey: get("aws_secret_access_key").carry("sample"),
 		SessionToken: get("aws_session_token").carry("sample"), Profile: get("aws_profile_name").carry("sample"),
-		RoleARN: get("aws_role_name").carry("arn:aws:iam::123456789012:role/sample"),
+		RoleARN: get("aws_role_name").carry("arn:aws:iam::123456789012:role/sample"), ExternalID: get("aws_external_id").carry("sample"),
 	}
 	if p.APIKey = get("api_key").carry("sample"); p.APIKey == "" {
 		p.AWS = aws

@@ -53,6 +53,7 @@ type awsSettings struct {
 	SessionToken    string `yaml:"session_token,omitempty"`
 	Profile         string `yaml:"profile,omitempty"`
 	RoleARN         string `yaml:"role_arn,omitempty"`
+	ExternalID      string `yaml:"external_id,omitempty"`
 }
 
 type entraSettings struct {

@@ -93,6 +93,9 @@ func (c *converter) readDeployment(entry *value, upstream, mode string, p *provi
 		hosted, _ := splitBedrock(upstream)
 		upstream, d.API = hosted.id, hosted.api
 	}
+	if p.prefix == "azure_ai" {
+		d.API = "messages" // A deployment's name need not be one that the catalogue knows.
+	}
 	d.UpstreamModel = literal(upstream)
 	vendor := catalogue.Embedded().VendorOf(kinds.VendorName(kind, p.Name), "")
 	d.Like = readLike(fact("base_model"), vendor)

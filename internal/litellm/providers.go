@@ -33,6 +33,7 @@ var services = map[string]service{
 	"gemini":        {providerType: "gemini", stem: "GEMINI"},
 	"deepseek":      {providerType: "deepseek", stem: "DEEPSEEK"},
 	"azure":         {providerType: "azure", stem: "AZURE"},
+	"azure_ai":      {providerType: "azure", stem: "AZURE_AI"},
 	"bedrock":       {providerType: "bedrock"},
 	"vertex_ai":     {providerType: "vertex"},
 	"ollama":        {stem: "OLLAMA", baseURL: "http://localhost:11434/v1", version: "/v1", keyless: true},
@@ -94,6 +95,10 @@ func (c *converter) readProvider(entry *value, prefix, upstream string) *provide
 		entry.drop("", "the gateway does not speak the API that %q has on %s", upstream, prefix)
 		return nil
 	}
+	if prefix == "azure_ai" && !strings.Contains(strings.ToLower(upstream), "claude") { // As LiteLLM tells them apart.
+		entry.drop("if its resource serves it under /openai/v1, write it as azure/DEPLOYMENT", "of azure_ai's models only Claude is")
+		return nil
+	}
 	params := entry.get("litellm_params")
 	credential := c.credential(params.get("litellm_credential_name"))
 	get := func(key string) *value { return params.get(key).or(credential.get(key)) }
@@ -108,7 +113,7 @@ func (c *converter) readProvider(entry *value, prefix, upstream string) *provide
 		c.readBedrock(p, get, hosted.region)
 	case prefix == "vertex_ai":
 		c.readVertex(p, get)
-	case prefix == "azure" && c.readEntra(p, get):
+	case p.Type == "azure" && c.readEntra(p, get):
 	case get("api_key").text() == "" && !k.keyless:
 		// A server of one's own may need no key.
 		p.APIKey = c.variable(k.stem+"_API_KEY", "sample", p.Type == kinds.Compatible && p.BaseURL != k.baseURL)

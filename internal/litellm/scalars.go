@@ -33,8 +33,8 @@ func (c *converter) variable(name, sample string, optional bool) string {
 	fallback, hasDefault := c.defaults[name]
 	switch {
 	case c.rehearsal:
-		// The name keeps different variables apart.
-		return strings.ReplaceAll(sample, "sample", name)
+		// The name keeps different variables apart. A tenant's id, for one, may have no underscore.
+		return strings.ReplaceAll(sample, "sample", strings.ReplaceAll(name, "_", "-"))
 	case hasDefault || optional:
 		return "${" + name + ":-" + fallback + "}"
 	}

@@ -7,6 +7,8 @@ type Endpoint struct {
 	Provider *Provider
 	// ModelName is the name that clients know, for errors. UpstreamModel is the provider's.
 	ModelName, UpstreamModel string
+	// Like is the catalogue's id for the model, if the configuration gives one.
+	Like string
 	// Maker is the catalogue's vendor that makes the model, if that is known.
 	Maker string
 	// API is set if the configuration chose one of the kind's.

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"encoding/json"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"drover/internal/chat"
 	"drover/internal/pipeline"
 	"drover/internal/server/completions"
+	"drover/internal/server/gemini"
 )
 
 func streamingResponder() (*responder, *httptest.ResponseRecorder) {
@@ -32,6 +34,32 @@ func TestASilentUpstreamOpensTheStreamAndAFallbackIsReportedAtItsEnd(t *testing.
 			t.Errorf("got %v\n%s", w.Header(), body)
 		}
 	})
+}
+
+// Google's SDKs fail on a comment, and read an error only as bare JSON.
+func TestGeminisStreamsAreKeptAliveByBlankLinesAlone(t *testing.T) {
+	ended := &pipeline.Result{Ending: chat.Ending{Finish: chat.Finish{Reason: chat.Stop}, Cost: "0"}}
+	failed := &pipeline.Result{Err: chat.Errorf(503, chat.CodeUpstream, "down")}
+	for _, tt := range []struct {
+		alt    string
+		result *pipeline.Result
+		start  string
+	}{
+		{"sse", ended, `data: {"candidates"`}, {"sse", failed, `{"error"`}, {"", ended, `[{"candidates"`}, {"", failed, `[{"error"`},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			client, w := streamingResponder()
+			client.dialect, _ = gemini.Dialect("m:streamGenerateContent", tt.alt)
+			client.Calling(pipeline.Report{Attempts: 1})
+			time.Sleep(2*keepAliveAfter + time.Second)
+			client.Called()
+			client.finish(tt.result)
+			rest, keptAlive := strings.CutPrefix(w.Body.String(), "\n\n\n\n")
+			if !keptAlive || !strings.HasPrefix(rest, tt.start) || !json.Valid([]byte(strings.TrimPrefix(rest, "data: "))) {
+				t.Errorf("got %q, want two keep-alives and then %s", w.Body, tt.start)
+			}
+		})
+	}
 }
 
 func TestBackoffNeverOpensTheStream(t *testing.T) {

@@ -45,6 +45,8 @@ var providers = map[string]struct {
 	"compatible": {"compatible", "/v1", "mistral-large-latest, quirks: {no_stream_options: true}", fake.Mistral},
 	"invoke":     {"bedrock, region: us-east-1", "", "'us.anthropic.claude-haiku-4-5-20251001-v1:0'", fake.Bedrock},
 	"converse":   {"bedrock, region: us-east-1", "", "'us.amazon.nova-2-lite-v1:0', api: converse", fake.Bedrock},
+	"vertex":     {"vertex, project: acme", "", "gemini-3.1-flash-lite", fake.Vertex},
+	"rawpredict": {"vertex, project: acme", "", "claude-haiku-4-5@20251001", fake.Vertex},
 }
 
 // startFake returns a fake's base URL. A refusal fails the test, even if a retry hides it.

@@ -15,6 +15,11 @@ func Foundry(model Model) harness.Answer {
 			chatError(404, "404", "Resource not found")(w, seen)
 			return
 		}
-		asIf(Anthropic(model), path, seen.Text, "X-Api-Key", seen.Header.Get("Api-Key"))(w, seen)
+		asIf(Anthropic(model), path, seen.Text)(w, seen)
 	}
+}
+
+// GuardFoundry is Guard for Foundry, which has its key in another header.
+func (e *Entra) GuardFoundry(api harness.Answer) harness.Answer {
+	return e.guard(api, "X-Api-Key", chatError(401, "401", "The access token is missing, invalid or for another audience."))
 }

@@ -30,10 +30,11 @@ func Path(e *providers.Endpoint, path string) string {
 
 // ListingURL returns the address of the resource's models, which no deployment's address leads to.
 func ListingURL(provider *providers.Provider) string {
-	if strings.HasSuffix(provider.BaseURL, "/v1") {
-		return provider.BaseURL + "/models"
+	base := claudePath.ReplaceAllString(provider.BaseURL, "")
+	if strings.HasSuffix(base, "/v1") {
+		return base + "/models"
 	}
-	resource, _, _ := strings.Cut(provider.BaseURL, "/deployments/")
+	resource, _, _ := strings.Cut(base, "/deployments/")
 	resource = strings.TrimSuffix(resource, "/openai")
 	if isDated(provider) {
 		return resource + "/openai/models"

@@ -73,7 +73,7 @@ func encodeCount(call *providers.Call) (providers.Decoder, *chat.Error) {
 	if _, err := encodeMessages(call); err != nil {
 		return nil, err
 	}
-	call.Path = modelPath(foundationModel(call.Endpoint.UpstreamModel), "count-tokens")
+	call.Path = modelPath(modelBehind(call.Endpoint), "count-tokens")
 	body := base64.StdEncoding.AppendEncode(nil, call.Body.Bytes())
 	call.Body.Reset().Object().Key("input").Object().Key("invokeModel").Object().Key("body").Text(body).EndObject().EndObject().EndObject()
 	return providers.WholeOnly(readCount), nil

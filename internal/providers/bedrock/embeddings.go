@@ -32,7 +32,7 @@ var embedders = []embedder{
 }
 
 func embedderOf(e *providers.Endpoint) *embedder {
-	i := slices.IndexFunc(embedders, func(form embedder) bool { return strings.Contains(e.UpstreamModel, form.family) })
+	i := slices.IndexFunc(embedders, func(form embedder) bool { return strings.Contains(modelBehind(e), form.family) })
 	if i < 0 {
 		return nil
 	}

@@ -35,7 +35,7 @@ var makers = []*maker{
 }
 
 func makerOf(e *providers.Endpoint) *maker {
-	name, _, _ := strings.Cut(foundationModel(e.UpstreamModel), ".")
+	name, _, _ := strings.Cut(modelBehind(e), ".")
 	for _, m := range makers {
 		if m.name == e.Maker || m.name == name {
 			return m
@@ -50,6 +50,14 @@ func (m *maker) seals() chat.API {
 		return chat.Messages
 	}
 	return chat.Converse + chat.API("/"+m.name)
+}
+
+// modelBehind returns the foundation model that is called. An application profile's ARN does not name it, so like must.
+func modelBehind(e *providers.Endpoint) string {
+	if id := foundationModel(e.UpstreamModel); strings.Contains(id, ".") || e.Like == "" {
+		return id
+	}
+	return foundationModel(e.Like)
 }
 
 // foundationModel returns an id without the ARN around it, and without a profile's prefix, such as "us.".

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"time"
 
@@ -16,9 +17,14 @@ import (
 	"github.com/tidwall/gjson"
 
 	"drover/internal/providers"
+	"drover/internal/providers/azure"
 )
 
-const defaultEntraScope = "https://cognitiveservices.azure.com/.default"
+// The scopes that OpenAI's and Anthropic's SDKs ask for.
+const (
+	openAIScope = "https://cognitiveservices.azure.com/.default"
+	claudeScope = "https://ai.azure.com/.default"
+)
 
 // Entra says how to sign in to Microsoft Entra ID. The zero value is the SDK's chain.
 // A ClientID without a secret names a workload identity where the pod has one, and else a managed identity.
@@ -27,17 +33,50 @@ type Entra struct {
 	Scope, Authority                 string
 }
 
-// Credential signs for Azure.
+// Credential signs for Azure. Without a Scope, each API of the resource gets a token of its own.
 func (e Entra) Credential() providers.CloudCredential {
+	if e.Scope != "" {
+		return e.scoped(e.Scope)
+	}
+	return &resourceTokens{openAI: e.scoped(openAIScope), claude: e.scoped(claudeScope), settings: e}
+}
+
+func (e Entra) scoped(scope string) *bearer {
+	e.Scope = scope
 	return &bearer{tokens: newTokens("Entra ID", e.fetch, e.ClientSecret), settings: e}
 }
+
+// resourceTokens is the credential that picks a token by the API that is called.
+type resourceTokens struct {
+	openAI, claude *bearer
+	settings       Entra
+}
+
+func (r *resourceTokens) of(req *http.Request) *bearer {
+	if azure.CallsClaude(req) {
+		return r.claude
+	}
+	return r.openAI
+}
+
+func (r *resourceTokens) Sign(ctx context.Context, req *http.Request, body []byte, provider *providers.Provider, apiKey string) error {
+	return r.of(req).Sign(ctx, req, body, provider, apiKey)
+}
+
+func (r *resourceTokens) Discard(req *http.Request, resp *http.Response) bool {
+	return r.of(req).Discard(req, resp)
+}
+
+func (r *resourceTokens) Secrets() []string { return append(r.openAI.Secrets(), r.claude.Secrets()...) }
+
+func (r *resourceTokens) Settings() any { return r.settings }
 
 func (e Entra) fetch(ctx context.Context, previous string) (token, error) {
 	credential, err := e.credential()
 	if err != nil {
 		return token{}, err
 	}
-	request := policy.TokenRequestOptions{Scopes: []string{cmp.Or(e.Scope, defaultEntraScope)}}
+	request := policy.TokenRequestOptions{Scopes: []string{e.Scope}}
 	got, err := credential.GetToken(ctx, request)
 	if err != nil {
 		return token{}, entraCause(err)

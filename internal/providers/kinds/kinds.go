@@ -98,7 +98,7 @@ var All = []*providers.Kind{
 	{
 		Name:         "azure",
 		NeedsBaseURL: true,
-		Credential:   providers.KeyHeader{Name: "Api-Key"},
+		Credential:   azure.Key{},
 		Cloud:        providers.Azure,
 		APIs: append(openAIAPIs(providers.API{Path: azure.Path, TraceName: "azure.ai.openai", VariedServers: true}), &providers.API{
 			Maker:     "anthropic",
