@@ -69,7 +69,7 @@ func (r *recording) settings() (kind, model string) {
 	switch {
 	case r.provider == "vertex":
 		return "vertex, project: acme", model
-	case r.provider == "bedrock":
+	case strings.HasPrefix(r.api, "bedrock-"):
 		return "bedrock, region: us-east-1", r.bedrockSettings()
 	case r.api == "anthropic-messages" || r.api == "gemini-generate":
 		kind, _, _ = strings.Cut(r.api, "-")
@@ -131,7 +131,8 @@ func replayAll(t *testing.T, all []*recording) {
 	g, up := serveRecordings(t, all)
 	// The ledger is read last, so that the test waits for it only once.
 	billed, wrong := map[*recording][]http.Header{}, map[*recording]bool{}
-	for i, r := range all {
+	// Later turns go first, or the items that they send back would be known as another key's.
+	for i, r := range slices.Backward(all) {
 		g.Key = fmt.Sprint("key-of-recording-", i)
 		for _, dialect := range r.dialects() {
 			passed := t.Run(r.name+"/"+dialect, func(t *testing.T) {
