@@ -1,32 +1,153 @@
 package detect
 
-import (
-	"bytes"
-	"slices"
-)
+import "slices"
 
-type builtins struct{ email bool }
+// longWord is the length from which a word without digits is worth a look: no key is shorter.
+const longWord = 16
 
-func newBuiltins(names []string) *builtins { return &builtins{slices.Contains(names, Email)} }
+// builtins is the choice of built-in detectors, and the tables that find their anchors.
+type builtins struct {
+	secrets, email, phone, card, iban, ip bool
+
+	steps [256]step
+	keys  [256][]keyFormat // by first byte
+}
+
+// step is what a byte does to a count that marks an anchor when it reaches longWord.
+// A letter adds one, an anchor adds enough at once, and any other byte starts the count again.
+type step struct{ keep, add uint8 }
+
+func newBuiltins(names []string) *builtins {
+	has := func(name string) bool { return slices.Contains(names, name) }
+	b := &builtins{secrets: has(Secrets), email: has(Email), phone: has(Phone), card: has(Card), iban: has(IBAN), ip: has(IP)}
+	fillClasses()
+	for i := range b.steps {
+		switch c := byte(i); {
+		case is(c, digit), c == '@', c == ':', c == '=':
+			b.steps[c] = step{add: longWord}
+		case is(c, word):
+			b.steps[c] = step{keep: 0xff, add: 1}
+		}
+	}
+	for _, format := range keyFormats {
+		b.keys[format.prefix[0]] = append(b.keys[format.prefix[0]], format)
+	}
+	return b
+}
+
+// nextAnchor is the loop in which a scan spends its time, so it has a single branch.
+func (b *builtins) nextAnchor(text []byte, from int) int {
+	var count uint8
+	for i, c := range text[from:] {
+		step := &b.steps[c]
+		if count = count&step.keep + step.add; count >= longWord {
+			return from + i
+		}
+	}
+	return len(text)
+}
+
+// scan is one pass over unescaped text. Its time is linear, since every check either
+// looks at a bounded number of bytes, or measures with runEnd, or is followed by a skip.
+type scan struct {
+	*builtins
+	text  []byte
+	found []Finding
+
+	userinfoEnd int // the @ of the last URL, which is not that of an e-mail address
+	runs        [alphabets]struct{ start, end int }
+}
 
 func (b *builtins) find(dst []Finding, text []byte) []Finding {
-	part := func(c byte) bool {
-		return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' || c == '.' || c == '-' || c == '_' || c == '+'
+	s := scan{builtins: b, text: text, found: dst}
+	if b.secrets {
+		s.privateKeys()
 	}
-	for i, c := range text {
-		if c != '@' || !b.email {
-			continue
+	for done := 0; ; {
+		i := b.nextAnchor(text, done)
+		if i == len(text) {
+			return s.found
 		}
-		start, end := i, i+1
-		for start > 0 && part(text[start-1]) {
-			start--
-		}
-		for end < len(text) && part(text[end]) {
-			end++
-		}
-		if domain := bytes.TrimRight(text[i:end], "."); start < i && bytes.IndexByte(domain, '.') > 0 {
-			dst = append(dst, Finding{Kind: Email, Start: start, End: i + len(domain)})
+		switch text[i] {
+		case '@':
+			done = s.atSign(i)
+		case ':':
+			done = s.colon(i)
+		case '=':
+			s.assignment(i)
+			done = i + 1
+		default:
+			for i > done && is(text[i-1], word) {
+				i--
+			}
+			done = s.word(i)
 		}
 	}
-	return dst
+}
+
+// Each of atSign, colon and word returns the place from which the scan goes on.
+
+func (s *scan) atSign(i int) int {
+	if s.secrets && hasPrefix(s.text[i:], "@tcp(") {
+		s.dataSourcePassword(i)
+	}
+	if s.email && i > s.userinfoEnd {
+		s.emailAddress(i)
+	}
+	return i + 1
+}
+
+func (s *scan) colon(i int) int {
+	next := s.at(i + 1)
+	if next == '/' && s.at(i+2) == '/' {
+		s.url(i + len("://"))
+		return i + 1
+	}
+	if s.ip && is(s.at(i-1), hexDigit) && (next == ':' || is(next, hexDigit)) {
+		if end := s.ipv6(i); end > 0 {
+			return end
+		}
+	}
+	s.assignment(i)
+	return i + 1
+}
+
+func (s *scan) word(start int) int {
+	end := s.runEnd(start, wordAlphabet)
+	start = s.skipMarkup(start, end)
+	if s.secrets && end-start >= longWord {
+		s.token(start)
+	}
+	var valueEnd int
+	switch {
+	case is(s.at(start), digit):
+		valueEnd = s.number(start)
+	case s.iban && is(s.at(start+2), digit):
+		valueEnd = s.bankAccount(start)
+	}
+	if valueEnd > 0 {
+		return valueEnd
+	}
+	return end
+}
+
+// skipMarkup passes what sticks to the front of a value: a URL's %20, a terminal's colour, a diff's minus.
+func (s *scan) skipMarkup(start, end int) int {
+	switch before := s.at(start - 1); {
+	case before == '%' && end-start > 2 && is(s.text[start], digit) && is(s.text[start+1], hexDigit):
+		start += 2
+	case before == ';' || before == '[':
+		if m := s.skip(start, digit, 3); m > start && s.at(m) == 'm' {
+			start = m + 1
+		}
+	}
+	for start < end && !is(s.text[start], alnum) {
+		start++
+	}
+	return start
+}
+
+func (s *scan) add(kind string, start, end int) int {
+	s.found = append(s.found, Finding{Kind: kind, Start: start, End: end})
+	return end
 }
