@@ -138,7 +138,8 @@ func checkTeamAdminReads(t *testing.T, database string) {
 
 	for _, path := range []string{
 		"/admin/usage?by=key", "/admin/usage?by=team&format=csv", "/admin/usage?by=user,hour", "/admin/usage?by=tag,route,task", "/admin/usage?by=key&team=",
-		"/admin/requests", "/admin/requests?model=m", "/admin/sessions", "/admin/sessions?id=job", "/admin/sessions/job", "/admin/limits", "/admin/outline",
+		"/admin/requests", "/admin/requests?sort=cost", "/admin/requests?session=job",
+		"/admin/sessions", "/admin/sessions?id=job", "/admin/sessions/job", "/admin/limits", "/admin/outline",
 	} {
 		foreign := func(body string) bool { return strings.Contains(body, "legal") || strings.Contains(body, "loner") }
 		if body := read(path).Want(200).Body; foreign(body) || !strings.Contains(body, "shop") && !strings.Contains(body, "retail") {

@@ -41,8 +41,9 @@ tools: [{name: get_weather, cache: {ttl: 1h}}]
 `, testservers.Postgres(t).URL)
 	first, second := harness.Start(t, "%s", config), harness.Start(t, "%s", config)
 	first.Admin("POST", "/admin/keys", `{"name":"batch","team":"retail"}`).Want(201)
+	harness.Eventually(t, "both replicas have the key", func() bool { return second.Admin("GET", "/admin/keys/batch", "").Status == 200 })
 	for _, key := range []string{"shop-secret", "contracts-secret"} {
-		first.Record(first.Chat(`{"model":"small","messages":[{"role":"user","content":"Hi"}]}`, "Authorization", "Bearer "+key).Want(200).Header)
+		first.Record(first.Chat(`{"model":"small","messages":[{"role":"user","content":"Hi"}]}`, "Authorization", "Bearer "+key, "x-session-id", "job").Want(200).Header)
 	}
 	b := openTab(t, inTurn(t, first, second), 403)
 	b.sees("h1", "Sign in")
@@ -60,10 +61,12 @@ tools: [{name: get_weather, cache: {ttl: 1h}}]
 	b.click("Continue with single sign-on")
 	b.sees("h1", "Requests")
 	b.sees(".account", "ann@example.com", "team_admin of retail", "Until")
-	b.until(`location.hash === "#/requests?model=small" && document.cookie === "" && sessionStorage.length === 0`)
+	b.until(`location.hash === "#/requests?model=small" && document.cookie === "" && !sessionStorage.getItem("admin-key")`)
 	b.until(`!/Tools|Routes/.test(document.querySelector("nav").innerText)`)
 	b.do(chromedp.Reload())
 	b.sees("main", "shop")
+	b.visit("tools")
+	b.sees("main", "Your role may not see")
 	for _, view := range []string{"overview?by=key", "limits", "sessions", "requests", "keys"} {
 		b.visit(view)
 		b.sees("main", "shop")
@@ -78,11 +81,13 @@ tools: [{name: get_weather, cache: {ttl: 1h}}]
 	b.sees("h1", "Sign in")
 
 	first.Admin("POST", "/admin/keys", `{"name":"nightly"}`).Want(201)
+	harness.Eventually(t, "both replicas have the key", func() bool { return second.Admin("GET", "/admin/keys/nightly", "").Status == 200 })
 	b.fill("admin_key", "books-secret"+kb.Enter)
 	b.sees(".account", "books", "viewer")
-	for view, shows := range map[string]string{"keys?all": "contracts", "tools": "get_weather"} {
+	b.sees("main", "nightly")
+	for view, shows := range map[string]string{"keys?again": "contracts", "tools": "get_weather", "requests": "contracts"} {
 		b.visit(view)
 		b.sees("main", shows)
-		b.until(`![...document.querySelectorAll("main button")].some(e => /Create key|Edit|Rotate|Revoke|Invalidate/.test(e.innerText))`)
+		b.until(`![...document.querySelectorAll("main button")].some(e => /Create key|Edit|Rotate|Revoke|Invalidate|Forget/.test(e.innerText))`)
 	}
 }

@@ -38,7 +38,11 @@ const views = [
   { name: "playground", title: "Playground", show: playground, icon: "M4 5h16v12H10l-4 4v-4H4z" },
 ];
 
-const openViews = () => views.filter(({ needs }) => !needs || may(needs));
+/** @type {(view: {needs?: string}) => boolean} */
+const isOpen = ({ needs }) => !needs || may(needs);
+
+/** A link may still lead to a view that is not in the menu. */
+const closed = () => Promise.resolve(card("", empty("Your role may not see this page", "It shows the figures of every team together.")));
 
 const brand = div("brand", h("img", { src: "/console/logo.svg", alt: "", width: 28, height: 28 }), "Drover");
 const main = h("main", { tabindex: -1 });
@@ -50,13 +54,13 @@ async function show() {
   leave = new AbortController();
   const { signal } = leave;
   const { view: name, query } = here();
-  const view = openViews().find((v) => v.name === name) ?? views[0];
+  const view = views.find((v) => v.name === name) ?? views[0];
   document.title = `${view.title} · Drover`;
   for (const link of nav.querySelectorAll("a")) link.ariaCurrent = link.hash === `#/${view.under ?? view.name}` ? "page" : null;
   for (const open of document.querySelectorAll("dialog")) if (main.dataset.view !== view.name) open.close();
 
   main.ariaBusy = "true";
-  const content = await view.show({ query, signal }).catch((/** @type {unknown} */ error) =>
+  const content = await (isOpen(view) ? view.show : closed)({ query, signal }).catch((/** @type {unknown} */ error) =>
     card("", empty("This page could not be loaded", messageOf(error), button("Try again", refresh))));
   if (signal.aborted) return;
   const focused = document.activeElement?.id ?? "";
@@ -85,7 +89,7 @@ function account({ name, role, teams, expires_at }) {
 
 /** @param {Me} me */
 function enter(me) {
-  fill(nav, openViews().map(({ name, title, icon }) =>
+  fill(nav, views.filter(isOpen).map(({ name, title, icon }) =>
     icon && h("a", { href: `#/${name}` }, svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: icon })), title)));
   const alert = alertBox();
   const footer = h("footer", {}, account(me), alert, div("row spread", button("Theme", switchTheme, "quiet"), button("Sign out", guarded(alert, signOut), "quiet")));
