@@ -28,6 +28,8 @@ func TestTheConsoleAnswersANewUsersQuestions(t *testing.T) {
 // on signs the tab in to a gateway, for a subtest.
 func (b *tab) on(t *testing.T, g *harness.Gateway) *tab {
 	b = &tab{t, b.ctx}
+	// A page that polls would log errors once its gateway has gone.
+	t.Cleanup(func() { b.do(chromedp.Navigate("about:blank")) })
 	b.do(chromedp.Navigate(g.URL + "/console"))
 	b.fill("admin_key", harness.AdminKey)
 	b.click("Sign in")
