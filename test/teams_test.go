@@ -232,7 +232,7 @@ func TestReplicasAgreeOnStaleEditsAndRevocations(t *testing.T) {
 func TestAReusedNameInheritsSpendButNothingPrivate(t *testing.T) {
 	t.Parallel()
 	g := harness.Start(t, `providers: [{name: up, type: openai, base_url: "%s/v1", api_key: `+fake.APIKey+`}]
-models: [{name: m, provider: up, api: chat, price: {input: 1, output: 2}}]
+models: [{name: m, provider: up, api: chat, max_output_tokens: 100, price: {input: 1, output: 2}}]
 teams: [{name: retail, policy: {response_cache: {ttl: 1h}}}]
 tools: [{name: weather, cache: {ttl: 1h}}]`, harness.NewUpstream(t, fake.OpenAI(fake.Says("Hello"))).URL)
 	const entry = `{"name":"shop","team":"retail","budget":{"usd":1}}`
