@@ -65,7 +65,7 @@ func TestAKeyMadeDuringAReloadMeetsTheNewTeams(t *testing.T) {
 			created <- err
 		}()
 	}))
-	wantError(t, <-created, "not among the teams")
+	wantError(t, <-created, "not among the configuration's teams")
 }
 
 func TestAReloadWaitsForAKeyThatIsBeingWritten(t *testing.T) {
@@ -89,7 +89,7 @@ func TestAnExpiredKeyHoldsUpNoReloadAndCannotComeBackWithoutATeam(t *testing.T) 
 	succeed(t, err)
 	succeed(t, reload(t, s, otherTeam))
 	_, err = s.UpdateKey(t.Context(), "old", func(*Snapshot, *config.Key) (*config.Key, error) { return &config.Key{Team: "shop"}, nil })
-	wantError(t, err, "not among the teams")
+	wantError(t, err, "not among the configuration's teams")
 }
 
 func TestOnlyAReloadThatRemovesATeamNeedsTheDatabase(t *testing.T) {

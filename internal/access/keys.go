@@ -99,7 +99,7 @@ func (s *Snapshot) editableKey(name string) (*config.Key, error) {
 
 func (s *Snapshot) requireTeam(key *config.Key) error {
 	if key.Team != "" && s.teams[key.Team] == nil {
-		return chat.Invalid("team", "is %q, which is not among the teams", key.Team)
+		return chat.Invalid("team", "is %q, which is not among the configuration's teams or the database's", key.Team)
 	}
 	return nil
 }

@@ -44,7 +44,7 @@ func TestAStaleReplicaNeitherDeletesATeamWithKeysNorJoinsADeletedOne(t *testing.
 	succeed(t, b.RevokeKey(t.Context(), "shop"))
 	succeed(t, b.DeleteTeam(t.Context(), "retail"))
 	_, _, err = a.CreateKey(t.Context(), config.Key{Name: "late", Team: "retail"})
-	wantError(t, err, "not among the teams")
+	wantError(t, err, "not among the configuration's teams")
 }
 
 func TestPolicyGoesKeyTeamRouteFile(t *testing.T) {

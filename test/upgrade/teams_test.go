@@ -8,7 +8,7 @@ import (
 	"drover/test/harness"
 )
 
-func TestTheReleaseServesAndEditsAKeyWithNewerFields(t *testing.T) {
+func TestRollingUpgradeLetsTheReleaseServeAndEditAKeyWithNewerFields(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t)
 	f.next.Admin("POST", "/admin/teams", `{"name":"stored"}`).Want(201)
