@@ -45,14 +45,19 @@ func readParts(list rawjson.Value) (parts []chat.Part) {
 }
 
 func writeSeal(w *rawjson.Writer, name string, seal *chat.Seal) {
-	if seal != nil {
-		w.Key(name).Object().Key("api").String(string(seal.API)).Key("provider").String(seal.Provider).Key("data").Value(seal.Data).EndObject()
+	if seal == nil {
+		return
 	}
+	w.Key(name).Object().Key("api").String(string(seal.API)).Key("provider").String(seal.Provider)
+	if seal.Maker != "" {
+		w.Key("maker").String(seal.Maker)
+	}
+	w.Key("data").Value(seal.Data).EndObject()
 }
 
 func readSeal(v rawjson.Value) *chat.Seal {
 	if !v.IsSet() {
 		return nil
 	}
-	return &chat.Seal{API: chat.API(v.Get("api").String()), Provider: v.Get("provider").String(), Data: v.Get("data")}
+	return &chat.Seal{API: chat.API(v.Get("api").String()), Provider: v.Get("provider").String(), Maker: v.Get("maker").String(), Data: v.Get("data")}
 }

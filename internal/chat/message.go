@@ -77,8 +77,10 @@ type Media struct {
 // later turns. Only an upstream of the API that issued it may be given it.
 type Seal struct {
 	API API
-	// Provider names the provider that issued it, or those that all honour it. It is empty if the seal came from the client.
+	// Provider names the provider that issued it. It is empty if the seal came from the client.
 	Provider string
+	// Maker is set if every provider of that maker's models honours it.
+	Maker string
 	// Data is JSON whose shape the issuing API's packages decide.
 	Data rawjson.Value
 }

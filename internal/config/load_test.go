@@ -118,7 +118,7 @@ func TestFaultsNameThePlaceAndTheCure(t *testing.T) {
 		"listen: 1\nlisten: 2":         "g.yaml:2: listen is given twice, first on line 1; keep one of them",
 		"listen: localhost":            `g.yaml:1: listen must be an address such as 127.0.0.1:8080, not "localhost"`,
 		"admin_key: ${DROVER_UNSET}":   "g.yaml:1: admin_key uses the variable DROVER_UNSET, which is not set; set it, or write ${DROVER_UNSET:-default}",
-		"admin_key: ${A":               "g.yaml:1: admin_key has a malformed variable; write ${NAME} or ${NAME:-default}, or $${ for the text itself",
+		"admin_key: ${A":               "g.yaml:1: admin_key has a malformed variable; write ${NAME}, ${NAME:-default} or ${file:PATH}, or $${ for the text itself",
 		"retry: {max_attempts: 0}":     `g.yaml:1: retry.max_attempts must be 1 or more, not "0"`,
 		"providers: {name: a}":         `g.yaml:1: providers must be a list; start each entry with "- "`,
 		"providers: [openai]":          "g.yaml:1: providers[0] must be a mapping of keys to values; its keys are api_key, api_keys, aws, base_url, budget, credentials_file, entra, headers, name, project, region, timeouts, type",

@@ -66,18 +66,17 @@ func (e *Endpoint) Prepare(req *chat.Request) (*Call, *chat.Error) {
 	return call, err
 }
 
-// Signer names those who honour the model's seals: its provider, or every
-// provider of its maker's models. No provider's name has a slash.
-func (e *Endpoint) Signer() string {
-	if e.Traits.PortableThinking && e.Maker != "" {
-		return e.Maker + "/*"
+// sealsMaker names the model's maker if its seals hold at every provider.
+func (e *Endpoint) sealsMaker() string {
+	if e.Traits.PortableThinking {
+		return e.Maker
 	}
-	return e.Provider.Name
+	return ""
 }
 
 // Honours reports whether a seal may be sent to the model. One that the client brought always may.
 func (e *Endpoint) Honours(seal *chat.Seal) bool {
-	return seal.Provider == "" || seal.Provider == e.Provider.Name || seal.Provider == e.Signer()
+	return seal.Provider == "" || seal.Provider == e.Provider.Name || seal.Maker != "" && seal.Maker == e.sealsMaker()
 }
 
 // SignsReplies reports whether a reply may carry seals that the next turn must

@@ -220,7 +220,7 @@ func (r *replyReader) decode(decode func(rawjson.Value, *Output) *chat.Error, na
 		}
 		if e.Seal != nil {
 			r.overhead += partSize + len(e.Seal.Data.Raw())
-			e.Seal.Provider = r.call.Endpoint.Signer()
+			e.Seal.Provider, e.Seal.Maker = r.call.Endpoint.Provider.Name, r.call.Endpoint.sealsMaker()
 		}
 	}
 	if r.size+r.overhead > maxOutput {

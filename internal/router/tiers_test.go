@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"drover/internal/billing"
 	"drover/internal/chat"
 	"drover/internal/config"
 )
@@ -67,7 +68,7 @@ func TestTheReasonCountsInTheSingularToo(t *testing.T) {
 }
 
 func TestARefusalNamesTheClientsOwnField(t *testing.T) {
-	d := &config.Deployment{Model: &config.Model{Name: "m"}}
+	d := &config.Deployment{Model: &config.Model{Name: "m"}, Price: &billing.Price{}}
 	d.Traits.ContextWindow = 10
 	for api, want := range map[chat.API]string{chat.Completions: "messages", chat.Responses: "input"} {
 		if err := needsOf(&Query{Request: &chat.Request{API: api}, Prompt: 100, Policy: config.Policy{Context: config.Refuse}}).unmetBy(d); err == nil || err.Param != want {
