@@ -15,6 +15,7 @@ var keyEntries = collection{noun: "key", path: keysPath, print: printKeys, setti
 	{"team", "team", "the `name` of its team", asText},
 	{"tools", "tools", "the gateway-run tools that it may use, as `names` or globs (default none)", asList},
 	{"user-budget", "user_budget", "`dollars/period` for each end user", asBudget},
+	{"session-budget", "session_budget", "the `dollars` for each run", asBudget},
 	{"expires", "expires", "the last `date` on which it works, in UTC, or a time", asText},
 	{"log-bodies", "log_bodies", "whether the ledger keeps its prompts and replies: `true` or false", asText},
 })}
@@ -69,7 +70,7 @@ func printSecret(cmd *cobra.Command, key gjson.Result) error {
 }
 
 func printKeys(cmd *cobra.Command, entries ...gjson.Result) error {
-	rows := [][]string{{"NAME", "SOURCE", "TEAM", "MODELS", "TOOLS", "RPM", "TPM", "CONCURRENCY", "BUDGET", "USER BUDGET", "EXPIRES"}}
+	rows := [][]string{{"NAME", "SOURCE", "TEAM", "MODELS", "TOOLS", "RPM", "TPM", "CONCURRENCY", "BUDGET", "USER BUDGET", "EXPIRES", "SESSION BUDGET"}}
 	for _, key := range entries {
 		text := func(path string) string { return key.Get(path).String() }
 		team := text("team")
@@ -79,7 +80,7 @@ func printKeys(cmd *cobra.Command, entries ...gjson.Result) error {
 		rows = append(rows, []string{
 			text("name"), text("source"), team, boundText(key.Get("models")), commaList(key.Get("tools")),
 			text("limits.rpm"), text("limits.tpm"), text("limits.concurrency"),
-			budgetText(key.Get("budget")), budgetText(key.Get("user_budget")), text("expires"),
+			budgetText(key.Get("budget")), budgetText(key.Get("user_budget")), text("expires"), text("session_budget.usd"),
 		})
 	}
 	return printTable(cmd.OutOrStdout(), rows)

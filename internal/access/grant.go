@@ -41,6 +41,7 @@ func (s *Snapshot) CheckGrant(who Admin, before, key *config.Key) error {
 		checkNames("tools", key.Tools, had.Tools, team.Tools),
 		checkBudget("budget", key.Budget, had.Budget, team.Budget),
 		checkBudget("user_budget", key.UserBudget, had.UserBudget, team.Budget),
+		checkBudget("session_budget", key.SessionBudget, had.SessionBudget, team.Budget),
 		checkLimit("limits.rpm", key.Limits.RPM, had.Limits.RPM, team.Limits.RPM),
 		checkLimit("limits.tpm", key.Limits.TPM, had.Limits.TPM, team.Limits.TPM),
 		checkLimit("limits.concurrency", key.Limits.Concurrency, had.Limits.Concurrency, team.Limits.Concurrency),

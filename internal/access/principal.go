@@ -17,9 +17,9 @@ type Principal struct {
 	Team *config.Team
 }
 
-// Budgeted reports whether the key, its team or its end users have a budget.
+// Budgeted reports whether the key, its team, its end users or its runs have a budget.
 func (p Principal) Budgeted() bool {
-	return p.Key.Budget != nil || p.Key.UserBudget != nil || p.Team != nil && p.Team.Budget != nil
+	return p.Key.Budget != nil || p.Key.UserBudget != nil || p.Key.SessionBudget != nil || p.Team != nil && p.Team.Budget != nil
 }
 
 // Limits returns the key's limits and its team's.
@@ -30,8 +30,8 @@ func (p Principal) Limits() [2]config.Limits {
 	return [2]config.Limits{p.Key.Limits, p.Team.Limits}
 }
 
-// Scopes returns the limits and budgets of the key, then of its team and its end user if they have any.
-func (p Principal) Scopes(user string) []ratelimit.Scope {
+// Scopes returns the limits and budgets of the key, then of its team, its end user and its run if they have any.
+func (p Principal) Scopes(user string, run *billing.Run) []ratelimit.Scope {
 	key := p.Key
 	scopes := []ratelimit.Scope{KeyScope(key)}
 	if p.Team != nil {
@@ -41,6 +41,13 @@ func (p Principal) Scopes(user string) []ratelimit.Scope {
 		// Quoting keeps one key's user from spelling another's.
 		name := user + " of key " + strconv.Quote(key.Name)
 		scopes = append(scopes, ratelimit.Scope{Kind: ratelimit.User, Name: name, Budget: key.UserBudget, Account: billing.Account{Key: key.Name, User: user}})
+	}
+	if key.SessionBudget != nil && run != nil {
+		name := run.ID // A session id passes to a new run when the old one ends.
+		if run.Session != run.ID {
+			name = run.Session + " (" + run.ID + ")"
+		}
+		scopes = append(scopes, ratelimit.Scope{Kind: ratelimit.Run, Name: name, Budget: key.SessionBudget, Account: billing.Account{Key: key.Name, Run: run.ID}})
 	}
 	return scopes
 }

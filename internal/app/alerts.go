@@ -12,7 +12,7 @@ import (
 // lastAlerts is how long the alerts that are on their way may take at exit.
 const lastAlerts = 2 * time.Second
 
-// openAlerts has the limiter and the dispatcher tell a watcher what they see.
+// openAlerts has the limiter, the dispatcher and the pipeline tell a watcher what they see.
 func (a *app) openAlerts(register watch.Register, learnt *evidence.Store) (*watch.Watcher, *alerts.Sender) {
 	sender := &alerts.Sender{
 		Hooks: func() []alerts.Hook { return a.config().Alerts }, Log: a.Log,
@@ -25,6 +25,7 @@ func (a *app) openAlerts(register watch.Register, learnt *evidence.Store) (*watc
 		Send: func(alert alerts.Alert) { sender.Send(sending, alert) },
 	}
 	dispatcher.Outages, dispatcher.Limiter.BudgetUsed = watcher, watcher.BudgetUsed
+	a.server.Pipeline.GuardActed = watcher.GuardActed
 	a.closers = append(a.closers, func() error {
 		defer stop()
 		defer time.AfterFunc(lastAlerts, stop).Stop()

@@ -130,6 +130,7 @@ func (a *app) build(ctx context.Context, cfg *config.Config) error {
 	a.server.Sessions = &signon.Sessions{DB: db, Secrets: secrets.New(db), Issuers: issuers, Log: a.Log}
 	judges := &judge.Queue{Pipeline: a.server.Pipeline, Ledger: records, Config: a.config}
 	a.server.Pipeline.Judges = judges
+	a.server.Pipeline.Runs.Ledger, a.server.Pipeline.Runs.Standby = records, live.standby
 	watcher, sender := a.openAlerts(cmp.Or[watch.Register](live.alerts, watch.InDatabase{DB: db}), learnt)
 	a.server.Admin = admin.API{
 		Access: a.access, Ledger: records, Evidence: learnt, Log: a.Log, Dispatcher: a.server.Pipeline.Dispatcher,

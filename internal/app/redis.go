@@ -33,9 +33,13 @@ type liveState struct {
 	alerts watch.Register
 	// refusing reports whether an outage is turning calls away. It may be nil.
 	refusing func() bool
+	// standby keeps the runs that have a budget while Redis is away. It is nil without Redis.
+	standby cache.Store
 	// holders have entries of end users.
 	holders []userHolder
 }
+
+const standbyBytes = 16 << 20
 
 type userHolder interface {
 	ForgetUser(ctx context.Context, digest string) error
@@ -65,9 +69,10 @@ func (a *app) openLiveState(cfg config.Redis, spent ratelimit.SpentFunc, observe
 	observer.Registry.MustRegister(prometheus.NewGaugeFunc(
 		prometheus.GaugeOpts{Name: "gateway_replicas", Help: "The replicas among which this one would share a budget while Redis is away."},
 		func() float64 { return float64(limits.Sharers()) }))
-	shared := cache.NewRedis(conn.Client)
+	shared, standby := cache.NewRedis(conn.Client), cache.NewLocal(standbyBytes)
+	a.closers = append(a.closers, func() error { standby.Close(); return nil })
 	return liveState{
-		cache: shared, responses: shared, holders: []userHolder{shared}, alerts: watch.InRedis{Store: shared}, limiter: limits.Limiter(spent),
+		cache: shared, responses: shared, standby: standby, holders: []userHolder{shared, standby}, alerts: watch.InRedis{Store: shared}, limiter: limits.Limiter(spent),
 		refusing: func() bool { return cfg.Refuse && !limits.Up() },
 	}, nil
 }

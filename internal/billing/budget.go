@@ -35,9 +35,9 @@ func (p Period) Span(t time.Time) (start, end time.Time) {
 	return time.Time{}, time.Time{}
 }
 
-// Account names whose spend a budget counts: a team's, a key's or one of its end users', a provider's,
+// Account names whose spend a budget counts: a team's, a key's or one of its end users' or runs', a provider's,
 // a model's or that of a model at one provider. The zero Account is the whole gateway's.
 type Account struct {
-	Team, Key, User string
-	Provider, Model string
+	Team, Key, User, Run string
+	Provider, Model      string
 }

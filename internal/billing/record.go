@@ -34,6 +34,8 @@ type Record struct {
 	// ReplyID is the provider's id of the reply, and ToolCalls names the tools that the client was asked to run.
 	ReplyID   string   `json:"reply_id,omitempty"`
 	ToolCalls []string `json:"tool_calls,omitempty"`
+	// ReplyNames are the hashes by which the next request of a conversation under a session budget finds its run.
+	ReplyNames []string `json:"reply_names,omitempty"`
 
 	// Status is the HTTP status, or the one that a failed stream would have had.
 	// 499 means that the client hung up.

@@ -43,6 +43,7 @@ const (
 	CodeInvalidJSON   = "invalid_json"
 	CodeRateLimit     = "rate_limit_exceeded"
 	CodeNoQuota       = "insufficient_quota"
+	CodeAgentLoop     = "agent_loop"
 	CodeUpstream      = "upstream_error"
 	CodeUnsupported   = "unsupported_parameter"
 	CodeUnavailable   = "service_unavailable"

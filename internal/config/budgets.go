@@ -12,6 +12,14 @@ func readBudget(n *node) *billing.Budget {
 	}
 }
 
+// readSessionBudget takes no period but total, since a run's budget lasts as long as the run.
+func readSessionBudget(n *node) *billing.Budget {
+	if !n.present() {
+		return nil
+	}
+	return &billing.Budget{USD: n.get("usd").required("a number of dollars").money(0), Period: choice(n.get("period"), billing.Total, billing.Total)}
+}
+
 func (c *Config) readProviderBudgets(list *node) {
 	for i, n := range list.items() {
 		c.budgets[c.Providers[i]] = readBudget(n.get("budget"))

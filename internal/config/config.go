@@ -202,9 +202,9 @@ type Key struct {
 	Limits Limits
 	// Team is a team's name, or empty.
 	Team string
-	// Budget bounds the key, and UserBudget each of its end users. Nil is no bound.
-	Budget, UserBudget *billing.Budget
-	Metadata           Metadata
+	// Budget bounds the key, UserBudget each of its end users, and SessionBudget each of its runs. Nil is no bound.
+	Budget, UserBudget, SessionBudget *billing.Budget
+	Metadata                          Metadata
 	// LogBodies is log.bodies for this key alone.
 	LogBodies bool
 	// CacheName is set for a key whose Name an earlier one may have had. See Owner.

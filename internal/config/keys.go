@@ -38,18 +38,19 @@ func parseEntry[T any](body []byte, read func(*node) *T) (*T, error) {
 // MarshalJSON writes the entry that ParseKey reads, without the secret or its hash.
 func (k Key) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
-		Name       string          `json:"name"`
-		Team       string          `json:"team,omitzero"`
-		Expires    time.Time       `json:"expires,omitzero"`
-		Models     []string        `json:"models,omitzero"`
-		Limits     Limits          `json:"limits,omitzero"`
-		Budget     *billing.Budget `json:"budget,omitzero"`
-		UserBudget *billing.Budget `json:"user_budget,omitzero"`
-		Tools      []string        `json:"tools,omitzero"`
-		Policy     PolicyLayer     `json:"policy,omitzero"`
-		Metadata   Metadata        `json:"metadata,omitzero"`
-		LogBodies  bool            `json:"log_bodies,omitzero"`
-	}{k.Name, k.Team, k.Expires, k.Models, k.Limits, k.Budget, k.UserBudget, k.Tools, k.Policy, k.Metadata, k.LogBodies})
+		Name          string          `json:"name"`
+		Team          string          `json:"team,omitzero"`
+		Expires       time.Time       `json:"expires,omitzero"`
+		Models        []string        `json:"models,omitzero"`
+		Limits        Limits          `json:"limits,omitzero"`
+		Budget        *billing.Budget `json:"budget,omitzero"`
+		UserBudget    *billing.Budget `json:"user_budget,omitzero"`
+		SessionBudget *billing.Budget `json:"session_budget,omitzero"`
+		Tools         []string        `json:"tools,omitzero"`
+		Policy        PolicyLayer     `json:"policy,omitzero"`
+		Metadata      Metadata        `json:"metadata,omitzero"`
+		LogBodies     bool            `json:"log_bodies,omitzero"`
+	}{k.Name, k.Team, k.Expires, k.Models, k.Limits, k.Budget, k.UserBudget, k.SessionBudget, k.Tools, k.Policy, k.Metadata, k.LogBodies})
 }
 
 // MarshalJSON writes the limits as the configuration spells them.
@@ -93,18 +94,19 @@ func (c *Config) checkModelNames(list *node) {
 
 func readKey(n *node) *Key {
 	return &Key{
-		Name:       readPlainName(n.get("name")),
-		Hash:       readHash(n.get("key"), n.get("key_sha256")),
-		Expires:    readExpiry(n.get("expires")),
-		Models:     each(n.get("models"), (*node).name),
-		Limits:     readLimits(n.get("limits")),
-		Team:       n.get("team").text(),
-		Budget:     readBudget(n.get("budget")),
-		UserBudget: readBudget(n.get("user_budget")),
-		Tools:      each(n.get("tools"), (*node).name),
-		Policy:     readPolicy(n.get("policy")),
-		Metadata:   readMetadata(n.get("metadata")),
-		LogBodies:  n.get("log_bodies").boolean(false),
+		Name:          readPlainName(n.get("name")),
+		Hash:          readHash(n.get("key"), n.get("key_sha256")),
+		Expires:       readExpiry(n.get("expires")),
+		Models:        each(n.get("models"), (*node).name),
+		Limits:        readLimits(n.get("limits")),
+		Team:          n.get("team").text(),
+		Budget:        readBudget(n.get("budget")),
+		UserBudget:    readBudget(n.get("user_budget")),
+		SessionBudget: readSessionBudget(n.get("session_budget")),
+		Tools:         each(n.get("tools"), (*node).name),
+		Policy:        readPolicy(n.get("policy")),
+		Metadata:      readMetadata(n.get("metadata")),
+		LogBodies:     n.get("log_bodies").boolean(false),
 	}
 }
 

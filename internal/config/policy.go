@@ -33,6 +33,8 @@ type Policy struct {
 	// ResponseCacheTTL is zero when replies are not cached.
 	ResponseCacheTTL time.Duration
 	MaxToolRounds    int
+	// MaxRepeatedCalls is zero when a run may repeat itself.
+	MaxRepeatedCalls int
 	// SummaryModel is a name that resolves, or empty for the pipeline to choose.
 	SummaryModel string
 	// StoredResponsesTTL is zero when the gateway stores no responses.
@@ -47,6 +49,7 @@ type PolicyLayer struct {
 	PromptCaching    string        `json:"prompt_caching,omitzero"`
 	ResponseCache    *lifetime     `json:"response_cache,omitzero"`
 	MaxToolRounds    int           `json:"max_tool_rounds,omitzero"`
+	MaxRepeatedCalls *int          `json:"max_repeated_calls,omitzero"`
 	SummaryModel     string        `json:"summary_model,omitzero"`
 	StoredResponses  *lifetime     `json:"stored_responses,omitzero"`
 }
@@ -85,6 +88,9 @@ func (p *Policy) overlay(l *PolicyLayer) {
 	if l.PromptCaching != "" {
 		p.PromptCaching = l.PromptCaching == "auto"
 	}
+	if l.MaxRepeatedCalls != nil {
+		p.MaxRepeatedCalls = *l.MaxRepeatedCalls
+	}
 	if l.ResponseCache != nil {
 		p.ResponseCacheTTL = time.Duration(*l.ResponseCache)
 	}
@@ -107,10 +113,22 @@ func readPolicy(n *node) PolicyLayer {
 		Context:          choice(n.get("context"), "", Refuse, Trim, Summarize),
 		PromptCaching:    choice(n.get("prompt_caching"), "", "auto", "off"),
 		MaxToolRounds:    n.get("max_tool_rounds").positive(0),
+		MaxRepeatedCalls: readRepeats(n.get("max_repeated_calls")),
 		SummaryModel:     n.get("summary_model").text(),
 		ResponseCache:    readLifetime(n.get("response_cache")),
 		StoredResponses:  readLifetime(n.get("stored_responses")),
 	}
+}
+
+func readRepeats(n *node) *int {
+	if !n.given() {
+		return nil
+	}
+	times := n.count(0)
+	if times == 1 { // That would stop every run at its first call.
+		n.mustBe("2 or more, or 0 for no limit")
+	}
+	return &times
 }
 
 func readLifetime(n *node) *lifetime {

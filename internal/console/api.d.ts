@@ -218,6 +218,7 @@ interface Key extends Team {
   team?: string;
   expires?: string;
   user_budget?: Budget;
+  session_budget?: Budget;
   log_bodies?: true;
 }
 

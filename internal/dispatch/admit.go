@@ -52,7 +52,7 @@ func closesTarget(r *ratelimit.Refusal) bool {
 
 // admit reserves what the call needs on the first of the targets that has it.
 func (a *attempts) admit(ctx context.Context, targets []*target, mayWait bool) (*ratelimit.Hold, error) {
-	caller := a.Caller.Scopes(a.User)
+	caller := a.Caller.Scopes(a.User, a.Bill.Run)
 	for i := range caller {
 		caller[i].Counted = a.Continues || a.cause != nil // An upstream's failure must not use up the caller's rpm.
 	}
@@ -114,7 +114,7 @@ func (c *Call) budgeted(d *config.Deployment) bool { return c.Caller.Budgeted() 
 
 // AdmitRequest admits work that calls no model as one request within the caller's limits.
 func (d *Dispatcher) AdmitRequest(ctx context.Context, who access.Principal) (*ratelimit.Hold, error) {
-	hold, err := d.Limiter.Admit(ctx, []ratelimit.Claim{{Scopes: who.Scopes(""), MaxWait: maxWait(who, nil, nil)}})
+	hold, err := d.Limiter.Admit(ctx, []ratelimit.Claim{{Scopes: who.Scopes("", nil), MaxWait: maxWait(who, nil, nil)}})
 	if refusal, ok := errors.AsType[*ratelimit.Refusal](err); ok {
 		return nil, d.wordRefusal(refusal)
 	}

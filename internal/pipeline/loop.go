@@ -15,12 +15,16 @@ type toolLoop struct {
 	model *checkedModel
 	box   *toolbox
 	rec   *recorder
+	alert GuardAlerts
 }
 
 func (l toolLoop) run(ctx context.Context, req *chat.Request, candidates []router.Candidate) (*outcome, error) {
 	final := &outcome{delivery: l.delivery()}
 	stream := l.streamFor(final)
 	for round := 0; ; round++ {
+		if err := l.checkRepeats(req); err != nil {
+			return nil, err
+		}
 		answer, err := l.model.call(ctx, req, candidates, stream)
 		if err != nil {
 			return nil, err

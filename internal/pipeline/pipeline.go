@@ -33,6 +33,8 @@ type Pipeline struct {
 	Mixes Mixes
 	// Judges is nil where no run is judged.
 	Judges Judges
+	// GuardActed is nil where nothing sends alerts.
+	GuardActed GuardAlerts
 }
 
 // Ledger keeps the records.
@@ -81,7 +83,10 @@ func (p *Pipeline) generate(ctx context.Context, job *Job, query *router.Query, 
 	if err != nil {
 		return err
 	}
-	run := p.joinRun(ctx, job, query, query.Target.Route != nil || box.mayHide(), rec)
+	run, err := p.joinRun(ctx, job, query, query.Target.Route != nil || box.mayHide(), rec)
+	if err != nil {
+		return err
+	}
 	box.partOf(run)
 	plan, err := route(query, rec)
 	if err != nil {
@@ -97,7 +102,7 @@ func (p *Pipeline) generate(ctx context.Context, job *Job, query *router.Query, 
 			return err
 		}
 		allowDefaultChoices(job, query, req, plan, box.mayHide())
-		loop := toolLoop{query: query, box: box, rec: rec, model: p.newCheckedModel(job, query, plan, rec)}
+		loop := toolLoop{query: query, box: box, rec: rec, alert: p.GuardActed, model: p.newCheckedModel(job, query, plan, rec)}
 		final, err = loop.run(ctx, req, plan.Candidates)
 		if err != nil {
 			run.offerToJudge(ctx, p.Judges, nil)
@@ -116,7 +121,9 @@ func (p *Pipeline) generate(ctx context.Context, job *Job, query *router.Query, 
 
 // callOnce is the way of an operation that has no conversation.
 func (p *Pipeline) callOnce(ctx context.Context, job *Job, query *router.Query, rec *recorder) error {
-	p.joinRun(ctx, job, query, false, rec)
+	if _, err := p.joinRun(ctx, job, query, false, rec); err != nil {
+		return err
+	}
 	plan, err := route(query, rec)
 	if err != nil {
 		return err
@@ -156,7 +163,9 @@ func (p *Pipeline) Explain(ctx context.Context, job *Job) (router.Explanation, e
 	if _, err := p.recall(ctx, job, query, box.mayHide(), rec); err != nil {
 		return router.Explanation{}, err
 	}
-	p.joinRun(ctx, job, query, query.Target.Route != nil, rec)
+	if _, err := p.joinRun(ctx, job, query, query.Target.Route != nil, rec); err != nil {
+		return router.Explanation{}, err
+	}
 	plan, err := router.Choose(query)
 	if err != nil {
 		return router.Explanation{}, err

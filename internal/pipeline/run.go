@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"drover/internal/billing"
@@ -30,15 +31,19 @@ type runMember struct {
 
 // joinRun finds or starts a request's run, and tells the router where that was sent. Without a
 // session id that takes a hash of the history, so it is done only where something depends on it.
-func (p *Pipeline) joinRun(ctx context.Context, job *Job, query *router.Query, followConversation bool, rec *recorder) *runMember {
-	if job.Session == "" && !followConversation {
-		return nil
+func (p *Pipeline) joinRun(ctx context.Context, job *Job, query *router.Query, followConversation bool, rec *recorder) (*runMember, error) {
+	budgeted := query.Key.SessionBudget != nil
+	if job.Session == "" && !followConversation && !budgeted {
+		return nil, nil
 	}
-	m := &runMember{tracker: p.Runs.For(query.Key.Name, job.Config.Timeouts.Run), job: job, query: query, rec: rec}
+	m := &runMember{tracker: p.Runs.Of(query.Key, job.Config.Timeouts.Run), job: job, query: query, rec: rec}
 	run, err := m.find(ctx)
+	if err != nil && budgeted {
+		return nil, fmt.Errorf("find the run, for its budget: %w", err)
+	}
 	if err != nil { // A guess could move a run between models.
 		rec.degraded("run's state", err)
-		return nil
+		return nil, nil
 	}
 	m.Run = run
 	if run == nil {
@@ -55,7 +60,7 @@ func (p *Pipeline) joinRun(ctx context.Context, job *Job, query *router.Query, f
 		rec.degraded("run's state", err)
 	}
 	rec.joined(m.Run, query.Target.Name)
-	return m
+	return m, nil
 }
 
 func (m *runMember) task() string {
@@ -69,18 +74,31 @@ func (m *runMember) find(ctx context.Context) (*runs.Run, error) {
 	if m.job.Session != "" {
 		return m.tracker.OfSession(ctx, m.job.Session)
 	}
-	reply := m.lastReply()
-	if reply == "" || m.job.dryRun {
+	if m.job.dryRun {
 		return nil, nil
 	}
-	return m.tracker.After(ctx, reply)
+	reply, before := m.lastReply(m.query.Request)
+	if reply == "" {
+		return nil, nil
+	}
+	run, err := m.tracker.After(ctx, reply)
+	if m.query.Key.SessionBudget == nil {
+		return run, err
+	}
+	for tried := 0; run == nil && err == nil && reply != "" && tried < maxRepliesTried; tried++ {
+		run, err = m.tracker.RecordedAfter(ctx, reply)
+		reply, before = m.lastReply(before)
+	}
+	return run, err
 }
 
-// lastReply names the reply that the request goes on from, or is empty.
-func (m *runMember) lastReply() string {
-	req := m.query.Request
+// maxRepliesTried is how many of a history's replies the ledger is asked for. The latest may still be in another replica's spool.
+const maxRepliesTried = 3
+
+// lastReply names the reply that a request goes on from, and returns the request that led to it. The name is empty if there is none.
+func (m *runMember) lastReply(req *chat.Request) (name string, earlier *chat.Request) {
 	if req.PreviousReply != "" {
-		return storedReply + req.PreviousReply
+		return storedReply + req.PreviousReply, new(chat.Request)
 	}
 	var before, last []chat.Message
 	for start, turn := range chat.Turns(req.Messages) {
@@ -89,13 +107,14 @@ func (m *runMember) lastReply() string {
 		}
 	}
 	if last == nil {
-		return ""
+		return "", nil
 	}
 	var parts []chat.Part
 	for _, message := range last {
 		parts = append(parts, message.Parts...)
 	}
-	return history.NameOf(req.With(before), m.job.User, parts)
+	earlier = req.With(before)
+	return history.NameOf(earlier, m.job.User, parts), earlier
 }
 
 // storedReply comes before the id of a stored response.
@@ -160,6 +179,9 @@ func (m *runMember) replied(ctx context.Context, final *outcome) {
 	}
 	for _, name := range names {
 		m.rec.degraded("run's state", m.tracker.Await(ctx, name, m.Run))
+		if m.query.Key.SessionBudget != nil {
+			m.rec.ReplyNames = append(m.rec.ReplyNames, m.tracker.ReplyName(name))
+		}
 	}
 }
 

@@ -37,7 +37,9 @@ routes: [{name: auto, strategy: adaptive, baseline: big, models: [small]}]`))
 		if err != nil {
 			t.Fatal(err)
 		}
-		p.joinRun(t.Context(), job, query, false, p.newRecorder(job))
+		if _, err := p.joinRun(t.Context(), job, query, false, p.newRecorder(job)); err != nil {
+			t.Fatal(err)
+		}
 	}
 	run, err := p.Runs.For("shop", time.Minute).Peek(t.Context(), "s")
 	if err != nil || run == nil || run.ID != "run_small" || len(run.Assignments) != 1 {

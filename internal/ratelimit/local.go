@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// Clients can invent end users and model names, so idle ones are soon forgotten,
+	// Clients can invent end users, runs and model names, so idle ones are soon forgotten,
 	// and sooner still once there are maxScopes.
 	idleLife        = 10 * time.Minute
 	crowdedIdleLife = time.Minute
@@ -202,7 +202,7 @@ func (ls *localStore) sweep(now time.Time) {
 		life = crowdedIdleLife
 	}
 	maps.DeleteFunc(ls.scopes, func(id scopeID, c *counters) bool {
-		idle, named := now.Sub(c.used), id.kind == Key || id.kind == Team || id.kind != User && c.tally.seeded
+		idle, named := now.Sub(c.used), id.kind == Key || id.kind == Team || id.kind < User && c.tally.seeded
 		if idle < life || named && idle < accountIdleLife {
 			return false
 		}

@@ -19,10 +19,11 @@ const (
 	Team
 	Key
 	User
+	Run
 )
 
 func (k Kind) String() string {
-	return [...]string{"gateway", "provider", "model", "target", "team", "key", "user"}[k]
+	return [...]string{"gateway", "provider", "model", "target", "team", "key", "user", "run"}[k]
 }
 
 func (k Kind) isCaller() bool { return k >= Team }

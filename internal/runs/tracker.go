@@ -19,21 +19,29 @@ const (
 
 // Tracker keeps live runs where every replica finds them. Each entry ends with the run's idle time.
 type Tracker struct {
+	// Ledger, and Standby while the store is away, serve keys with a session budget. Each may be nil.
+	Ledger  Ledger
+	Standby cache.Store
+
 	store cache.Store
 }
 
 // NewTracker returns a tracker on store.
-func NewTracker(store cache.Store) *Tracker { return &Tracker{store} }
+func NewTracker(store cache.Store) *Tracker { return &Tracker{store: store} }
 
 // Keyed is a tracker's view for one client key, which sees no other's runs.
 type Keyed struct {
 	store cache.Store
 	key   string
 	idle  time.Duration
+	// ledger is nil unless the key has a session budget.
+	ledger Ledger
 }
 
 // For returns the runs of a key, which end after so much idle time.
-func (t *Tracker) For(key string, idle time.Duration) Keyed { return Keyed{t.store, key, idle} }
+func (t *Tracker) For(key string, idle time.Duration) Keyed {
+	return Keyed{store: t.store, key: key, idle: idle}
+}
 
 // entry is what the store holds: a session's one run, or the conversations that have come to the same reply.
 type entry struct {
@@ -70,7 +78,7 @@ func (k Keyed) OfSession(ctx context.Context, session string) (*Run, error) {
 	}
 	found := decode(values[0])
 	if len(found) == 0 {
-		return nil, nil
+		return k.Recorded(ctx, session)
 	}
 	found[0].Failed = string(values[1]) == found[0].ID
 	return found[0], nil

@@ -62,7 +62,7 @@ func (s *Server) toolCaller(r *http.Request, who caller, user string, settings *
 	if session == "" || settings == nil {
 		return from
 	}
-	live := s.Pipeline.Runs.For(who.Key.Name, who.config.Timeouts.Run)
+	live := s.Pipeline.Runs.Of(who.Key, who.config.Timeouts.Run)
 	run, err := live.OfSession(r.Context(), session)
 	if run == nil && err == nil {
 		task := runs.TaskName(cmp.Or(r.Header.Get("X-Gateway-Task"), who.Key.Name))

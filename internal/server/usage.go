@@ -1,19 +1,25 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
 	"drover/internal/billing"
+	"drover/internal/chat"
 	"drover/internal/ratelimit"
+	"drover/internal/runs"
 	"drover/internal/server/limits"
 )
 
-// ownUsage is how a caller's key, team and end user stand.
+// ownUsage is how a caller's key, team, end user and run stand.
 type ownUsage struct {
 	Key  accountUsage  `json:"key"`
 	Team *limits.State `json:"team,omitempty"`
 	User *accountUsage `json:"user,omitempty"`
+	// SessionBudget is what each run may spend, and Session the run that the caller named.
+	SessionBudget *billing.Budget `json:"session_budget,omitempty"`
+	Session       *limits.State   `json:"session,omitempty"`
 }
 
 type accountUsage struct {
@@ -27,7 +33,13 @@ func (s *Server) usage(r *http.Request, who caller) (any, error) {
 	if refusal != nil {
 		return nil, refusal
 	}
-	scopes := who.Scopes(user)
+	session := cmp.Or(sessionOf(r), runs.SessionName(r.URL.Query().Get("session")))
+	run, err := s.budgetedRun(r.Context(), who, session)
+	if err != nil {
+		s.Telemetry.Log.Warn("a run cannot be read", "error", err)
+		return nil, chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavailable, "the run cannot be read; the gateway's log has the cause")
+	}
+	scopes := who.Scopes(user, run)
 	states, err := limits.Read(r.Context(), s.Pipeline.Dispatcher.Limiter, s.Telemetry.Log, scopes)
 	if err != nil {
 		return nil, err
@@ -47,7 +59,28 @@ func (s *Server) usage(r *http.Request, who caller) (any, error) {
 		}
 		reply.User.Name = user
 	}
+	if reply.SessionBudget = who.Key.SessionBudget; reply.SessionBudget != nil && session != "" {
+		unstarted := &limits.State{Budget: &limits.Budget{Budget: *reply.SessionBudget}}
+		reply.Session = cmp.Or(byKind[ratelimit.Run], unstarted)
+		reply.Session.Name = session
+	}
 	return reply, nil
+}
+
+// budgetedRun returns the live run of a name, if that has a budget. Asking does not keep it alive.
+func (s *Server) budgetedRun(ctx context.Context, who caller, name string) (*billing.Run, error) {
+	if who.Key.SessionBudget == nil || name == "" {
+		return nil, nil
+	}
+	live := s.Pipeline.Runs.Of(who.Key, who.config.Timeouts.Run)
+	run, err := live.Peek(ctx, name)
+	if run == nil {
+		run, err = live.Recorded(ctx, name)
+	}
+	if run == nil {
+		return nil, err
+	}
+	return &run.Run, nil
 }
 
 // spend reads an account's spend in the current period of each length.

@@ -28,7 +28,7 @@ type usedBudget struct {
 	refused bool
 }
 
-// BudgetUsed notes a budget for the next check. Those of end users are too many to tell of.
+// BudgetUsed notes a budget for the next check. Those of end users and runs are too many to tell of.
 func (w *Watcher) BudgetUsed(s *ratelimit.Scope, refused bool) {
 	if s.Kind > ratelimit.Key || !w.wants(alerts.Budget) {
 		return

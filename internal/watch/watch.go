@@ -38,6 +38,7 @@ type Watcher struct {
 	mu        sync.Mutex
 	budgets   map[scopeID]*usedBudget
 	providers map[string]*providerState
+	guarded   map[guardedKey]string
 
 	// raised says whether each alert stood when this replica last raised or resolved it.
 	raised map[string]bool
@@ -47,6 +48,7 @@ type Watcher struct {
 func (w *Watcher) Check(ctx context.Context) error {
 	w.checkProviders(ctx)
 	w.checkQuality(ctx)
+	w.checkGuards(ctx)
 	return w.checkBudgets(ctx)
 }
 

@@ -71,6 +71,9 @@ func (l *Ledger) Spent(ctx context.Context, account billing.Account, since time.
 			return 0, err
 		}
 	}
+	if account.Run != "" {
+		return l.spentByRun(ctx, account.Run)
+	}
 	labels := map[Dimension]string{Team: account.Team, Key: account.Key, User: account.User, Provider: account.Provider, Model: account.Model}
 	maps.DeleteFunc(labels, func(_ Dimension, value string) bool { return value == "" })
 	var total Group

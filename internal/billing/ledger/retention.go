@@ -29,6 +29,11 @@ func (l *Ledger) prune(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	_, err = l.db.ExecContext(ctx, `DELETE FROM run_replies WHERE (run_id, name) IN (SELECT run_id, name FROM run_replies
+		WHERE run_id < $1 AND NOT EXISTS (SELECT 1 FROM runs WHERE id = run_id) ORDER BY run_id LIMIT $2)`, firstRunID(cutoff), pruneBatch)
+	if err != nil {
+		return err
+	}
 	_, err = l.db.ExecContext(ctx, "DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE id < $1 AND last_at < $2 AND pending = 0 ORDER BY id LIMIT $3)",
 		firstRunID(cutoff), cutoff.UnixMilli(), pruneBatch)
 	return err

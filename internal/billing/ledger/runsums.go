@@ -19,6 +19,7 @@ type runPart struct {
 	started, last                     int64
 	requests, cost, unpriced, retried int64
 	used, assignments                 string
+	replies                           []string
 }
 
 // maxUsed bounds the names of models and tools that a run's row holds, in bytes.
@@ -51,6 +52,9 @@ func indexOf(e *entry, doc *rawjson.Document) (x indexed) {
 			x.run.use(usedLine(Model, step.Get("model").String()))
 		}
 		x.run.use(usedLine(usedTool, step.Get("tool").String()))
+	}
+	for _, name := range record.Get("reply_names").Items() {
+		x.run.replies = append(x.run.replies, name.String())
 	}
 	for _, name := range record.Get("tool_calls").Items() {
 		x.run.use(usedLine(usedTool, name.String()))
@@ -90,6 +94,7 @@ func (s runSums) add(p runPart) {
 		return
 	}
 	sum.last = max(sum.last, p.last)
+	sum.replies = append(sum.replies, p.replies...)
 	sum.requests, sum.cost, sum.unpriced, sum.retried = sum.requests+p.requests, sum.cost+p.cost, sum.unpriced+p.unpriced, sum.retried+p.retried
 	if len(p.assignments) > len(sum.assignments) { // A run's list only grows.
 		sum.assignments = p.assignments
@@ -124,5 +129,5 @@ func (l *Ledger) addRuns(ctx context.Context, tx *sql.Tx, batch runSums) error {
 			return err
 		}
 	}
-	return nil
+	return addReplies(ctx, tx, parts)
 }

@@ -32,6 +32,11 @@ func (u *unmoved) add(r *billing.Record) {
 	if r.Team != "" {
 		u.accounts[billing.Account{Team: r.Team}] = u.flushes
 	}
+	if r.Run != nil { // A run is asked for by any of its names.
+		for _, name := range append([]string{r.Run.ID, r.Run.Session}, r.ReplyNames...) {
+			u.accounts[billing.Account{Key: r.Key, Run: name}] = u.flushes
+		}
+	}
 	if r.User != "" {
 		u.accounts[billing.Account{Key: r.Key, User: r.User}] = u.flushes
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"drover/internal/billing"
 	"drover/internal/billing/ledger"
 	"drover/internal/chat"
 	"drover/internal/server/respond"
@@ -52,10 +53,20 @@ func (a API) getSession(w http.ResponseWriter, r *http.Request) error {
 	slices.Reverse(page.Records)
 	respond.JSON(w, http.StatusOK, struct {
 		ledger.Run
+		Budget  *billing.Budget   `json:"session_budget,omitempty"`
 		Records []json.RawMessage `json:"records"`
 		Next    string            `json:"next_cursor,omitempty"`
-	}{run, page.Records, page.Next})
+	}{run, a.sessionBudget(r, run.Key), page.Records, page.Next})
 	return nil
+}
+
+// sessionBudget is the one that a key has now, if it is still the caller's to see.
+func (a API) sessionBudget(r *http.Request, name string) *billing.Budget {
+	entry, err := a.Access.Snapshot().Key(name)
+	if teams := visibleTeams(r); err != nil || teams != nil && !slices.Contains(teams, entry.Key.Team) {
+		return nil
+	}
+	return entry.Key.SessionBudget
 }
 
 // pathRest returns what a route's * stands for. chi leaves it escaped if the path has escapes that matter.

@@ -54,6 +54,7 @@ export const keyFields = (teams, key) => [
     field("Last day (UTC)", h("input", { name: "expires", type: "date", value: lastDay(key) }))),
   budgetFields("Budget (USD)", "budget", key?.budget),
   budgetFields("Each end user (USD)", "user_budget", key?.user_budget),
+  field("Each run (USD)", number("session_budget", key?.session_budget?.usd, "any"), "The most that one session or conversation may spend."),
   sharedFields(key, "None"),
   manages() && h("label", { class: "row" }, h("input", { name: "log_bodies", type: "checkbox", checked: key?.log_bodies }), "Log its prompts and replies"),
 ];
@@ -113,5 +114,6 @@ export const readKey = (values, key) => ({
   // The field has no time of day, so sending it back unchanged could extend the key's life.
   expires: values("expires") === lastDay(key) ? undefined : values("expires") || null,
   user_budget: readBudget(values, "user_budget"),
+  session_budget: values("session_budget") ? { usd: readNumber(values, "session_budget") } : null,
   log_bodies: manages() ? Boolean(values("log_bodies")) : undefined,
 });

@@ -20,7 +20,8 @@ export async function keys() {
       ? empty("No keys yet", outline.needs_client_key ? "No client can call the gateway until it has one." : "Until the first key exists, any program on the gateway's machine may call it.")
       : table(data, [
         ["Name", describeName],
-        ["Budget", (key) => [budgetGauge(budgets.get(key.name)), note(key.user_budget && `Each end user: ${money(key.user_budget.usd)} / ${key.user_budget.period}`)]],
+        ["Budget", (key) => [budgetGauge(budgets.get(key.name)), note(key.user_budget && `Each end user: ${money(key.user_budget.usd)} / ${key.user_budget.period}`),
+          note(key.session_budget && `Each run: ${money(key.session_budget.usd)}`)]],
         ["Limits", describeLimits],
         ["Models", (key) => [key.models?.join(", ") || muted(key.models ? "None" : key.team ? "Its team's" : "All"), note(key.tools && `Tools: ${key.tools.join(", ")}`)]],
         ["Expires (UTC)", ({ expires }) => (!expires ? muted("Never") : Date.parse(expires) > Date.now() ? minute(expires) : badge("Expired", "bad"))],

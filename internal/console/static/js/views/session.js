@@ -1,15 +1,15 @@
 import { call, withQuery } from "../api.js";
 import { div, h } from "../dom.js";
-import { count, duration, percent, second } from "../format.js";
+import { count, duration, money, percent, second } from "../format.js";
 import { backTo } from "../listing.js";
 import { linkTo, linkWith } from "../navigation.js";
 import { timeline } from "../timeline.js";
-import { amount, card, clipped, facts, muted, note, page, stats, statusBadge, table } from "../widgets.js";
+import { amount, card, clipped, facts, gauge, muted, note, page, stats, statusBadge, table } from "../widgets.js";
 
 /** @param {Visit} visit */
 export async function session({ query }) {
   const cursor = query.get("cursor") ?? "";
-  /** @type {Run & {records: LedgerRecord[], next_cursor?: string}} */
+  /** @type {Run & {session_budget?: Budget, records: LedgerRecord[], next_cursor?: string}} */
   const run = await call(withQuery(`/admin/sessions/${encodeURIComponent(query.get("id") ?? "")}`, { cursor }));
   const paging = [
     run.next_cursor && h("a", { href: linkWith({ cursor: run.next_cursor }) }, "← Earlier"),
@@ -25,6 +25,7 @@ export async function session({ query }) {
       ["Started (UTC)", second(run.started_at)],
       ["Last request", second(run.last_at)],
       ["Key", run.key],
+      ["Budget", run.session_budget && gauge(run.cost_usd ?? 0, run.session_budget.usd, money, "For each of the key's runs")],
       ["Task", h("a", { href: linkTo("sessions", { task: run.task }) }, clipped(run.task))],
       ["Models", run.models.join(", ")],
       ["Tools", run.tools.join(", ")],
