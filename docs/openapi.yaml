@@ -284,6 +284,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/UserHeader"
         - {name: user, in: query, description: An end user., schema: {type: string}}
+        - {name: session, in: query, description: A session id or a run_id. x-session-id names one too., schema: {type: string}}
       responses:
         "200":
           description: The key, its team if it has one, and the end user if one was named.
@@ -296,6 +297,8 @@ paths:
                   key: {$ref: "#/components/schemas/LimitState"}
                   team: {$ref: "#/components/schemas/LimitState"}
                   user: {$ref: "#/components/schemas/LimitState"}
+                  session_budget: {$ref: "#/components/schemas/Budget"}
+                  session: {$ref: "#/components/schemas/LimitState"}
         default: *error
   /v1/feedback:
     post:
@@ -1103,6 +1106,7 @@ components:
           properties: {rpm: {type: integer}, tpm: {type: integer}, concurrency: {type: integer}, max_wait: {type: string, examples: [30s]}}
         budget: {$ref: "#/components/schemas/Budget"}
         user_budget: {$ref: "#/components/schemas/Budget"}
+        session_budget: {$ref: "#/components/schemas/Budget"}
         policy: {type: object, description: As in the configuration.}
         metadata: {$ref: "#/components/schemas/Metadata"}
         log_bodies: {type: boolean, description: Keep its prompts and replies in the ledger. Only an admin may change it.}
@@ -1226,6 +1230,7 @@ components:
             assignments: {type: array, items: {$ref: "#/components/schemas/Assignment"}}
         retried: {type: boolean, description: The run's low score sent it to the baseline.}
         reply_id: {type: string, description: The provider's id of the reply.}
+        reply_names: {type: array, items: {type: string}, description: Hashes by which a conversation under a session_budget is found again.}
         tool_calls: {type: array, items: {type: string}, description: The tools that the client was asked to call.}
         code: {type: string, description: The error's code.}
         attempts: {type: integer}
@@ -1302,6 +1307,7 @@ components:
       type: object
       properties:
         <<: *session
+        session_budget: {$ref: "#/components/schemas/Budget"}
         records: {type: array, items: {$ref: "#/components/schemas/Record"}}
         next_cursor: {type: string, description: Leads to earlier records.}
 

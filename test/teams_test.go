@@ -123,7 +123,7 @@ teams: [{name: lab}, {name: outlet, models: [other]}]`, saysHello)
 	for fields, param := range map[string]string{
 		`"team":"lab"`: "team", `"team":null`: "team",
 		`"models":["other"]`: "models", `"models":["*"]`: "models", `"models":["larg*"]`: "models", `"tools":["*"]`: "tools",
-		`"budget":{"usd":11}`: "budget", `"user_budget":{"usd":11}`: "user_budget", `"limits":{"rpm":61}`: "limits.rpm",
+		`"budget":{"usd":11}`: "budget", `"user_budget":{"usd":11}`: "user_budget", `"session_budget":{"usd":11}`: "session_budget", `"limits":{"rpm":61}`: "limits.rpm",
 		`"policy":{"context":"summarize"}`: "policy.context", `"policy":{"summary_model":"other"}`: "policy.summary_model", `"log_bodies":true`: "log_bodies",
 	} {
 		lead("PATCH", "/keys/shop", "{"+fields+"}").Want(403, "error.param", param)

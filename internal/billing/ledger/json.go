@@ -38,6 +38,7 @@ func (w *recordWriter) record(r *billing.Record) {
 	}
 	w.optional("reply_id", r.ReplyID)
 	w.list("tool_calls", r.ToolCalls)
+	w.list("reply_names", r.ReplyNames)
 	w.Key("status").Int(r.Status)
 	w.optional("code", r.Code)
 	w.optional("message", r.Message)
