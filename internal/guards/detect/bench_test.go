@@ -55,7 +55,7 @@ func BenchmarkAgentRequest(b *testing.B) {
 func BenchmarkHostile(b *testing.B) {
 	set := allBuiltins(b)
 	for _, unit := range []string{
-		`\`, `\u005c`, "1", "1 ", "1.", "12 ", "a:", "a@", "a.a@", "://", "token=", "pwd=", ";pwd=", `pwd="`, "DE89 ", "@tcp(",
+		`\`, `\u005c`, "1", "1 ", "1.", "12 ", "a:", "a@", "a.a@", "://", "token=", "pwd=", ";pwd=", `pwd="`, "DE89 ", "@tcp(", "$1$", " -u a:",
 		"eyJaaaaaaaaaaaaaaaa.", "glpat-aaaaaaaaaaaaaaaa.", "10.0.0.1-", "-----BEGIN " + "PRIVATE KEY-----",
 	} {
 		for _, size := range []int{64 << 10, 1 << 20} {

@@ -32,7 +32,12 @@ type Finding struct {
 // AppendValue appends the value without its JSON escapes, however deeply they were nested.
 // text is what Find was given.
 func (f Finding) AppendValue(dst, text []byte) []byte {
-	return appendUnescaped(dst, text[f.Start:f.End])
+	value := text[f.Start:f.End]
+	if bytes.IndexByte(value, '\\') < 0 {
+		return append(dst, value...)
+	}
+	// appendUnescaped writes past its result, where the caller may keep something else.
+	return append(dst, appendUnescaped(nil, value)...)
 }
 
 // Set is a choice of detectors. It is safe for concurrent use.

@@ -39,6 +39,9 @@ var examples = map[string][]string{
 		"postgres://app:«hun" + "ter»@db.example.com/app", "redis://:«p@ss" + "%2F1»@cache:6379", "app:«hun" + "ter2»@tcp(db)/app",
 		"Server=db;Password=«hun" + "ter»;Pooling=true", "host=db password=«hun" + "ter2» user=app", "DB_PASSWORD=«a&b" + "(c»\n",
 		`password: "«hun` + `ter2!»"`, "https://hooks.slack.com/services/«T01/B02/" + random(24) + "»",
+		"curl -u app:«hun" + "ter2» localhost", "--api-key «" + random(32) + "»", "My API key is «" + random(32) + "».",
+		"SECRET_KEY = '«a!(" + random(40) + ")&»'", `if password == "«open` + `sesame»"`, "ann «$2b$12$" + random(53) + "»",
+		"«hf_" + strings.Repeat("aB", 17) + "»",
 		"a\n«" + pem("RSA PRIVATE KEY", keyLines) + "»\nb",
 		"«" + pem("EC PRIVATE KEY", "Proc-Type: 4,ENCRYPTED\r\n\r\n"+keyLines) + "»",
 		"«-----BEGIN " + "PRIVATE KEY-----\n" + random(64) + "\n" + random(64) + "»\n[cut short]",
@@ -101,6 +104,17 @@ func TestFindsTheSameValuesAtEveryDepth(t *testing.T) {
 	}
 }
 
+func TestFindsValuesWhereverABlockStarts(t *testing.T) {
+	set := allBuiltins(t)
+	for _, value := range []string{"AKIA" + strings.Repeat("QZ", 8), "ann@example.com"} {
+		for indent := range 17 {
+			if got := valuesIn(set, strings.Repeat(" ", indent)+value); !slices.Equal(got, []string{value}) {
+				t.Errorf("after %d spaces: got %q, want %q", indent, got, value)
+			}
+		}
+	}
+}
+
 func TestEachDetectorWorksAloneAndOnlyWhenChosen(t *testing.T) {
 	for kind, group := range examples {
 		alone, _ := New([]string{kind}, nil)
@@ -131,6 +145,7 @@ var ordinary = []string{
 	"password=password, password = get_password() PWD=/home/app password: string; \"password\": \"Password\" DB_PASSWORD=$SECRET",
 	"token = self.next_token_in_stream api_key=os.environ key: \"" + random(32) + "\" nextPageToken=" + random(32),
 	"sk-learn-is-a-library-for-python sk-" + strings.Repeat("x", 40) + " Bearer authentication-scheme Authorization: Bearer $TOKEN",
+	`docker run -u 1000:1000 "password": "string" PWD=dir ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff (16)(17)(18)(19)(20)`,
 	pem("CERTIFICATE", keyLines), pem("PRIVATE KEY", "..."),
 }
 

@@ -2,7 +2,10 @@ package detect
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/hex"
+	"math/bits"
+	"slices"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -13,15 +16,28 @@ import (
 
 // appendUnescaped appends text with every escape replaced by its character.
 func appendUnescaped(dst, text []byte) []byte {
-	for {
-		i := bytes.IndexByte(text, '\\')
-		if i < 0 {
-			return append(dst, text...)
+	// Escapes stand close together in JSON, so whole blocks are copied, and the next overwrites the excess.
+	// No escape is shorter than its character.
+	n := len(dst)
+	dst = slices.Grow(dst, len(text)+8)[:n+len(text)+8]
+	for i := 0; i < len(text); {
+		block := loadBlock(text[i:])
+		binary.LittleEndian.PutUint64(dst[n:], block)
+		backslashes := atLeast(block, '\\') &^ atLeast(block, '\\'+1)
+		if backslashes == 0 {
+			n, i = n+min(8, len(text)-i), i+8
+			continue
+		}
+		plain := bits.TrailingZeros64(backslashes) / 8
+		if n, i = n+plain, i+plain; i+1 < len(text) && text[i+1] == '"' {
+			dst[n] = '"'
+			n, i = n+1, i+2
+			continue
 		}
 		r, size := readEscape(text[i:])
-		dst = utf8.AppendRune(append(dst, text[:i]...), r)
-		text = text[i+size:]
+		n, i = n+utf8.EncodeRune(dst[n:], r), i+size
 	}
+	return dst[:n]
 }
 
 // locate moves sorted findings from their places in the unescaped text to those in text.

@@ -17,7 +17,7 @@ func (s *scan) ipv4(n *number) int {
 	if is(after, letter) || after == '.' && is(next, digit) || after == '-' && is(next, letter) || !namesHost(octets) {
 		return 0
 	}
-	if s.at(start-1) == '=' && (s.at(start-2) == '=' || s.at(start-2) == '>') || s.cued(start, 12, "version ver section sec oid") {
+	if s.at(start-1) == '=' && (s.at(start-2) == '=' || s.at(start-2) == '>') || s.cued(start, 12, "version ver section sec oid identifier") {
 		return 0
 	}
 	// Small numbers are more often a version or a section, unless the text says otherwise.
@@ -31,7 +31,7 @@ func (s *scan) ipv4(n *number) int {
 	return s.add(IP, start, end)
 }
 
-// namesHost leaves out what is the same everywhere: networks, masks, loopback, link-local,
+// namesHost leaves out what is the same everywhere: networks, broadcasts, masks, loopback, link-local,
 // multicast, and the ranges that RFC 5737 keeps for documentation.
 func namesHost(octets [4]int) bool {
 	switch [3]int(octets[:3]) {
@@ -39,7 +39,7 @@ func namesHost(octets [4]int) bool {
 		return false
 	}
 	first := octets[0]
-	return first != 0 && first != 127 && first < 224 && octets[3] != 0 && (first != 169 || octets[1] != 254)
+	return first != 0 && first != 127 && first < 224 && octets[3] != 0 && octets[3] != 255 && (first != 169 || octets[1] != 254)
 }
 
 // ipv6 returns the end of the address whose first colon is at colon, or 0.
@@ -70,7 +70,7 @@ func (s *scan) ipv6(colon int) int {
 	// With "::" it could be a slice or a C++ name, so it must lie in a range that is in use.
 	first := address[0] | 0x20
 	inUse := colon-start == 4 && (first == '2' || first == 'f' && oneOf(address[:2], "fc fd fe"))
-	valid := groups == 8 && !compressed && widest > 2 && first != '0' || compressed && groups >= 3 && groups < 8 && inUse
+	valid := groups == 8 && !compressed && widest > 2 && first != '0' && !oneOf(address[:2], "ff") || compressed && groups >= 3 && groups < 8 && inUse
 	if !valid || oneOf(address[:min(9, len(address))], "2001:db8: 2001:0db8") {
 		return 0
 	}

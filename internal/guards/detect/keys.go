@@ -25,10 +25,11 @@ var keyFormats = [...]keyFormat{
 	{"nvapi-", wordAlphabet, 40, 0},
 	{"hf_", alnumAlphabet, 30, 0},
 	{"api_org_", alnumAlphabet, 30, 0},
-	{"r8_", alnumAlphabet, 37, 0},    // Replicate
-	{"lsv2_", wordAlphabet, 36, 0},   // LangSmith
-	{"pcsk_", wordAlphabet, 40, 0},   // Pinecone
-	{"tvly-", wordAlphabet, 28, 0},   // Tavily
+	{"r8_", alnumAlphabet, 37, 0},  // Replicate
+	{"lsv2_", wordAlphabet, 36, 0}, // LangSmith
+	{"pcsk_", wordAlphabet, 40, 0}, // Pinecone
+	{"tvly-", wordAlphabet, 28, 0}, // Tavily
+	{"jina_", alnumAlphabet, 60, 0},
 	{"ABSK", base64Alphabet, 100, 0}, // Bedrock
 	{"bedrock-api-key-", base64Alphabet, 28, 0},
 
@@ -73,6 +74,7 @@ var keyFormats = [...]keyFormat{
 	{"pypi-AgE", wordAlphabet, 50, 0},
 	{"rubygems_", alnumAlphabet, 48, 0},
 	{"CLOJARS_", alnumAlphabet, 60, 0},
+	{"oy2", alnumAlphabet, 43, 43}, // NuGet
 	{"dckr_pat_", wordAlphabet, 27, 0},
 	{"AKCp", alnumAlphabet, 69, 69}, // Artifactory
 	{"sgp_", wordAlphabet, 40, 0},   // Sourcegraph
@@ -81,6 +83,9 @@ var keyFormats = [...]keyFormat{
 	{"hvs.", wordAlphabet, 24, 0},
 	{"hvb.", wordAlphabet, 24, 0},
 	{"dp.pt.", alnumAlphabet, 40, 0}, // Doppler
+	{"dp.st.", dottedAlphabet, 40, 0},
+	{"dp.ct.", alnumAlphabet, 40, 0},
+	{"dp.sa.", alnumAlphabet, 40, 0},
 	{"ops_eyJ", base64Alphabet, 100, 0},
 	{"AGE-SECRET-KEY-1", alnumAlphabet, 58, 0},
 
@@ -112,6 +117,8 @@ var keyFormats = [...]keyFormat{
 	{"lin_api_", alnumAlphabet, 40, 0},
 	{"ntn_", alnumAlphabet, 40, 0},
 	{"PMAK-", wordAlphabet, 59, 0},
+	{"NRAK-", alnumAlphabet, 27, 0}, // New Relic
+	{"NRII-", wordAlphabet, 32, 0},
 	{"glsa_", wordAlphabet, 41, 0}, // Grafana
 	{"glc_", base64Alphabet, 32, 0},
 	{"eyJrIjoi", base64Alphabet, 60, 0},
@@ -125,9 +132,11 @@ func (s *scan) token(start int) {
 	s.prefixedKey(start)
 	switch before := s.at(start - 1); {
 	case is(before, dot): // The prefix may be a word of its own, as in "hvs.".
-		s.prefixedKey(s.skipBack(start, alnum|dot, 8))
-	case before == ' ' && endsWith(s.text[:start], "bearer "):
+		s.prefixedKey(s.skipBack(start, alnum|dot, 12))
+	case before == ' ' && (endsWith(s.text[:start], "bearer ") || endsWith(s.text[:start], "bearer: ")):
 		s.credentials(start)
+	case before == ' ' || isQuote(before):
+		s.tokenAfterName(start)
 	}
 	if hasPrefix(s.text[start:], "eyJ") {
 		s.webToken(start)
@@ -175,48 +184,4 @@ func (s *scan) webToken(start int) {
 	if parts >= 3 {
 		s.add(Secrets, start, s.withoutFullStop(start, end))
 	}
-}
-
-const (
-	pemDashes     = "-----"
-	maxPEMLabel   = 40
-	maxPEMHeaders = 256      // Proc-Type and DEK-Info, or PGP's Version and Comment
-	maxPEMBody    = 64 << 10 // a PGP key with its subkeys
-)
-
-// privateKeys finds PEM blocks, with whatever stands between their lines, such as line numbers or quotes.
-func (s *scan) privateKeys() {
-	for i := 0; ; {
-		n := bytes.Index(s.text[i:], []byte(pemDashes+"BEGIN "))
-		if n < 0 {
-			return
-		}
-		start := i + n
-		i = s.skip(start+len(pemDashes), alnum|blank, maxPEMLabel)
-		if !bytes.Contains(s.text[start:i], []byte("PRIVATE KEY")) || !hasPrefix(s.text[i:], pemDashes) {
-			continue
-		}
-		if end := s.pemEnd(i + len(pemDashes)); end > 0 {
-			i = s.add(Secrets, start, end)
-		}
-	}
-}
-
-// pemEnd returns the end of the block, or of its last line if it was cut short, or 0 if it holds no key.
-func (s *scan) pemEnd(body int) int {
-	limit := min(body+maxPEMBody, len(s.text))
-	if n := bytes.Index(s.text[body:limit], []byte(pemDashes)); n >= 0 {
-		limit = body + n
-	}
-	end := 0
-	for i := body; i < limit && i < max(body+maxPEMHeaders, end)+maxPEMLabel; i++ {
-		line := i
-		if i = s.runEnd(i, base64Alphabet); i-line >= longWord && (i-line >= 2*longWord || looksRandom(s.text[line:i])) {
-			end = i
-		}
-	}
-	if end > 0 && hasPrefix(s.text[limit:], pemDashes+"END ") && limit-end < maxPEMHeaders {
-		return s.skip(s.skip(limit+len(pemDashes), alnum|blank, maxPEMLabel), joiner, len(pemDashes))
-	}
-	return end
 }

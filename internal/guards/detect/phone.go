@@ -10,6 +10,9 @@ const (
 
 // phoneNumber returns the end of the phone number that n starts with, or 0.
 func (s *scan) phoneNumber(n *number) int {
+	if !n.plus && n.count > 1 && n.shape(2) == 11 {
+		return 0
+	}
 	// What follows after a space may be something else, such as a time or another number.
 	for groups := n.count; groups > 0; groups-- {
 		whole := groups == n.count
@@ -91,5 +94,5 @@ func (s *scan) isNational(n *number, groups, digits int) bool {
 	trunk := s.text[area.start] == '0' && s.text[area.start+1] != '0'
 	// Five pairs with spaces between them are as often a dump of bytes.
 	dump := n.shape(groups) == 22222 && n.groups[1].separator == ' '
-	return n.bracket && groups > 2 || trunk && !dump && groups > 2 && n.separatedBy(n.groups[1].separator, 1, groups)
+	return n.bracket && groups > 2 && n.groups[1].separator != '(' || trunk && !dump && groups > 2 && n.separatedBy(n.groups[1].separator, 1, groups)
 }

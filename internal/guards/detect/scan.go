@@ -2,49 +2,21 @@ package detect
 
 import "slices"
 
-// longWord is the length from which a word without digits is worth a look: no key is shorter.
-const longWord = 16
-
-// builtins is the choice of built-in detectors, and the tables that find their anchors.
+// builtins is the choice of built-in detectors, and their table of keys.
 type builtins struct {
 	secrets, email, phone, card, iban, ip bool
 
-	steps [256]step
-	keys  [256][]keyFormat // by first byte
+	keys [256][]keyFormat // by first byte
 }
-
-// step is what a byte does to a count that marks an anchor when it reaches longWord.
-// A letter adds one, an anchor adds enough at once, and any other byte starts the count again.
-type step struct{ keep, add uint8 }
 
 func newBuiltins(names []string) *builtins {
 	has := func(name string) bool { return slices.Contains(names, name) }
 	b := &builtins{secrets: has(Secrets), email: has(Email), phone: has(Phone), card: has(Card), iban: has(IBAN), ip: has(IP)}
 	fillClasses()
-	for i := range b.steps {
-		switch c := byte(i); {
-		case is(c, digit), c == '@', c == ':', c == '=':
-			b.steps[c] = step{add: longWord}
-		case is(c, word):
-			b.steps[c] = step{keep: 0xff, add: 1}
-		}
-	}
 	for _, format := range keyFormats {
 		b.keys[format.prefix[0]] = append(b.keys[format.prefix[0]], format)
 	}
 	return b
-}
-
-// nextAnchor is the loop in which a scan spends its time, so it has a single branch.
-func (b *builtins) nextAnchor(text []byte, from int) int {
-	var count uint8
-	for i, c := range text[from:] {
-		step := &b.steps[c]
-		if count = count&step.keep + step.add; count >= longWord {
-			return from + i
-		}
-	}
-	return len(text)
 }
 
 // scan is one pass over unescaped text. Its time is linear, since every check either
@@ -64,7 +36,7 @@ func (b *builtins) find(dst []Finding, text []byte) []Finding {
 		s.privateKeys()
 	}
 	for done := 0; ; {
-		i := b.nextAnchor(text, done)
+		i := s.nextAnchor(done)
 		if i == len(text) {
 			return s.found
 		}
@@ -75,6 +47,8 @@ func (b *builtins) find(dst []Finding, text []byte) []Finding {
 			done = s.colon(i)
 		case '=':
 			s.assignment(i)
+			done = i + 1
+		case ';', '<', '>', '?':
 			done = i + 1
 		default:
 			for i > done && is(text[i-1], word) {
@@ -108,6 +82,9 @@ func (s *scan) colon(i int) int {
 			return end
 		}
 	}
+	if s.secrets && is(s.at(i-1), alnum) && next > ' ' {
+		s.userOption(i)
+	}
 	s.assignment(i)
 	return i + 1
 }
@@ -120,6 +97,8 @@ func (s *scan) word(start int) int {
 	}
 	var valueEnd int
 	switch {
+	case s.secrets && s.at(start-1) == '$' && s.at(end) == '$':
+		valueEnd = s.passwordHash(start, end)
 	case is(s.at(start), digit):
 		valueEnd = s.number(start)
 	case s.iban && is(s.at(start+2), digit):
