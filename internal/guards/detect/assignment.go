@@ -35,6 +35,8 @@ func (s *scan) assignment(sign int) {
 	case kind == authorizationName:
 		if scheme := s.skip(start, letter, 8); s.at(scheme) == ' ' {
 			start = scheme + 1
+		} else if !isQuote(quote) && !looksRandom(s.text[start:s.runEnd(start, wordAlphabet)]) {
+			return // code
 		}
 		s.credentials(start)
 	case kind == tokenName:
@@ -86,6 +88,9 @@ func (s *scan) tokenAfterName(start int) {
 	for start-nameEnd < 24 && (is(s.at(nameEnd-1), blank) || isQuote(s.at(nameEnd-1)) || s.at(nameEnd-1) == ',') {
 		nameEnd--
 	}
+	if !isQuote(s.at(start-1)) && bytes.IndexByte(s.text[nameEnd:start], ',') >= 0 {
+		return // the next argument
+	}
 	if endsWith(s.text[:nameEnd], " is") {
 		nameEnd -= len(" is")
 	}
@@ -108,8 +113,8 @@ func (s *scan) namedToken(nameStart, nameEnd, start int) {
 	if len(value) < longWord || s.at(end) == '(' || s.at(end) == '[' || !looksRandom(value) || isFiller(value) {
 		return
 	}
-	if !isQuote(s.at(start-1)) && start > nameEnd+1 && classesIn(value)&digit == 0 {
-		return // a name in code
+	if !isQuote(s.at(start-1)) && start > nameEnd+1 && (classesIn(value)&digit == 0 || bytes.Contains(sample(value), []byte("Key"))) {
+		return // a name in code, such as Ed25519PrivateKey
 	}
 	if s.cued(nameEnd, len(name), "public pub publishable page next continuation sync idempotency cache") {
 		return
@@ -154,25 +159,51 @@ func isPasswordLike(value []byte) bool {
 }
 
 func (s *scan) barePassword(nameStart, nameEnd, start int) {
-	name := s.text[nameStart:nameEnd]
 	end := s.withoutFullStop(start, s.runEnd(start, passwordAlphabet))
-	value, after := s.text[start:end], s.at(end)
-	if len(value) == 0 || after == '(' || after == '[' || value[0] == '/' || value[0] == '=' || value[0] == ':' {
-		return // code, or the path in $PWD
+	name, value, after := s.text[nameStart:nameEnd], s.text[start:end], s.at(end)
+	if len(value) == 0 || value[0] == '/' || value[0] == '=' || value[0] == ':' {
+		return // the path in $PWD, or an operator
 	}
+	// Where the format is known, anything may be a password, and only its separator ends one.
 	tight := start == nameEnd+1 && s.text[nameEnd] == '='
-	before := s.at(s.skipBack(nameStart, blank, 1) - 1)
-	inConnectionString := before == ';' || before == '?' || before == '&'
-	inEnvironment := classesIn(name)&lower == 0 && string(name) != "PWD" && after != ',' && after != ')'
-	switch {
-	case tight && (inConnectionString || inEnvironment):
-		// Here nothing but the format's own separator ends a password.
-		for limit := end + maxPassword; !inConnectionString && end < limit && s.at(end) > ' ' && strings.IndexByte("\"'`;\\", s.at(end)) < 0; {
-			end++
-		}
-		s.password(start, end)
-	case len(value) >= minPassword && isPasswordLike(value) && classesIn(value)&letter != 0 &&
-		classesIn(value)&dot == 0 && after != ',' && after != ')' && after != ';' && value[0] != '*':
+	switch before := s.at(s.skipBack(nameStart, blank, 1) - 1); {
+	case tight && (before == '?' || before == '&'): // a query
+		s.password(start, s.fieldEnd(end, "&,)<>"))
+	case tight && (before == ';' || s.isFirstSetting(end)): // a connection string
+		s.password(start, s.fieldEnd(end, ";<"))
+	case after == '(' || after == '[' || after == ',' || after == ')' || after == ';' && !tight: // code
+	case tight && classesIn(name)&lower == 0 && string(name) != "PWD": // the environment
+		s.password(start, s.fieldEnd(end, ";"))
+	case len(value) >= minPassword && isPasswordLike(value) && classesIn(value)&letter != 0 && classesIn(value)&dot == 0:
+		s.password(start, s.fieldEnd(end, "&;,)]}<"))
+	}
+}
+
+// isFirstSetting reports whether the field at i is followed by another, as in "Password=a;User Id=b".
+func (s *scan) isFirstSetting(i int) bool {
+	end := s.fieldEnd(i, ";<")
+	return s.at(end) == ';' && s.at(s.skip(end+1, letter|blank, maxName)) == '=' && is(s.at(end+1), letter)
+}
+
+// passwordAfterName checks a password that follows its name in an option or a sentence.
+func (s *scan) passwordAfterName(start int) {
+	if !endsWith(s.text[:start], "-password ") && !endsWith(s.text[:start], "password is ") {
+		return
+	}
+	end := s.withoutFullStop(start, s.runEnd(start, passwordAlphabet))
+	if value := s.text[start:end]; len(value) >= minPassword && isPasswordLike(value) {
 		s.password(start, end)
 	}
+}
+
+// fieldEnd goes on from i to a space, a quote or one of the separators.
+func (s *scan) fieldEnd(i int, separators string) int {
+	end := i
+	for c := s.at(end); c > ' ' && !isQuote(c) && c != '\\' && strings.IndexByte(separators, c) < 0; c = s.at(end) {
+		// A limit may fall inside a character, so a field that passes it is not extended.
+		if end++; end-i > maxPassword {
+			return i
+		}
+	}
+	return s.withoutFullStop(i, end)
 }

@@ -2,6 +2,7 @@ package detect
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -25,6 +26,8 @@ func pem(label, body string) string {
 	return "-----BEGIN " + label + "-----\n" + body + "\n-----END " + label + "-----"
 }
 
+func inBase64(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+
 var keyLines = random(64) + "\n" + random(30) + "/+" + random(32) + "\nAb=="
 
 // Each value stands between « and ».
@@ -39,6 +42,9 @@ var examples = map[string][]string{
 		"postgres://app:«hun" + "ter»@db.example.com/app", "redis://:«p@ss" + "%2F1»@cache:6379", "app:«hun" + "ter2»@tcp(db)/app",
 		"Server=db;Password=«hun" + "ter»;Pooling=true", "host=db password=«hun" + "ter2» user=app", "DB_PASSWORD=«a&b" + "(c»\n",
 		`password: "«hun` + `ter2!»"`, "https://hooks.slack.com/services/«T01/B02/" + random(24) + "»",
+		"Password=«a&b" + "(c»;User Id=app", "/login?password=«hun" + "ter»&next=1",
+		"--password «hun" + "ter2!» -v", "My password is «hun" + "ter2».", "/bot«1234567890:AA" + random(33) + "»/getMe",
+		"client-key-data: «" + inBase64(pem("RSA PRIVATE KEY", keyLines)) + "»\n",
 		"curl -u app:«hun" + "ter2» localhost", "--api-key «" + random(32) + "»", "My API key is «" + random(32) + "».",
 		"SECRET_KEY = '«a!(" + random(40) + ")&»'", `if password == "«open` + `sesame»"`, "ann «$2b$12$" + random(53) + "»",
 		"«hf_" + strings.Repeat("aB", 17) + "»",
@@ -145,7 +151,8 @@ var ordinary = []string{
 	"password=password, password = get_password() PWD=/home/app password: string; \"password\": \"Password\" DB_PASSWORD=$SECRET",
 	"token = self.next_token_in_stream api_key=os.environ key: \"" + random(32) + "\" nextPageToken=" + random(32),
 	"sk-learn-is-a-library-for-python sk-" + strings.Repeat("x", 40) + " Bearer authentication-scheme Authorization: Bearer $TOKEN",
-	`docker run -u 1000:1000 "password": "string" PWD=dir ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff (16)(17)(18)(19)(20)`,
+	`private_key: Ed25519PrivateKey 2001:4:112::/48 docker run -u 1000:1000 "password": "string" PWD=dir ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff (16)(17)(18)(19)(20)`,
+	"authorization: import_v420.z.string() f(symbolToken, useAutoImportProvider2)", inBase64(pem("CERTIFICATE", keyLines)),
 	pem("CERTIFICATE", keyLines), pem("PRIVATE KEY", "..."),
 }
 
@@ -156,9 +163,9 @@ func TestLeavesOrdinaryTextAloneWithoutAllocating(t *testing.T) {
 			t.Errorf("found %q in %q", got, text)
 		}
 	}
-	// An average of whole numbers, so the race detector's dropping of pooled buffers does not count.
+	// The average is rounded down, so the pooled buffers that the race detector drops do not count.
 	text := []byte(quote(strings.Join(ordinary, "\n")))
-	if n := testing.AllocsPerRun(200, func() { set.Find(nil, text) }); n > 0 {
+	if n := testing.AllocsPerRun(1000, func() { set.Find(nil, text) }); n > 0 {
 		t.Errorf("%v allocations", n)
 	}
 }

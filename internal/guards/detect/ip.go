@@ -58,6 +58,9 @@ func (s *scan) ipv6(colon int) int {
 			from, compressed = from+1, true
 		}
 		to := s.skip(from, hexDigit, 4)
+		if to == from && from == end+2 {
+			return 0 // a network
+		}
 		if to == from {
 			break
 		}

@@ -138,8 +138,21 @@ func (s *scan) token(start int) {
 	case before == ' ' || isQuote(before):
 		s.tokenAfterName(start)
 	}
-	if hasPrefix(s.text[start:], "eyJ") {
+	switch rest := s.text[start:]; {
+	case hasPrefix(rest, "eyJ"):
 		s.webToken(start)
+	case hasPrefix(rest, "LS0tLS1CRUdJTi"): // -----BEGIN
+		s.encodedPrivateKey(start)
+	case hasPrefix(rest, "AA") && s.at(start-1) == ':':
+		s.botToken(start)
+	}
+}
+
+// botToken finds Telegram's tokens, which have the bot's number before the colon.
+func (s *scan) botToken(start int) {
+	bot, end := s.skipBack(start-1, digit, 12), s.runEnd(start, wordAlphabet)
+	if start-bot > 8 && end-start >= 34 && end-start <= 35 {
+		s.add(Secrets, bot, end)
 	}
 }
 

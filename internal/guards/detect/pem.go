@@ -1,6 +1,9 @@
 package detect
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/base64"
+)
 
 const (
 	pemDashes     = "-----"
@@ -24,6 +27,18 @@ func (s *scan) privateKeys() {
 		if end := s.pemEnd(i + len(pemDashes)); end > 0 {
 			i = s.add(Secrets, start, end)
 		}
+	}
+}
+
+// encodedPrivateKey finds a PEM block in base64, as Kubernetes keeps it.
+func (s *scan) encodedPrivateKey(start int) {
+	var header [48]byte
+	end, size := s.runEnd(start, base64Alphabet), base64.StdEncoding.EncodedLen(len(header))
+	if end-start < size {
+		return
+	}
+	if _, err := base64.StdEncoding.Decode(header[:], s.text[start:start+size]); err == nil && bytes.Contains(header[:], []byte("PRIVATE KEY")) {
+		s.add(Secrets, start, end)
 	}
 }
 

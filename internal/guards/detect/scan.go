@@ -95,6 +95,9 @@ func (s *scan) word(start int) int {
 	if s.secrets && end-start >= longWord {
 		s.token(start)
 	}
+	if s.secrets && s.at(start-1) == ' ' {
+		s.passwordAfterName(start)
+	}
 	var valueEnd int
 	switch {
 	case s.secrets && s.at(start-1) == '$' && s.at(end) == '$':
