@@ -54,10 +54,10 @@ keys: [{name: k, key: secret, policy: {max_tool_rounds: 4, response_cache: {ttl:
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := c.PolicyFor(c.Keys[0], c.Routes[0]), (Policy{CheckOff, CheckReport, Summarize, false, 0, 4, "m", time.Hour}); got != want {
+	if got, want := c.PolicyFor(c.Keys[0], c.Routes[0]), (Policy{CheckOff, CheckReport, Summarize, false, 0, 4, 0, "m", time.Hour}); got != want {
 		t.Errorf("got %+v", got)
 	}
-	if got, want := c.PolicyFor(&Key{}, nil), (Policy{CheckOff, CheckReport, Trim, true, time.Minute, 10, "m", time.Hour}); got != want {
+	if got, want := c.PolicyFor(&Key{}, nil), (Policy{CheckOff, CheckReport, Trim, true, time.Minute, 10, 0, "m", time.Hour}); got != want {
 		t.Errorf("got %+v", got)
 	}
 }
