@@ -92,7 +92,7 @@ func (a *attempts) observe(t *target, answer *Answer, err error, start time.Time
 		a.health.answered(t)
 	}
 	if failure, ok := errors.AsType[*chat.Error](err); ok {
-		a.health.failed(t, failure)
+		a.health.failed(t, failure, a.caller())
 		a.reportOutage(t, failure)
 	} else if err == nil {
 		a.health.succeeded(t, answer.Usage.Completion)

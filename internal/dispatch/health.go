@@ -4,6 +4,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -30,10 +31,18 @@ type subject struct {
 	cloud                providers.CloudCredential
 }
 
+// caller is a key and its end user.
+type caller struct{ owner, user string }
+
+func (c *Call) caller() caller { return caller{c.Caller.Key.Owner(), c.User} }
+
 type condition struct {
 	failures     int
 	benchedUntil time.Time
 	cause        string
+	// status is that of the cause, and caller is whose request met it.
+	status int
+	caller caller
 	// output is a running average of reply lengths.
 	output  int
 	history history
@@ -70,13 +79,18 @@ func (h *health) bench(t *target) condition {
 }
 
 // benchedFor returns the failure that the target is benched for now, if any.
-func (h *health) benchedFor(t *target) string {
+// A provider's message may quote the request that failed, so another caller gets only its status.
+func (h *health) benchedFor(t *target, asker caller) string {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if c := h.bench(t); c.benchedUntil.After(time.Now()) {
+	switch c := h.bench(t); {
+	case !c.benchedUntil.After(time.Now()):
+		return ""
+	case c.caller != asker:
+		return "status " + strconv.Itoa(c.status) + ", for another caller"
+	default:
 		return c.cause
 	}
-	return ""
 }
 
 // begin notes an attempt. On a broken target it is the only probe for a while.
@@ -100,11 +114,14 @@ func (h *health) succeeded(t *target, output int) {
 }
 
 // failed benches a target whose failure calls for it. Not so if the request was at fault, or the provider has said when to come back.
-func (h *health) failed(t *target, e *chat.Error) {
+func (h *health) failed(t *target, e *chat.Error, of caller) {
 	if e.Inconclusive || t.mayRenew(e) || !showsInHistory(e) {
 		return
 	}
-	setAside := func(c *condition) { c.benchedUntil, c.cause = time.Now().Add(setAsideFor), e.Error() }
+	bench := func(c *condition, span time.Duration) {
+		c.benchedUntil, c.cause, c.status, c.caller = time.Now().Add(span), e.Error(), e.Status, of
+	}
+	setAside := func(c *condition) { bench(c, setAsideFor) }
 	if revokesKey(e) {
 		h.update(t.credential(), setAside)
 		return
@@ -117,7 +134,7 @@ func (h *health) failed(t *target, e *chat.Error) {
 		case e.Class == chat.Transient && (e.Status != http.StatusTooManyRequests || e.RetryAfter == 0):
 			c.failures++
 			if c.failures >= breakAfter {
-				c.benchedUntil, c.cause = time.Now().Add(probeEvery), e.Error()
+				bench(c, probeEvery)
 			}
 		}
 	})

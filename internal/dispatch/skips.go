@@ -15,7 +15,7 @@ func (a *attempts) noteBenched(next *target, untried []*target) {
 		if t.explained || slices.Contains(untried, t) {
 			continue
 		}
-		if cause := a.health.benchedFor(t); cause != "" {
+		if cause := a.health.benchedFor(t, a.caller()); cause != "" {
 			a.skip(t, "it is set aside after failing: "+cause)
 		}
 	}
