@@ -50,13 +50,24 @@ func partOf(entry rawjson.Value, released bool) string {
 	return string(w.EndObject().Bytes())
 }
 
-func insertKey(ctx context.Context, tx *sql.Tx, key *config.Key, r record) (row[config.Key], error) {
+// unusableHash is one that no client can match, since no header holds a line break. The first release would hold a key
+// of a stored team to none of the team's bounds, so it is given this hash. The true one goes in the extension.
+func unusableHash(hash [sha256.Size]byte) [sha256.Size]byte {
+	return sha256.Sum256(append([]byte("no\nsecret"), hash[:]...))
+}
+
+func insertKey(ctx context.Context, tx *sql.Tx, stored *storedState, key *config.Key, r record) (row[config.Key], error) {
 	data, err := key.MarshalJSON()
 	if err != nil {
 		return row[config.Key]{}, err
 	}
-	entry := rawjson.MustParse(string(data))
-	r.definition, r.extension, r.hexHash = partOf(entry, true), partOf(entry, false), hex.EncodeToString(key.Hash[:])
+	entry, hash := new(rawjson.Writer).Object().MembersOf(rawjson.MustParse(string(data))), key.Hash
+	if stored.teams.rows[key.Team] != nil {
+		entry.Key("key_sha256").String(hex.EncodeToString(hash[:]))
+		hash = unusableHash(hash)
+	}
+	whole := rawjson.MustParse(string(entry.EndObject().Bytes()))
+	r.definition, r.extension, r.hexHash = partOf(whole, true), partOf(whole, false), hex.EncodeToString(hash[:])
 	written := row[config.Key]{r, new(*key)}
 	written.value.CacheName = cacheName(key.Name, r.created)
 	if _, err := tx.ExecContext(ctx, "INSERT INTO api_keys (name, sha256, definition) VALUES ($1, $2, $3)", key.Name, r.hexHash, r.definition); err != nil {
@@ -85,7 +96,11 @@ func decodeKey(r record) (*config.Key, error) {
 	if err != nil || len(hash) != sha256.Size {
 		return nil, errors.New("its hash is damaged")
 	}
-	key.Hash, key.CacheName = [sha256.Size]byte(hash), cacheName(key.Name, r.created)
+	// The extension's hash holds only until the first release gives the key another secret.
+	if [sha256.Size]byte(hash) != unusableHash(key.Hash) {
+		key.Hash = [sha256.Size]byte(hash)
+	}
+	key.CacheName = cacheName(key.Name, r.created)
 	return key, nil
 }
 

@@ -45,8 +45,9 @@ type edit[T any] struct {
 }
 
 // apply makes the edit in a table and records it.
-func (e edit[T]) apply(ctx context.Context, tx *sql.Tx, s *schema[T], t *table[T]) (err error) {
-	if *t, err = t.write(ctx, tx, s, e.name, e.after); err != nil {
+func (e edit[T]) apply(ctx context.Context, tx *sql.Tx, s *schema[T], stored *storedState) (err error) {
+	t := s.table(stored)
+	if *t, err = t.write(ctx, tx, s, stored, e.name, e.after); err != nil {
 		return err
 	}
 	change := audit.Change{Action: s.noun + "." + e.verb, Target: e.name, Before: e.before, After: e.after}
@@ -88,7 +89,7 @@ func commit[T any](ctx context.Context, s *Store, in *schema[T], checks []Precon
 		if err != nil {
 			return err
 		}
-		return planned.apply(ctx, tx, in, in.table(&stored))
+		return planned.apply(ctx, tx, in, &stored)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("store the %s: %w", in.noun, err)

@@ -33,7 +33,7 @@ type schema[T any] struct {
 	query  string
 	decode func(record) (*T, error)
 	// insert stores a value. The record comes with its revisions, and is returned whole.
-	insert func(ctx context.Context, tx *sql.Tx, value *T, r record) (row[T], error)
+	insert func(ctx context.Context, tx *sql.Tx, stored *storedState, value *T, r record) (row[T], error)
 	// deletes are the statements that remove a name.
 	deletes []string
 	table   func(*storedState) *table[T]
@@ -81,7 +81,7 @@ func (t table[T]) at(ctx context.Context, db database.Querier, s *schema[T], rev
 }
 
 // write gives a name a value, or deletes it for nil, and returns the next revision. The caller has locked the database's.
-func (t table[T]) write(ctx context.Context, tx *sql.Tx, s *schema[T], name string, value *T) (table[T], error) {
+func (t table[T]) write(ctx context.Context, tx *sql.Tx, s *schema[T], stored *storedState, name string, value *T) (table[T], error) {
 	next := table[T]{revision: t.revision + 1, rows: make(map[string]*row[T], len(t.rows)+1), unreadable: t.unreadable}
 	maps.Copy(next.rows, t.rows)
 	if _, err := tx.ExecContext(ctx, "UPDATE "+s.noun+"_revision SET revision = $1", next.revision); err != nil {
@@ -100,7 +100,7 @@ func (t table[T]) write(ctx context.Context, tx *sql.Tx, s *schema[T], name stri
 	if value == nil {
 		return next, nil
 	}
-	written, err := s.insert(ctx, tx, value, r)
+	written, err := s.insert(ctx, tx, stored, value, r)
 	next.rows[name] = &written
 	return next, err
 }

@@ -23,7 +23,7 @@ var teamSchema = &schema[config.Team]{
 	team:    func(team *config.Team) string { return team.Name },
 }
 
-func insertTeam(ctx context.Context, tx *sql.Tx, team *config.Team, r record) (row[config.Team], error) {
+func insertTeam(ctx context.Context, tx *sql.Tx, _ *storedState, team *config.Team, r record) (row[config.Team], error) {
 	definition, err := json.Marshal(team)
 	if err != nil {
 		return row[config.Team]{}, err
