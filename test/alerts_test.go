@@ -108,7 +108,7 @@ func TestAProvidersOutageAndItsEndAreToldOnceAndRetried(t *testing.T) {
 	for _, g := range fleet {
 		shown += g.Admin("GET", "/admin/alerts", "").Want(200, "hooks.1.name", "dead").Body + g.Log()
 	}
-	if strings.Contains(shown, "hook-secret") || !strings.Contains(shown, `"hook":"dead","state":"pending","error":"dial`) {
+	if strings.Contains(shown, "hook-secret") || !strings.Contains(shown, `"hook":"dead","state":"pending","error":"dial tcp [host]:1`) {
 		t.Errorf("the replicas show:\n%s", shown)
 	}
 }

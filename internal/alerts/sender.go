@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -133,7 +134,7 @@ func (s *Sender) deliver(ctx context.Context, d *Delivery) error {
 	return err
 }
 
-// post makes one attempt. Its error holds no URL.
+// post makes one attempt. Its error holds no part of the URL but the port.
 func (s *Sender) post(ctx context.Context, name string, alert Alert) error {
 	hooks := s.Hooks()
 	i := slices.IndexFunc(hooks, func(h Hook) bool { return h.Name == name })
@@ -153,9 +154,10 @@ func (s *Sender) post(ctx context.Context, name string, alert Alert) error {
 	resp, err := client.Do(req)
 	if err != nil {
 		if failure, ok := errors.AsType[*url.Error](err); ok {
-			return failure.Err
+			err = failure.Err
 		}
-		return err
+		// Some services put the secret in the host's name, which a failed lookup or handshake quotes.
+		return errors.New(strings.ReplaceAll(err.Error(), req.URL.Hostname(), "[host]"))
 	}
 	_ = resp.Body.Close() // Only the status matters.
 	return verdict(resp)
