@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"drover/test/harness"
+	"drover/test/testservers"
 )
 
 func TestAChangedSecretIsPickedUpAndAnUnfinishedEditIsNot(t *testing.T) {
@@ -49,4 +50,18 @@ func TestCheckNamesASecretsFileThatCannotBeRead(t *testing.T) {
 	sh.write("two-lines", "top\nsecret")
 	sh.write("gateway.yaml", "admin_key: ${file:missing}\nkeys:\n  - name: a\n    key: ${file:.}\n  - name: b\n    key: ${file:two-lines}")
 	sh.configured(1, "check").hides("secret").says("gateway.yaml:1: admin_key cannot be read from its file", "missing: no such file", "is not a plain file", "keys[1].key holds a line break")
+}
+
+func TestTheLogSaysThatANewDatabaseSecretNeedsARestart(t *testing.T) {
+	t.Parallel()
+	sh, url := shell{t: t, dir: t.TempDir()}, testservers.Postgres(t).URL
+	sh.write("url", url)
+	g := harness.Start(t, "database: {url: '${file:%s/url}'}", sh.dir)
+	sh.write("url", "postgres://drover:new-password@127.0.0.1:1/drover")
+	harness.Eventually(t, "the warning", func() bool {
+		return strings.Contains(g.Log(), `needs a restart, and keeps its old value until then","settings":["database.url"]`)
+	})
+	if audit := g.Admin("GET", "/admin/audit", "").Want(200, "data.0.after.changed_secrets.0", "file:"+sh.dir+"/url"); strings.Contains(audit.Body+g.Log(), "new-password") {
+		t.Error("the password is shown")
+	}
 }

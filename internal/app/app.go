@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -57,6 +57,8 @@ type Options struct {
 
 type app struct {
 	Options
+	// started is the configuration before any reload.
+	started   *config.Config
 	access    *access.Store
 	reloading sync.Mutex
 	server    *server.Server
@@ -70,7 +72,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	a := &app{Options: options}
+	a := &app{Options: options, started: cfg}
 	a.Level.Set(cfg.Log.Level)
 	defer func() {
 		for i := len(a.closers) - 1; i >= 0; i-- {
@@ -179,10 +181,9 @@ func (a *app) reload(ctx context.Context) error { return a.reloadFrom(ctx, a.Loa
 func (a *app) reloadFrom(ctx context.Context, load func() (*config.Config, error)) error {
 	a.reloading.Lock()
 	defer a.reloading.Unlock()
-	old := a.config()
 	cfg, err := load()
 	if err == nil {
-		cfg.KeepTokensOf(old)
+		cfg.KeepTokensOf(a.config())
 		err = a.access.Reload(context.WithoutCancel(ctx), cfg, func() { a.server.Tools.Update(cfg) })
 	}
 	if err != nil {
@@ -191,14 +192,28 @@ func (a *app) reloadFrom(ctx context.Context, load func() (*config.Config, error
 	}
 	a.server.Ledger.Retain(cfg.Database.Retention)
 	a.Level.Set(cfg.Log.Level)
-	if fixed(old) != fixed(cfg) {
-		a.Log.Warn("changes to listen, data_dir, database.url, redis, metrics and whether tls is on take effect at the next start")
+	if names := needRestart(a.started, cfg); names != nil {
+		a.Log.Warn("a changed setting needs a restart, and keeps its old value until then", "settings", names)
 	}
 	a.Log.Info("configuration reloaded")
 	return nil
 }
 
-// fixed sums up the settings that a reload cannot change.
-func fixed(cfg *config.Config) string {
-	return fmt.Sprint(cfg.Listen, cfg.DataDir, cfg.Database.URL, cfg.Redis.URL, cfg.Redis.Refuse, cfg.Redis.Lease, cfg.Redis.Replicas, cfg.MetricsListen, cfg.Certificate != nil)
+// needRestart names the settings that differ from those of the start, and that a reload cannot change.
+func needRestart(started, cfg *config.Config) (names []string) {
+	for name, differs := range map[string]bool{
+		"listen":         cfg.Listen != started.Listen,
+		"data_dir":       cfg.DataDir != started.DataDir,
+		"database.url":   cfg.Database.URL != started.Database.URL,
+		"redis.url":      cfg.Redis.URL != started.Redis.URL,
+		"redis":          cfg.Redis.Refuse != started.Redis.Refuse || cfg.Redis.Lease != started.Redis.Lease || cfg.Redis.Replicas != started.Redis.Replicas,
+		"metrics.listen": cfg.MetricsListen != started.MetricsListen,
+		"tls":            (cfg.Certificate == nil) != (started.Certificate == nil),
+	} {
+		if differs {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }

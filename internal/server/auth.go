@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
@@ -36,22 +37,22 @@ func (s *Server) TakesAnyKey(snapshot *access.Snapshot) bool {
 }
 
 // authenticate finds the caller, whose share of memory the request then counts against.
-func (s *Server) authenticate(r *http.Request) (caller, *chat.Error) {
-	who, refusal := s.identify(r)
+func (s *Server) authenticate(w http.ResponseWriter, r *http.Request) (caller, *chat.Error) {
+	who, refusal := s.identify(w, r)
 	if refusal == nil {
 		s.inFlight.chargeTo(r, who.Key.Name)
 	}
 	return who, refusal
 }
 
-func (s *Server) identify(r *http.Request) (caller, *chat.Error) {
+func (s *Server) identify(w http.ResponseWriter, r *http.Request) (caller, *chat.Error) {
 	snapshot := s.Access.Snapshot()
 	if s.TakesAnyKey(snapshot) {
 		return caller{anonymous, snapshot.Config}, checkLocal(r, snapshot.Config)
 	}
 	bearer, apiKey := presentedKey(r)
 	if bearer == "" && apiKey == "" {
-		return caller{}, s.badKey(r, "no API key was sent; send it as Authorization: Bearer, as x-api-key, or as x-goog-api-key")
+		return caller{}, s.badKey(w, r, "no API key was sent; send it as Authorization: Bearer, as x-api-key, or as x-goog-api-key")
 	}
 	// Claude Code can send both, and only one of them is ours.
 	secrets := []string{bearer, apiKey}
@@ -62,7 +63,7 @@ func (s *Server) identify(r *http.Request) (caller, *chat.Error) {
 		}
 	}
 	if refusal != nil {
-		return caller{}, s.noteRefusal(r, refusal)
+		return caller{}, s.noteRefusal(w, r, refusal)
 	}
 	return caller{principal, snapshot.Config}, nil
 }
@@ -80,14 +81,18 @@ func (s *Server) identifyToken(r *http.Request, snapshot *access.Snapshot, token
 	return snapshot.ActAs(bearer.Key)
 }
 
-func (s *Server) badKey(r *http.Request, message string) *chat.Error {
-	return s.noteRefusal(r, chat.Errorf(http.StatusUnauthorized, chat.CodeInvalidKey, "%s", message))
+func (s *Server) badKey(w http.ResponseWriter, r *http.Request, message string) *chat.Error {
+	return s.noteRefusal(w, r, chat.Errorf(http.StatusUnauthorized, chat.CodeInvalidKey, "%s", message))
 }
 
-// noteRefusal counts and logs a refused key, since its request leaves no record.
-func (s *Server) noteRefusal(r *http.Request, refusal *chat.Error) *chat.Error {
+// noteRefusal counts and logs a refused key, since its request may leave no record.
+func (s *Server) noteRefusal(w http.ResponseWriter, r *http.Request, refusal *chat.Error) *chat.Error {
 	s.Telemetry.Refused("key", refusal.Code)
-	s.Telemetry.Log.Info("request", "status", refusal.Status, "code", refusal.Code, "remote", r.RemoteAddr)
+	var id slog.Attr // Only a model call has one, and an empty attribute is not written.
+	if text := w.Header().Get("X-Request-Id"); text != "" {
+		id = slog.String("id", text)
+	}
+	s.Telemetry.Log.Info("request", id, "status", refusal.Status, "code", refusal.Code, "remote", r.RemoteAddr)
 	return refusal
 }
 
@@ -112,7 +117,7 @@ func (s *Server) client(handle func(*http.Request, caller) (any, error)) http.Ha
 // clientOf is client for an API with its own shape of errors.
 func (s *Server) clientOf(writeError func(*rawjson.Writer, *chat.Error), handle func(*http.Request, caller) (any, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		who, refusal := s.authenticate(r)
+		who, refusal := s.authenticate(w, r)
 		if refusal != nil {
 			respond.ErrorAs(w, refusal, writeError)
 			return

@@ -30,7 +30,7 @@ func (s *Server) modelCall(d *dialect.Dialect) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		job := &pipeline.Job{ID: ledger.NewID(), Arrived: time.Now()}
 		w.Header()["X-Request-Id"] = []string{job.ID}
-		who, err := s.authenticate(r)
+		who, err := s.authenticate(w, r)
 		if err != nil {
 			s.recordStranger(job, r, d, err)
 			respond.ErrorAs(w, err, d.WriteError)

@@ -24,7 +24,7 @@ type mcpExchange struct {
 }
 
 func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
-	who, refusal := s.authenticate(r)
+	who, refusal := s.authenticate(w, r)
 	var user string
 	if refusal == nil {
 		user, refusal = endUser(r, "")

@@ -20,7 +20,7 @@ var errNoSSO = chat.Errorf(http.StatusNotFound, "sso_not_configured", "the gatew
 // adminOnly names the admin behind a request, or refuses it. Which routes they may use is for admin.Roles to say.
 func (s *Server) adminOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		who, err := s.identifyAdmin(r)
+		who, err := s.identifyAdmin(w, r)
 		if err != nil {
 			respond.Error(w, err)
 			return
@@ -31,7 +31,7 @@ func (s *Server) adminOnly(next http.Handler) http.Handler {
 }
 
 // identifyAdmin goes by the key if one was sent, and otherwise by the cookie.
-func (s *Server) identifyAdmin(r *http.Request) (access.Admin, error) {
+func (s *Server) identifyAdmin(w http.ResponseWriter, r *http.Request) (access.Admin, error) {
 	cfg := s.Access.Snapshot().Config
 	if secret := cmp.Or(presentedKey(r)); secret != "" {
 		if who, found := s.adminWithKey(cfg, secret); found {
@@ -40,7 +40,7 @@ func (s *Server) identifyAdmin(r *http.Request) (access.Admin, error) {
 	} else if who, err := s.Sessions.Authenticate(r, cfg.SSO); !errors.Is(err, signon.ErrNoSession) {
 		return who, err
 	}
-	return access.Admin{}, s.badKey(r, "this route needs the admin key")
+	return access.Admin{}, s.badKey(w, r, "this route needs the admin key")
 }
 
 func (s *Server) adminWithKey(cfg *config.Config, secret string) (access.Admin, bool) {
