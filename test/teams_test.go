@@ -258,3 +258,57 @@ tools: [{name: weather, cache: {ttl: 1h}}]`, harness.NewUpstream(t, fake.OpenAI(
 	g.Chat(question("m", "Hi", ""), key...).Want(200, "header:x-gateway-cache", "miss")
 	g.Do("GET", "/v1/responses/"+id, "", key...).Want(404)
 }
+
+func TestATeamAdminCanNeitherPinAPolicyNorTakeOverTokens(t *testing.T) {
+	t.Parallel()
+	g, _ := serve(t, oneModel+`admins: [{name: lead, key: the-leads-own-secret, role: team_admin, teams: [retail]}]
+jwt: [{issuer: "http://127.0.0.1:1", audience: drover, key: payroll}]`, saysHello)
+	lead := []string{"Authorization", "Bearer the-leads-own-secret"}
+	const policy = `"policy":{"response_cache":{"ttl":"1h"}}`
+	g.Admin("POST", "/admin/teams", `{"name":"retail",`+policy+`}`).Want(201)
+	g.Post("/admin/keys", `{"name":"payroll","team":"retail"}`, lead...).Want(403, "error.param", "name")
+
+	key := []string{"Authorization", "Bearer " + g.Post("/admin/keys", `{"name":"shop","team":"retail",`+policy+`}`, lead...).Want(201, "policy", "").Get("key").Str}
+	g.Do("PATCH", "/admin/keys/shop", "{"+policy+"}", lead...).Want(200, "policy", "")
+	g.Admin("PATCH", "/admin/teams/retail", `{"policy":null}`).Want(200)
+	for range 2 {
+		g.Chat(question("m", "Hi", ""), key...).Want(200, "header:x-gateway-cache", "")
+	}
+}
+
+func TestAFailureQuotesNoRequestToAnotherCaller(t *testing.T) {
+	t.Parallel()
+	g, _ := serve(t, `models: [{name: m, provider: up, fallbacks: [spare]}, {name: spare, provider: up}]`,
+		byField("model", map[string]harness.Answer{"m": harness.JSON(500, `{"error":{"message":"cannot parse: merger plans"}}`)}))
+	theirs, ours := issueKey(g, `{"name":"theirs"}`), issueKey(g, `{"name":"ours"}`)
+	for range 3 {
+		g.Chat(question("m", "merger plans", ""), theirs...).Want(200)
+	}
+	own, other := g.Chat(question("m", "Hi", ""), theirs...), g.Chat(question("m", "Hi", ""), ours...)
+	const why = `steps.#(type=="skip").detail`
+	g.Record(own.Header).Want(200, why, "it is set aside after failing: cannot parse: merger plans")
+	g.Record(other.Header).Want(200, why, "it is set aside after failing: status 500, for another caller")
+}
+
+func TestAReloadThatLetsOthersInIsAudited(t *testing.T) {
+	t.Parallel()
+	const config = `keys: [{name: shop, key: secret-of-%[1]s}]
+sso: {issuer: "http://127.0.0.1:1", client_id: drover, client_secret: secret-of-%[1]s, roles: [{group: %[1]s, role: admin}]}
+jwt: [{issuer: "http://127.0.0.1:1", audience: %[1]s, key: shop}]
+alerts: [{name: %[1]s, url: "http://127.0.0.1:1/secret-of-%[1]s"}]`
+	g := harness.Start(t, config, "few")
+	g.Configure(config, "all")
+	g.Admin("POST", "/admin/reload", "").Want(200)
+	log := g.Admin("GET", "/admin/audit", "").Want(200, "data.0.before.sso.roles.0.group", "few", "data.0.after.sso.roles.0.group", "all",
+		`data.0.after.jwt\.0.audience`, "all", `data.0.before.alerts\.few.format`, "json", "data.0.after.changed_secrets", `["keys.shop"]`)
+	if strings.Contains(log.Body, "secret-of") {
+		t.Errorf("the log has a secret: %s", log.Body)
+	}
+}
+
+func TestTheLogOfARefusedKeyHasTheRequestsID(t *testing.T) {
+	t.Parallel()
+	g := harness.Start(t, "keys: [{name: shop, key: a-filed-secret}]")
+	id := g.Chat(question("m", "Hi", "")).Want(401).Header.Get("X-Request-Id")
+	harness.Eventually(t, "the refusal's id is logged", func() bool { return strings.Contains(g.Log(), `"id":"`+id+`","status":401`) })
+}

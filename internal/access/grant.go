@@ -1,12 +1,11 @@
 package access
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"maps"
 	"net/http"
+	"reflect"
 	"slices"
+	"strings"
 
 	"drover/internal/billing"
 	"drover/internal/chat"
@@ -25,13 +24,14 @@ func (s *Snapshot) CheckGrant(who Admin, before, key *config.Key) error {
 	if err := s.requireTeam(key); err != nil {
 		return err
 	}
-	had, team := cmp.Or(before, &config.Key{}), s.teams[key.Team]
-	if key.LogBodies != had.LogBodies {
+	if before == nil && slices.ContainsFunc(s.Config.JWT, func(rule *config.JWT) bool { return rule.Key == key.Name }) {
+		// The tokens may be another team's, whose requests would then be this one's to read.
+		return notGranted("name", "is one that an issuer's tokens act as, so only an admin can create that key")
+	}
+	if key.LogBodies != (before != nil && before.LogBodies) {
 		return notGranted("log_bodies", "can be changed only by an admin")
 	}
-	if had.Team != key.Team {
-		had = &config.Key{}
-	}
+	had, team := givenInTeam(before, key.Team), s.teams[key.Team]
 	var models error
 	if team.Models != nil {
 		models = checkNames("models", key.Models, had.Models, team.Models)
@@ -45,7 +45,7 @@ func (s *Snapshot) CheckGrant(who Admin, before, key *config.Key) error {
 		checkLimit("limits.rpm", key.Limits.RPM, had.Limits.RPM, team.Limits.RPM),
 		checkLimit("limits.tpm", key.Limits.TPM, had.Limits.TPM, team.Limits.TPM),
 		checkLimit("limits.concurrency", key.Limits.Concurrency, had.Limits.Concurrency, team.Limits.Concurrency),
-		checkPolicy(key.Policy, had.Policy, team.Policy),
+		checkPolicy(key.Policy, had.Policy),
 	)
 }
 
@@ -73,21 +73,42 @@ func checkLimit(field string, wanted, had, team int) error {
 	return notGranted(field, "is more than the team's %d", team)
 }
 
-// checkPolicy lets no field be overridden, as a key's policy wins over those that only an admin can write.
-func checkPolicy(wanted, had, team config.PolicyLayer) error {
-	fields, hadFields, teamFields := policyFields(wanted), policyFields(had), policyFields(team)
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		if !bytes.Equal(fields[name], hadFields[name]) && !bytes.Equal(fields[name], teamFields[name]) {
+// checkPolicy lets no field be set, as a key's policy wins over those that only an admin can write.
+func checkPolicy(wanted, had config.PolicyLayer) error {
+	for field, value := range reflect.ValueOf(wanted).Fields() {
+		if !value.IsZero() && !hasValue(had, field, value) {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			return notGranted("policy."+name, "must be the team's, or be left out")
 		}
 	}
 	return nil
 }
 
-func policyFields(policy config.PolicyLayer) (fields map[string]json.RawMessage) {
-	data, _ := json.Marshal(policy) // It holds nothing that could fail.
-	_ = json.Unmarshal(data, &fields)
-	return fields
+// InheritPolicy leaves out of a key's policy what a team_admin has copied from its team's.
+// A copy would outlast the team's value, and so keep what an admin later takes from the team.
+func (s *Snapshot) InheritPolicy(who Admin, before, key *config.Key) {
+	team := s.teams[key.Team]
+	if who.Role == config.RoleAdmin || team == nil || !who.Manages(key.Team) {
+		return
+	}
+	had := givenInTeam(before, key.Team).Policy
+	for field, value := range reflect.ValueOf(&key.Policy).Elem().Fields() {
+		if hasValue(team.Policy, field, value) && !hasValue(had, field, value) {
+			value.SetZero()
+		}
+	}
+}
+
+func hasValue(policy config.PolicyLayer, field reflect.StructField, value reflect.Value) bool {
+	return reflect.DeepEqual(reflect.ValueOf(policy).FieldByIndex(field.Index).Interface(), value.Interface())
+}
+
+// givenInTeam returns what a key had, if it had it in this team, and otherwise a key that has nothing.
+func givenInTeam(before *config.Key, team string) *config.Key {
+	if before == nil || before.Team != team {
+		return &config.Key{}
+	}
+	return before
 }
 
 func notGranted(field, format string, args ...any) error {

@@ -60,6 +60,9 @@ func (l lifetime) MarshalJSON() ([]byte, error) {
 	return []byte(`{"ttl":"` + time.Duration(l).String() + `"}`), nil
 }
 
+// TopPolicy returns the policy at the top level of the file.
+func (c *Config) TopPolicy() PolicyLayer { return c.policy }
+
 // PolicyFor takes each field from the key, else its team, else the route, which
 // may be nil, else the top level, else the defaults.
 func (c *Config) PolicyFor(key *Key, route *Route) Policy {

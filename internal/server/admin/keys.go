@@ -45,6 +45,7 @@ func (a API) createKey(w http.ResponseWriter, r *http.Request) error {
 	if err := a.checkPastSpend(r.Context(), who, key); err != nil {
 		return err
 	}
+	a.Access.Snapshot().InheritPolicy(who, nil, key)
 	next, secret, err := a.Access.CreateKey(r.Context(), *key, func(latest *access.Snapshot) error {
 		return latest.CheckGrant(who, nil, key)
 	})
@@ -83,7 +84,9 @@ func (a API) updateKey(w http.ResponseWriter, r *http.Request) error {
 		if err != nil {
 			return nil, err
 		}
-		return key, latest.CheckGrant(access.AdminOf(r.Context()), old, key)
+		who := access.AdminOf(r.Context())
+		latest.InheritPolicy(who, old, key)
+		return key, latest.CheckGrant(who, old, key)
 	}, mayChangeKey(r))
 	if err != nil {
 		return err
