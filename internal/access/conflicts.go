@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"drover/internal/chat"
 	"drover/internal/config"
 )
 
@@ -19,7 +20,7 @@ type conflict struct {
 	// subject names the key or the team, as a message does.
 	subject string
 	kind    conflictKind
-	// with names the file's key, the team or the model.
+	// with names the file's key, the team, the model or the guard.
 	with string
 }
 
@@ -34,6 +35,8 @@ const (
 	missingTeam
 	// A key or a team whose summary_model is missing works, and the gateway chooses a model for its summaries.
 	missingSummaryModel
+	// The model calls of a key or a team whose guard is missing are refused.
+	missingGuard
 )
 
 func keyNamed(key *config.Key) string { return strconv.Quote(key.Name) }
@@ -48,6 +51,8 @@ func (c conflict) String() string {
 		return c.subject + " has the name of one in the configuration"
 	case missingTeam:
 		return fmt.Sprintf("%s is in the missing team %q", c.subject, c.with)
+	case missingGuard:
+		return fmt.Sprintf("%s has the missing guard %q", c.subject, c.with)
 	}
 	return fmt.Sprintf("%s has the missing summary_model %q", c.subject, c.with)
 }
@@ -62,9 +67,27 @@ func (s *Snapshot) checkReferences(entry *Entry) {
 	if entry.Stranded() {
 		s.conflicts = append(s.conflicts, conflict{keyNamed(key), missingTeam, key.Team})
 	}
-	if model := key.Policy.SummaryModel; s.lacksModel(model) {
-		s.conflicts = append(s.conflicts, conflict{keyNamed(key), missingSummaryModel, model})
+	s.checkPolicyNames(keyNamed(key), &key.Policy)
+}
+
+func (s *Snapshot) checkPolicyNames(subject string, policy *config.PolicyLayer) {
+	if s.lacksModel(policy.SummaryModel) {
+		s.conflicts = append(s.conflicts, conflict{subject, missingSummaryModel, policy.SummaryModel})
 	}
+	for _, name := range policy.Guards {
+		if s.Config.Guard(name) == nil {
+			s.conflicts = append(s.conflicts, conflict{subject, missingGuard, name})
+		}
+	}
+}
+
+func (s *Snapshot) requireGuards(policy *config.PolicyLayer) error {
+	for _, name := range policy.Guards {
+		if s.Config.Guard(name) == nil {
+			return chat.Invalid("policy.guards", "has %q, which is not among the guards", name)
+		}
+	}
+	return nil
 }
 
 func (s *Snapshot) lacksModel(name string) bool {

@@ -46,6 +46,7 @@ func (s *Snapshot) CheckGrant(who Admin, before, key *config.Key) error {
 		checkLimit("limits.tpm", key.Limits.TPM, had.Limits.TPM, team.Limits.TPM),
 		checkLimit("limits.concurrency", key.Limits.Concurrency, had.Limits.Concurrency, team.Limits.Concurrency),
 		checkPolicy(key.Policy, had.Policy),
+		checkGuardsKept(key, before),
 	)
 }
 
@@ -75,10 +76,20 @@ func checkLimit(field string, wanted, had, team int) error {
 
 // checkPolicy lets no field be set, as a key's policy wins over those that only an admin can write.
 func checkPolicy(wanted, had config.PolicyLayer) error {
+	wanted.Guards = nil // They only add to the others.
 	for field, value := range reflect.ValueOf(wanted).Fields() {
 		if !value.IsZero() && !hasValue(had, field, value) {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			return notGranted("policy."+name, "must be the team's, or be left out")
+		}
+	}
+	return nil
+}
+
+func checkGuardsKept(key, before *config.Key) error {
+	for _, guard := range cmp.Or(before, key).Policy.Guards {
+		if !slices.Contains(key.Policy.Guards, guard) {
+			return notGranted("policy.guards", "can lose %q only through an admin", guard)
 		}
 	}
 	return nil

@@ -20,7 +20,7 @@ func (s *Store) CreateKey(ctx context.Context, key config.Key, checks ...Precond
 		key.Hash = sha256.Sum256([]byte(secret))
 	}
 	next, err := commit(ctx, s, keySchema, checks, func(latest *Snapshot) (edit[config.Key], error) {
-		return edit[config.Key]{"create", key.Name, nil, &key}, cmp.Or(latest.requireTeam(&key), latest.requireUnique(&key))
+		return edit[config.Key]{"create", key.Name, nil, &key}, cmp.Or(latest.requireTeam(&key), latest.requireGuards(&key.Policy), latest.requireUnique(&key))
 	})
 	if err != nil {
 		return nil, "", err
@@ -54,7 +54,7 @@ func (s *Store) UpdateKey(ctx context.Context, name string, update func(*Snapsho
 			return e, err
 		}
 		after.Name, after.Hash = before.Name, before.Hash
-		return edit[config.Key]{"update", name, before, after}, latest.requireTeam(after)
+		return edit[config.Key]{"update", name, before, after}, cmp.Or(latest.requireTeam(after), latest.requireGuards(&after.Policy))
 	})
 }
 

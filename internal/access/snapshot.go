@@ -83,9 +83,7 @@ func (s *Snapshot) joinTeams() {
 			continue
 		}
 		s.teams[name] = row.value
-		if model := row.value.Policy.SummaryModel; s.lacksModel(model) {
-			s.conflicts = append(s.conflicts, conflict{teamNamed(row.value), missingSummaryModel, model})
-		}
+		s.checkPolicyNames(teamNamed(row.value), &row.value.Policy)
 	}
 }
 

@@ -121,5 +121,8 @@ func (s *Store) publish(next *Snapshot) {
 	if lacking := ofKind(fresh, missingSummaryModel); len(lacking) > 0 {
 		s.log.Warn("the gateway will choose the model for some keys' summaries", "keys", describe(lacking))
 	}
+	if unguarded := ofKind(fresh, missingGuard); len(unguarded) > 0 {
+		s.log.Error("model calls of some keys are refused until their guard is restored or taken off them", "keys", describe(unguarded))
+	}
 	s.current.Store(next)
 }

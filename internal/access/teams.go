@@ -57,7 +57,7 @@ func (s *Store) CreateTeam(ctx context.Context, team *config.Team) (*Snapshot, e
 		if latest.teams[team.Name] != nil {
 			return e, chat.Errorf(http.StatusConflict, "team_exists", "a team named %q exists already", team.Name)
 		}
-		return edit[config.Team]{"create", team.Name, nil, team}, nil
+		return edit[config.Team]{"create", team.Name, nil, team}, latest.requireGuards(&team.Policy)
 	})
 }
 
@@ -73,7 +73,7 @@ func (s *Store) UpdateTeam(ctx context.Context, name string, update func(*config
 			return e, err
 		}
 		after.Name = name
-		return edit[config.Team]{"update", name, before, after}, nil
+		return edit[config.Team]{"update", name, before, after}, latest.requireGuards(&after.Policy)
 	})
 }
 

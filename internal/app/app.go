@@ -129,7 +129,9 @@ func (a *app) build(ctx context.Context, cfg *config.Config) error {
 	}
 	issuers := signon.NewIssuers(a.Log)
 	a.server.Tokens = signon.NewTokens(issuers)
-	a.server.Sessions = &signon.Sessions{DB: db, Secrets: secrets.New(db), Issuers: issuers, Log: a.Log}
+	shared := secrets.New(db)
+	a.shareGuardSecret(ctx, shared)
+	a.server.Sessions = &signon.Sessions{DB: db, Secrets: shared, Issuers: issuers, Log: a.Log}
 	judges := &judge.Queue{Pipeline: a.server.Pipeline, Ledger: records, Config: a.config}
 	a.server.Pipeline.Judges = judges
 	a.server.Pipeline.Runs.Ledger, a.server.Pipeline.Runs.Standby = records, live.standby
@@ -143,6 +145,17 @@ func (a *app) build(ctx context.Context, cfg *config.Config) error {
 	observer.Registry.MustRegister(learnt, budgets)
 	a.startBackground(budgets, learnt, judges, watcher)
 	return nil
+}
+
+// shareGuardSecret reads the secret ahead of the first request, which an outage of the database then cannot refuse.
+func (a *app) shareGuardSecret(ctx context.Context, shared *secrets.Store) {
+	secret := func(ctx context.Context, cfg *config.Config) (secrets.Secret, error) {
+		return shared.Get(ctx, "guards", cfg.GuardSecret)
+	}
+	a.server.Pipeline.GuardSecret = secret
+	if cfg := a.config(); len(cfg.Guards) > 0 {
+		_, _ = secret(ctx, cfg) // A request tries again, and reports the failure.
+	}
 }
 
 func (a *app) config() *config.Config { return a.access.Snapshot().Config }

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"crypto/rand"
 	"io"
 	"log/slog"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"drover/internal/evidence"
 	"drover/internal/pipeline"
 	"drover/internal/ratelimit"
+	"drover/internal/secrets"
 	"drover/internal/telemetry"
 	"drover/internal/tools"
 )
@@ -22,7 +24,10 @@ func Standalone(errorLog io.Writer) (_ *pipeline.Pipeline, release func()) {
 	observer := telemetry.New(slog.New(slog.NewTextHandler(errorLog, &slog.HandlerOptions{Level: slog.LevelError})))
 	local := cache.NewLocal(cacheBytes)
 	runner := tools.NewRunner(new(config.Config), cache.NewTools(local), observer)
-	return newPipeline(liveState{cache: local, limiter: ratelimit.New(noLedger{}.spent)}, noLedger{}, evidence.New(nil), runner, observer), func() {
+	p := newPipeline(liveState{cache: local, limiter: ratelimit.New(noLedger{}.spent)}, noLedger{}, evidence.New(nil), runner, observer)
+	secret := secrets.Secret(rand.Text())
+	p.GuardSecret = func(context.Context, *config.Config) (secrets.Secret, error) { return secret, nil }
+	return p, func() {
 		_ = runner.Close() // It has no server to stop.
 		local.Close()
 	}

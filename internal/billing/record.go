@@ -57,9 +57,19 @@ type Record struct {
 	FirstToken Millis `json:"first_token_ms,omitempty"`
 	Steps      []Step `json:"steps"`
 
+	Findings []Finding `json:"findings,omitempty"`
+
 	// The bodies are kept only under log.bodies.
 	RequestBody string `json:"request_body,omitempty"`
 	ReplyBody   string `json:"reply_body,omitempty"`
+}
+
+// Finding counts what one guard found of one kind. It never holds a value.
+type Finding struct {
+	Guard  string `json:"guard"`
+	Kind   string `json:"kind"`
+	Action string `json:"action"`
+	Count  int    `json:"count"`
 }
 
 // CodeUnbillable is the error of a request whose record cannot be written.
@@ -95,6 +105,7 @@ const (
 	InvalidStep StepKind = "invalid"
 	RepairStep  StepKind = "repair"
 	SummaryStep StepKind = "summary"
+	GuardStep   StepKind = "guard"
 )
 
 // Step is one thing that the gateway did for a request.

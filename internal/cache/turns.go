@@ -3,6 +3,7 @@ package cache
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/hex"
 	"slices"
 	"time"
@@ -42,6 +43,8 @@ type Turn struct {
 	Parts, Results []chat.Part
 	// Shown is the text that the client was given, or a summary.
 	Shown rawjson.Text
+	// Sealed is set under guards. It holds, encrypted, the values of placeholders that the client has never sent.
+	Sealed []byte
 }
 
 // Turns is turn memory. Losing an entry degrades a request, and never fails one.
@@ -71,6 +74,9 @@ func (t *Turns) Remember(ctx context.Context, key, name string, turn *Turn) erro
 		}
 		writeParts(w.EndArray(), "parts", turn.Parts)
 		writeParts(w, "results", turn.Results)
+		if turn.Sealed != nil {
+			w.Key("sealed").Text(base64.StdEncoding.AppendEncode(nil, turn.Sealed))
+		}
 	}
 	data := w.EndObject().Bytes()
 	if len(data) > maxTurnBytes {
@@ -144,6 +150,7 @@ func readTurn(v rawjson.Value) *Turn {
 		Model: v.Get("model").String(), Faults: v.Get("faults").Int(), Tokens: v.Get("tokens").Int(), At: time.Unix(int64(v.Get("at").Float()), 0),
 		Parts: readParts(v.Get("parts")), Results: readParts(v.Get("results")), Shown: v.Get("shown").Text(),
 	}
+	turn.Sealed, _ = base64.StdEncoding.AppendDecode(nil, v.Get("sealed").Text()) // What is damaged does not open.
 	for _, m := range v.Get("rounds").Items() {
 		role := chat.User
 		if m.Get("assistant").Bool() {

@@ -63,6 +63,13 @@ func (m Message) WithParts(parts []Part) Message {
 	return Message{Role: m.Role, Index: m.Index, Parts: parts}
 }
 
+// WithText returns a copy of p with another text, result or arguments, for EditParts.
+func (p *Part) WithText(text rawjson.Text) *Part {
+	other := *p
+	other.Text, other.Object, other.Content = text, rawjson.Value{}, nil
+	return &other
+}
+
 // EditParts returns the messages with each part replaced for which edit returns another,
 // and reports whether any was. It copies only what changes.
 func EditParts(messages []Message, edit func(*Part) *Part) ([]Message, bool) {

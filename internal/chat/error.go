@@ -48,6 +48,9 @@ const (
 	CodeUnsupported   = "unsupported_parameter"
 	CodeUnavailable   = "service_unavailable"
 	CodeInternal      = "internal_error"
+
+	CodeBlockedByGuard   = "blocked_by_guard"
+	CodeGuardUnavailable = "guard_unavailable"
 )
 
 // Parameter is a member of an upstream's request. Path has a dot between the names of nested ones.

@@ -12,6 +12,7 @@ import (
 	"drover/internal/chat"
 	"drover/internal/config"
 	"drover/internal/pipeline"
+	"drover/internal/server/completions"
 )
 
 // maxWait is how long a call may queue for a limit. Nobody is waiting for one reply.
@@ -79,7 +80,7 @@ func (r *Run) ask(ctx context.Context, who *contender, c *Case) (*Reply, error) 
 	client := new(listener)
 	job := &pipeline.Job{
 		ID: ledger.NewID(), Arrived: time.Now(), Config: r.cfg, Caller: access.Principal{Key: who.key},
-		Request: req, Options: pipeline.Options{Trace: true}, NoCache: true, Client: client,
+		Request: req, Body: req.Source, Decode: completions.Dialect.Decode, Options: pipeline.Options{Trace: true}, NoCache: true, Client: client,
 	}
 	result := r.pipeline.Run(ctx, job)
 	r.addSpend(result.Cost)

@@ -51,6 +51,10 @@ type Config struct {
 	Keys   []*Key
 	Teams  []*Team
 
+	Guards []*Guard
+	// GuardSecret is empty if the database keeps it.
+	GuardSecret string
+
 	Admins []Admin
 	// SSO is nil if nobody signs in by OpenID Connect.
 	SSO *SSO
@@ -67,6 +71,7 @@ type Config struct {
 	vendors   map[*Provider]*catalogue.Vendor
 	budgets   map[*Provider]*billing.Budget
 	teams     map[string]*Team
+	guards    map[string]*Guard
 	// names holds the listed models, the routes and the aliases that are not globs.
 	names map[string]Target
 	globs []alias

@@ -77,6 +77,7 @@ func build(doc *document, top *yaml.Node, flags *pflag.FlagSet) (*Config, error)
 	c.readAdmins(root.get("admins"))
 	c.SSO, c.JWT = readSSO(root.get("sso")), each(root.get("jwt"), readJWT)
 	c.checkSummaryModels(root)
+	c.readGuards(root)
 	c.Alerts = readAlerts(root.get("alerts"))
 	if err := doc.finish(); err != nil {
 		return nil, err

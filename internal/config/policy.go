@@ -52,6 +52,8 @@ type PolicyLayer struct {
 	MaxRepeatedCalls *int          `json:"max_repeated_calls,omitzero"`
 	SummaryModel     string        `json:"summary_model,omitzero"`
 	StoredResponses  *lifetime     `json:"stored_responses,omitzero"`
+	// Guards add up, and are not overridden: see GuardsFor.
+	Guards []string `json:"guards,omitzero"`
 }
 
 type lifetime time.Duration
@@ -120,6 +122,7 @@ func readPolicy(n *node) PolicyLayer {
 		SummaryModel:     n.get("summary_model").text(),
 		ResponseCache:    readLifetime(n.get("response_cache")),
 		StoredResponses:  readLifetime(n.get("stored_responses")),
+		Guards:           each(n.get("guards"), (*node).name),
 	}
 }
 
@@ -142,9 +145,13 @@ func readLifetime(n *node) *lifetime {
 	return new(lifetime(ttl.duration(0)))
 }
 
+func policyOwners(root *node) []*node {
+	return slices.Concat([]*node{root}, root.get("routes").items(), root.get("teams").items(), root.get("keys").items())
+}
+
 // checkSummaryModels comes last, since a policy may name any model.
 func (c *Config) checkSummaryModels(root *node) {
-	for _, owner := range slices.Concat([]*node{root}, root.get("routes").items(), root.get("teams").items(), root.get("keys").items()) {
+	for _, owner := range policyOwners(root) {
 		if name := owner.get("policy").get("summary_model"); name.given() {
 			c.readModelName(name)
 		}

@@ -15,13 +15,15 @@ import (
 
 const defaultToolTimeout = 30 * time.Second
 
-// Tool is a listed tool. Without HTTP it is the client's or an MCP server's, its name may be a glob, and only Cache counts.
+// Tool is a listed tool. Without HTTP it is the client's or an MCP server's, its name may be a glob, and only Cache and Unmask count.
 type Tool struct {
 	Name, Description string
 	Parameters        rawjson.Value
 	HTTP              *Endpoint
 	// Cache is nil for a tool whose results are not cached.
 	Cache *ToolCache
+	// Unmask gives the tool the values that guards have masked. It is nil if it was left out.
+	Unmask *bool
 }
 
 // IsGlob reports whether the entry stands for all the tools that its name matches.
@@ -41,18 +43,33 @@ type MCPServer struct {
 	Command []string
 	// Env holds the command's own variables, as NAME=value.
 	Env []string
-	// Cache is for those of its tools that are not listed themselves.
-	Cache *ToolCache
+	// Cache is for those of its tools that are not listed themselves, and Unmask for those that do not say.
+	Cache  *ToolCache
+	Unmask bool
 }
 
 // Tool returns the first entry that matches a tool's name, or nil.
 func (c *Config) Tool(name string) *Tool {
 	for _, t := range c.Tools {
-		if t.Name == name || t.IsGlob() && match.Match(name, t.Name) {
+		if t.matches(name) {
 			return t
 		}
 	}
 	return nil
+}
+
+// Unmasks reports whether a tool is trusted with masked values. The first entry that matches and says so decides.
+func (c *Config) Unmasks(name string, otherwise bool) bool {
+	for _, t := range c.Tools {
+		if t.Unmask != nil && t.matches(name) {
+			return *t.Unmask
+		}
+	}
+	return otherwise
+}
+
+func (t *Tool) matches(name string) bool {
+	return t.Name == name || t.IsGlob() && match.Match(name, t.Name)
 }
 
 // PortableToolName matches the names that every provider takes.
@@ -83,6 +100,9 @@ func (c *Config) readTool(n *node) *Tool {
 		Cache:       readToolCache(n),
 	}
 	claim(c.tools, n.get("name"), t)
+	if unmask := n.get("unmask"); unmask.given() {
+		t.Unmask = new(unmask.boolean(false))
+	}
 	if endpoint := n.get("http"); endpoint.present() {
 		endpoint.get("url").required("the address to call")
 		t.HTTP = new(readEndpoint(endpoint))
@@ -122,7 +142,7 @@ func readEndpoint(n *node) Endpoint {
 func readMCPServer(n *node) *MCPServer {
 	command, env := n.get("command"), n.get("env")
 	s := &MCPServer{Name: readPortableName(n.get("name")), Endpoint: readEndpoint(n), Cache: readToolCache(n)}
-	s.Command = each(command, (*node).text)
+	s.Command, s.Unmask = each(command, (*node).text), n.get("unmask").boolean(false)
 	for _, name := range env.keys() {
 		if name == "" || strings.ContainsAny(name, "= \x00") {
 			env.get(name).advise("write NAME: value", "is not a variable's name")

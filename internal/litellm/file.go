@@ -23,6 +23,10 @@ type file struct {
 	Models    []*model    `yaml:"models,omitempty"`
 	Aliases   []alias     `yaml:"aliases,omitempty"`
 	Keys      []key       `yaml:"keys,omitempty"`
+	Guards    []*guard    `yaml:"guards,omitempty"`
+	Policy    struct {
+		Guards []string `yaml:"guards,flow"`
+	} `yaml:"policy,omitempty"`
 }
 
 type timeouts struct {

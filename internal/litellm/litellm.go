@@ -86,6 +86,9 @@ func (c *converter) convert(top *yaml.Node) (Result, error) {
 		}}
 	}
 	c.readSettings(root)
+	for _, entry := range root.get("guardrails").items() {
+		c.readGuardrail(entry)
+	}
 	for _, v := range c.mappings {
 		v.noteUnread()
 	}

@@ -87,14 +87,15 @@ func (c *checker) checkCalls(ctx context.Context, calls []chat.Part) *fault {
 func isNative(t chat.Tool) bool { return t.Kind == chat.NativeTool }
 
 func (c *checker) checkJSON(ctx context.Context, text rawjson.Text, schema rawjson.Value, field string) error {
-	value, err := rawjson.Parse(text.Bytes())
+	screen := c.rec.guard.screen() // The client gets the values, and wrote its schema for them.
+	value, err := rawjson.Parse(screen.Restore(text).Bytes())
 	if err != nil {
 		return fmt.Errorf("not JSON: %w", err)
 	}
 	if !schema.IsSet() {
 		return nil
 	}
-	checked, err := c.schemas.Check(ctx, schema, value)
+	checked, err := c.schemas.Check(ctx, screen.RestoreJSON(schema), value)
 	if !checked {
 		c.rec.note(field, "unchecked")
 	}

@@ -25,7 +25,12 @@ type Job struct {
 	Session, Task string
 	Tags          []string
 
+	// Request stays as the client sent it. Decode made it of Body, and does so again if a guard masks that.
+	// A request without a Body must have only Messages for text.
 	Request *chat.Request
+	Body    rawjson.Value
+	Decode  func(rawjson.Value) (*chat.Request, *chat.Error)
+
 	Options Options
 	// Adjusted names what was changed as the request was read.
 	Adjusted chat.Adjustments

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -40,7 +41,7 @@ func (l toolLoop) run(ctx context.Context, req *chat.Request, candidates []route
 		if final.delivery == textFirst { // The client has had this round's text.
 			l.rec.noteLosses(&answer.Reply, true)
 		}
-		added := []chat.Message{{Role: chat.Assistant, Parts: answer.Reply.Parts}, {Role: chat.User, Parts: results}}
+		added := []chat.Message{{Role: chat.Assistant, Parts: l.rec.guard.masked(ctx, answer.Reply.Parts, true)}, {Role: chat.User, Parts: results}}
 		final.rounds = append(final.rounds, added...)
 		req, candidates = l.withChoiceFor(round+1, req.Extended(added)), l.model.following(candidates, answer.Candidate)
 	}
@@ -86,13 +87,15 @@ func (l toolLoop) answerCalls(ctx context.Context, req *chat.Request, final *out
 		return nil, chat.Errorf(http.StatusUnprocessableEntity, "tool_rounds_exceeded",
 			"the model still calls tools after %d rounds, which is the most that max_tool_rounds allows", round)
 	}
-	results := l.box.run(ctx, own)
-	if ctx.Err() != nil || len(others) == 0 {
-		return results, ctx.Err()
+	results, err := l.box.run(ctx, own)
+	if err := cmp.Or(ctx.Err(), err); err != nil || len(others) == 0 {
+		return results, err
 	}
 	var cached []chat.Part
 	if !lastRound && !req.Choice.Forced() { // A client that forces a call is owed one.
-		cached = l.box.cache.answer(ctx, others)
+		if cached, err = l.box.cache.answer(ctx, others); err != nil {
+			return nil, err
+		}
 	}
 	if cached == nil {
 		final.hidden, final.results = own, results

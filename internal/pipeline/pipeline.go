@@ -1,4 +1,4 @@
-// Package pipeline takes a request through its stages: expand it, restore its history,
+// Package pipeline takes a request through its stages: guard and expand it, restore its history,
 // route it, call models and tools until there is an answer, and record it.
 package pipeline
 
@@ -9,11 +9,14 @@ import (
 	"drover/internal/billing"
 	"drover/internal/cache"
 	"drover/internal/chat"
+	"drover/internal/config"
 	"drover/internal/dispatch"
+	"drover/internal/guards"
 	"drover/internal/panics"
 	"drover/internal/router"
 	"drover/internal/runs"
 	"drover/internal/schema"
+	"drover/internal/secrets"
 	"drover/internal/telemetry"
 	"drover/internal/tools"
 )
@@ -35,6 +38,10 @@ type Pipeline struct {
 	Judges Judges
 	// GuardActed is nil where nothing sends alerts.
 	GuardActed GuardAlerts
+	// GuardSecret returns the one that placeholders are derived from.
+	GuardSecret func(context.Context, *config.Config) (secrets.Secret, error)
+
+	guardServices guards.Services
 }
 
 // Ledger keeps the records.
@@ -51,12 +58,17 @@ type Ledger interface {
 func (p *Pipeline) Run(ctx context.Context, job *Job) *Result {
 	rec := p.newRecorder(job)
 	err := panics.Catch(func() error { return p.run(ctx, job, rec) })
-	return rec.finish(ctx, err)
+	result := rec.finish(ctx, err)
+	rec.guard.restore(result)
+	rec.guard.release()
+	return result
 }
 
 // Refuse records a job that could not be read.
 func (p *Pipeline) Refuse(ctx context.Context, job *Job, err error) *Result {
-	return p.newRecorder(job).finish(ctx, err)
+	rec := p.newRecorder(job)
+	_ = p.openGuard(ctx, job, rec) // It only keeps findings out of the record.
+	return rec.finish(ctx, err)
 }
 
 func (p *Pipeline) run(ctx context.Context, job *Job, rec *recorder) error {
@@ -112,9 +124,10 @@ func (p *Pipeline) generate(ctx context.Context, job *Job, query *router.Query, 
 	}
 	// What the next turn needs is stored before the client can send it.
 	box.cache.expect(ctx, final.Reply.Calls())
-	turns.remember(ctx, final)
-	run.replied(ctx, final)
-	run.offerToJudge(ctx, p.Judges, final)
+	returned := rec.guard.asReturned(ctx, final)
+	turns.remember(ctx, returned)
+	run.replied(ctx, returned)
+	run.offerToJudge(ctx, p.Judges, returned)
 	rec.deliver(final)
 	return nil
 }

@@ -82,7 +82,7 @@ func (s clientSink) Send(c *chat.Chunk) error {
 			s.rec.ReplyID = c.Events[i].ID
 		}
 	}
-	return s.rec.job.Client.Send(c)
+	return s.rec.guard.send(c, s.rec.job.Client)
 }
 
 func (s clientSink) Flush() error { return s.rec.job.Client.Flush() }

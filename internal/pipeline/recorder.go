@@ -45,6 +45,9 @@ type recorder struct {
 	ranTool bool
 	// checkpointed is the number of attempts that the ledger has a checkpoint of.
 	checkpointed int
+	// guard is nil for a job that has none, which unguarded then confirms.
+	guard     *guard
+	unguarded bool
 }
 
 func (p *Pipeline) newRecorder(job *Job) *recorder {
@@ -102,12 +105,14 @@ func (r *recorder) cacheApplies() {
 
 func (r *recorder) cacheHit() { r.result.Cache = cacheHit }
 
-func (r *recorder) logsBodies() bool { return r.job.Config.Log.Bodies || r.job.Caller.Key.LogBodies }
+func (r *recorder) logsBodies() bool {
+	return (r.job.Config.Log.Bodies || r.job.Caller.Key.LogBodies) && r.screened()
+}
 
 // withBodies adds to a step what only a trace or log.bodies may show.
 func (r *recorder) withBodies(s billing.Step, arguments, result string) billing.Step {
 	if r.job.Options.Trace || r.logsBodies() {
-		s.Arguments, s.Result = billing.Clip(arguments, maxStepBody), billing.Clip(result, maxStepBody)
+		s.Arguments, s.Result = billing.Clip(r.redacted(arguments), maxStepBody), billing.Clip(r.redacted(result), maxStepBody)
 	}
 	return s
 }
@@ -161,6 +166,7 @@ func (r *recorder) checkpoint() {
 		return
 	}
 	r.checkpointed = r.Attempts
+	r.redactFailures()
 	record := r.Record
 	record.Model, record.Provider, record.Tier = r.result.Model, r.result.Provider, r.result.Tier
 	record.Latency = billing.Millis(time.Since(r.Time))
@@ -182,6 +188,7 @@ func withoutBodies(steps []billing.Step) []billing.Step {
 func (r *recorder) finish(ctx context.Context, err error) *Result {
 	result := &r.result
 	r.setStatus(clientError(ctx, err, r.telemetry.Log, r.ID))
+	r.redactFailures()
 	r.Model, r.Provider, r.Tier = result.Model, result.Provider, result.Tier
 	r.Latency = billing.Millis(time.Since(r.Time))
 	if r.Cost.Known && r.Baseline.Known {
@@ -212,7 +219,7 @@ func (r *recorder) setStatus(e *chat.Error) {
 		r.Status = http.StatusOK
 		return
 	}
-	r.Status, r.Code, r.Message = e.Status, billing.Clip(e.Code, maxName), billing.Clip(e.Error(), billing.MaxDetail)
+	r.Status, r.Code, r.Message = e.Status, billing.Clip(e.Code, maxName), billing.Clip(r.redacted(e.Error()), billing.MaxDetail)
 	if r.Status != billing.StatusHungUp {
 		r.Fail(r.Status, r.Code)
 	}
@@ -227,9 +234,13 @@ func (r *recorder) setBodies() {
 		r.Steps = withoutBodies(r.Steps)
 		return
 	}
-	r.RequestBody = billing.Clip(string(r.job.Request.Source.Raw()), maxBody)
+	req := r.job.Request
+	if r.guard != nil {
+		req = r.guard.checked
+	}
+	r.RequestBody = billing.Clip(r.redacted(string(req.Source.Raw())), maxBody)
 	if r.result.Reply != nil {
-		r.ReplyBody = billing.Clip(r.result.Reply.String(), maxBody)
+		r.ReplyBody = billing.Clip(r.redacted(r.result.Reply.String()), maxBody)
 	}
 }
 

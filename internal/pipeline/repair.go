@@ -68,6 +68,7 @@ func (m *checkedModel) call(ctx context.Context, req *chat.Request, candidates [
 			return answer, nil
 		}
 		m.faults++
+		f.feedback = m.rec.guard.masked(ctx, f.feedback, false) // It may quote the values.
 		m.rec.telemetry.Invalid(answer.Deployment, f.kind)
 		m.rec.AddStep(m.rec.withBodies(billing.Step{Kind: billing.InvalidStep, Model: answer.Model.Name, Detail: f.kind}, "", f.cause), time.Now())
 		switch {

@@ -37,7 +37,7 @@ func (p *Pipeline) responseCache(job *Job, query *router.Query, runsTools bool, 
 		return nil
 	}
 	return &responseCache{
-		store: p.Responses, fingerprint: fingerprint(job, query.Target.Name, rec.Prompt), ttl: ttl, rec: rec,
+		store: p.Responses, fingerprint: fingerprint(job, query.Target.Name, rec.Prompt+rec.guard.screen().Fingerprint()), ttl: ttl, rec: rec,
 		keepsRaw: req.Operation != chat.Generate, measured: query.Target.Route != nil && query.Target.Route.Measured(),
 	}
 }

@@ -65,14 +65,17 @@ func (b *toolbox) split(calls []chat.Part) (own, others []chat.Part) {
 	return own, others
 }
 
-func (b *toolbox) run(ctx context.Context, calls []chat.Part) (results []chat.Part) {
+func (b *toolbox) run(ctx context.Context, calls []chat.Part) ([]chat.Part, error) {
 	if len(calls) == 0 {
-		return nil
+		return nil, nil
 	}
 	toRun := make([]tools.Call, len(calls))
 	for i := range calls {
 		arguments, _ := calls[i].ArgumentsObject() // The runner tells the model of bad arguments.
 		toRun[i] = tools.Call{Tool: b.own.find(calls[i].Name), Arguments: arguments, Caller: b.caller, NoCache: b.job.NoCache}
+		if toRun[i].Tool.Unmask {
+			toRun[i].Arguments = b.rec.guard.screen().RestoreJSON(arguments)
+		}
 	}
 	start := time.Now()
 	b.rec.checkpoint()
@@ -81,23 +84,30 @@ func (b *toolbox) run(ctx context.Context, calls []chat.Part) (results []chat.Pa
 	b.rec.idle()
 	b.rec.Waiting += time.Since(start)
 
-	for i, outcome := range outcomes {
-		results = append(results, recordResult(b.rec, &calls[i], outcome, start))
-		b.rec.ranTool = b.rec.ranTool || !outcome.Cached
-	}
-	return results
+	b.rec.ranTool = b.rec.ranTool || slices.ContainsFunc(outcomes, func(r tools.Result) bool { return !r.Cached })
+	return b.results(ctx, calls, outcomes, start)
 }
 
-// recordResult records a call's outcome as a step, and words it for the model.
-func recordResult(rec *recorder, call *chat.Part, outcome tools.Result, start time.Time) chat.Part {
-	s := billing.Step{Kind: billing.ToolStep, Tool: call.Name, Duration: billing.Millis(outcome.Duration)}
-	if outcome.Cached {
-		s.Kind = billing.CacheStep
-		rec.cacheHit()
+// results words the outcomes of calls for the model, has the guards check them, and records each as a step.
+func (b *toolbox) results(ctx context.Context, calls []chat.Part, outcomes []tools.Result, start time.Time) ([]chat.Part, error) {
+	results := make([]chat.Part, len(calls))
+	for i, outcome := range outcomes {
+		results[i] = chat.Part{Kind: chat.ResultPart, ID: calls[i].ID, Text: rawjson.Escape(outcome.Text), IsError: outcome.IsError}
 	}
-	if outcome.IsError {
-		s.Detail = "failed"
+	results, err := b.rec.guard.admitParts(ctx, results)
+	for i, outcome := range outcomes {
+		s := billing.Step{Kind: billing.ToolStep, Tool: calls[i].Name, Duration: billing.Millis(outcome.Duration)}
+		if outcome.Cached {
+			s.Kind = billing.CacheStep
+			b.rec.cacheHit()
+		}
+		if outcome.IsError {
+			s.Detail = "failed"
+		}
+		if err == nil {
+			s = b.rec.withBodies(s, calls[i].Arguments().String(), results[i].Text.String())
+		}
+		b.rec.AddStep(s, start)
 	}
-	rec.AddStep(rec.withBodies(s, call.Arguments().String(), outcome.Text), start)
-	return chat.Part{Kind: chat.ResultPart, ID: call.ID, Text: rawjson.Escape(outcome.Text), IsError: outcome.IsError}
+	return results, err
 }

@@ -14,6 +14,7 @@ import (
 
 // clientToolCache learns the results of the tools that the client runs, and answers
 // later calls with them. It is nil if the request offers no cached tool.
+// Its entries are as the client has them, without placeholders, which no other request could restore.
 type clientToolCache struct {
 	*tools.Cache
 	box *toolbox
@@ -57,7 +58,7 @@ func (c *clientToolCache) useOf(call *chat.Part) (_ tools.Use, cacheable bool) {
 		return tools.Use{}, false
 	}
 	arguments, isObject := call.ArgumentsObject()
-	use := tools.NewUse(call.Name, settings, c.box.caller, arguments)
+	use := tools.NewUse(call.Name, settings, c.box.caller, c.box.rec.guard.screen().RestoreJSON(arguments))
 	if !isObject || !use.Cacheable() || c.box.job.NoCache {
 		return use, false
 	}
@@ -79,9 +80,9 @@ func (c *clientToolCache) idOf(call *chat.Part) string {
 func callName(use tools.Use) string { return string(cache.Canonical([]byte(use.Tool), use.Arguments)) }
 
 // answer returns the results of all of the calls, or nil if the client must get them.
-func (c *clientToolCache) answer(ctx context.Context, calls []chat.Part) []chat.Part {
+func (c *clientToolCache) answer(ctx context.Context, calls []chat.Part) ([]chat.Part, error) {
 	if c == nil {
-		return nil
+		return nil, nil
 	}
 	start := time.Now()
 	var uses []tools.Use
@@ -101,17 +102,17 @@ func (c *clientToolCache) answer(ctx context.Context, calls []chat.Part) []chat.
 		uses, hits = append(uses, use), append(hits, lookup)
 	}
 	if len(hits) < len(calls) {
-		return nil
+		return nil, nil
 	}
-	results := make([]chat.Part, len(calls))
+	outcomes := make([]tools.Result, len(calls))
 	for i, hit := range hits {
 		c.answered[callName(uses[i])] = true
 		tally := hit.Tally()
 		tally.Calls = 1
 		c.Counts.Add(uses[i], tally)
-		results[i] = recordResult(c.box.rec, &calls[i], tools.Result{Text: tools.ResultText(hit.Result), Cached: true}, start)
+		outcomes[i] = tools.Result{Text: tools.ResultText(hit.Result), Cached: true}
 	}
-	return results
+	return c.box.results(ctx, calls, outcomes, start)
 }
 
 // expect counts the calls that go to the client, and notes the cacheable ones, so that their results can be learned.
@@ -163,7 +164,7 @@ func (c *clientToolCache) learn(ctx context.Context) {
 			continue
 		}
 		if use, cacheable := c.useOf(call); cacheable && isLearnable(result) {
-			text := new(rawjson.Writer).Text(result.ResultText()).Bytes()
+			text := new(rawjson.Writer).Text(c.box.rec.guard.screen().Restore(result.ResultText())).Bytes()
 			c.box.rec.degraded("tool cache", c.Returned(ctx, use, c.idOf(call), text, len(results)))
 		}
 	}

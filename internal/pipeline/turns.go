@@ -59,6 +59,11 @@ func (p *Pipeline) recall(ctx context.Context, job *Job, query *router.Query, ma
 	if err := m.fetch(ctx, names, job.Memory); err != nil {
 		return nil, err
 	}
+	for _, turn := range m.turns {
+		if err := rec.guard.admitTurn(ctx, turn); err != nil {
+			return nil, err
+		}
+	}
 	m.restored = req.With(history.Restore(req.Messages, m.marks, m.turns))
 	query.Prompt, query.Previous = m.restored.EstimatePrompt(), m.previous()
 	return m, nil
@@ -141,6 +146,9 @@ func (m *turnMemory) remember(ctx context.Context, final *outcome) {
 	if hidden || dropped {
 		turn.Rounds, turn.Parts, turn.Results = final.rounds, final.Reply.Parts, final.results
 		turn.Shown = chat.JoinText(visible, chat.TextPart, "")
+		if g := m.rec.guard; g != nil {
+			turn.Sealed = g.Seal(slices.Concat(chat.AllParts(turn.Rounds), turn.Parts, turn.Results), g.fromClient)
+		}
 	} else if !hasCalls || q.Target.Route == nil {
 		return
 	}

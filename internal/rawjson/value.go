@@ -56,6 +56,9 @@ func (v Value) Raw() []byte {
 	return v.doc.data[n.start:n.end:n.end]
 }
 
+// Offset returns where v's bytes start in its document. v must exist.
+func (v Value) Offset() int { return int(v.doc.nodes[v.at].start) }
+
 // Clone returns a copy of v that outlives its document.
 func (v Value) Clone() Value {
 	if v.doc == nil {

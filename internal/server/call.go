@@ -93,7 +93,7 @@ func readJob(job *pipeline.Job, r *http.Request, d *dialect.Dialect, buffer *bod
 		job.Request.Model, job.Request.Source = d.ModelOf(body), body
 		return err
 	}
-	req.ID, job.Request = job.ID, req
+	req.ID, job.Request, job.Body, job.Decode = job.ID, req, plain, decode
 	req.Query, req.Header = forwardedQuery(r), forwardedHeaders(r.Header)
 	job.Session = sessionOf(r)
 	job.Task = runs.TaskName(r.Header.Get("X-Gateway-Task"))

@@ -50,18 +50,30 @@ func (s *Server) expandStored(ctx context.Context, job *pipeline.Job) error {
 		if refusal := job.Memory.HoldMore(dialect.Weigh(expanded.Body)); refusal != nil {
 			return refusal
 		}
-		req, refusal := responses.Dialect.Decode(expanded.Body)
+		job.Body, job.Decode = expanded.Body, decoderAfter(expanded.Inherited)
+		req, refusal := job.Decode(job.Body)
 		if refusal != nil {
 			return refusal
-		}
-		for i := range req.Messages { // Errors name places in the client's own list.
-			req.Messages[i].Index = max(req.Messages[i].Index-expanded.Inherited, 0)
 		}
 		req.ID, req.Query, req.Header, req.PreviousReply = sent.ID, sent.Query, sent.Header, sent.PreviousReply
 		job.Request = req
 	}
 	job.Request.Holders = expanded.Holders
 	return nil
+}
+
+// decoderAfter decodes a body whose first items are inherited. Errors name places in the client's own list.
+func decoderAfter(inherited int) func(rawjson.Value) (*chat.Request, *chat.Error) {
+	return func(body rawjson.Value) (*chat.Request, *chat.Error) {
+		req, refusal := responses.Dialect.Decode(body)
+		if refusal != nil {
+			return nil, refusal
+		}
+		for i := range req.Messages {
+			req.Messages[i].Index = max(req.Messages[i].Index-inherited, 0)
+		}
+		return req, nil
+	}
 }
 
 // keeper stores one job's response.

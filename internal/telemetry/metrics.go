@@ -9,6 +9,8 @@ import (
 type metrics struct {
 	requests, attempts, tokens, units, cost, tiers, retries, invalid, refusals, cacheHits, cacheMisses, judged, alerts, storedResponses *prometheus.CounterVec
 
+	findings, guardFailures *prometheus.CounterVec
+
 	latency, firstToken, waits *prometheus.HistogramVec
 	overhead                   prometheus.Observer
 	baseline                   prometheus.Counter
@@ -47,6 +49,8 @@ func newMetrics(registry *prometheus.Registry) metrics {
 		storedResponses: counter("gateway_stored_responses_total", "Responses that the gateway was to keep a copy of: stored, too_large or failed.", "result"),
 		judged:          counter("gateway_judged_runs_total", "Sampled runs by what came of judging them: scored, failed, unreadable or dropped.", "route", "result"),
 		alerts:          counter("gateway_alerts_total", "Alerts that were delivered to a hook, or failed.", "hook", "event", "result"),
+		findings:        counter("gateway_guard_findings_total", "What guards found, counted in each request that holds it.", "guard", "kind", "action"),
+		guardFailures:   counter("gateway_guard_failures_total", "Checks that a guard's model or service could not answer.", "guard"),
 		baseline:        counter("gateway_baseline_cost_usd_total", "What the same answers would have cost on the baseline.").WithLabelValues(),
 
 		latency:    histogram("gateway_request_duration_seconds", "From a request's arrival to its end.", long, "model"),

@@ -111,6 +111,14 @@ func (t *Telemetry) Refused(scope, cause string) { t.refusals.WithLabelValues(sc
 // Judged notes what came of a run in the sample of a route's judge.
 func (t *Telemetry) Judged(route, result string) { t.judged.WithLabelValues(route, result).Inc() }
 
+// Found counts a guard's findings.
+func (t *Telemetry) Found(f billing.Finding) {
+	t.findings.WithLabelValues(f.Guard, f.Kind, f.Action).Add(float64(f.Count))
+}
+
+// GuardFailed notes a check that a guard could not make.
+func (t *Telemetry) GuardFailed(guard string) { t.guardFailures.WithLabelValues(guard).Inc() }
+
 // Alerted counts the end of an alert's delivery.
 func (t *Telemetry) Alerted(hook, event, result string) {
 	t.alerts.WithLabelValues(hook, event, result).Inc()

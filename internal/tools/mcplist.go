@@ -69,7 +69,7 @@ func (remote remoteTool) adopt(cfg *config.Config, server *config.MCPServer, tak
 	for taken[t.Definition.Name] {
 		t.Definition.Name = portable(server.Name + "_" + t.Definition.Name)
 	}
-	taken[t.Definition.Name] = true
+	taken[t.Definition.Name], t.Unmask = true, cfg.Unmasks(t.Definition.Name, server.Unmask)
 	if listed := cfg.Tool(t.Definition.Name); listed != nil {
 		t.Cache = listed.Cache
 		if !listed.IsGlob() {

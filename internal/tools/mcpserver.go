@@ -52,7 +52,7 @@ func startServer(life context.Context, settings *config.MCPServer, transport htt
 // runs reports whether other settings would start the same server.
 func (s *mcpServer) runs(other *config.MCPServer) bool {
 	a, b := *s.settings, *other
-	a.Cache, b.Cache = nil, nil
+	a.Cache, a.Unmask = b.Cache, b.Unmask
 	return reflect.DeepEqual(a, b)
 }
 

@@ -19,6 +19,8 @@ type Tool struct {
 	Cache *config.ToolCache
 	// Server names its MCP server, and is empty for an HTTP tool.
 	Server string
+	// Unmask says that it is trusted with the values that guards mask.
+	Unmask bool
 
 	// remoteName is what the MCP server calls it.
 	remoteName string
@@ -104,7 +106,7 @@ func (r *Runner) inventoryFor(ctx context.Context, cfg *config.Config, names []s
 	for _, t := range cfg.Tools {
 		if t.HTTP != nil {
 			definition := chat.Tool{Name: t.Name, Description: rawjson.Escape(t.Description), Parameters: t.Parameters}
-			all.tools = append(all.tools, &Tool{Definition: definition, Cache: cfg.Tool(t.Name).Cache, label: t.Name, endpoint: t.HTTP})
+			all.tools = append(all.tools, &Tool{Definition: definition, Cache: cfg.Tool(t.Name).Cache, Unmask: cfg.Unmasks(t.Name, false), label: t.Name, endpoint: t.HTTP})
 		}
 	}
 	if names != nil && !slices.ContainsFunc(names, all.lacks) {

@@ -55,6 +55,10 @@ func (w *recordWriter) record(r *billing.Record) {
 		w.step(&r.Steps[i])
 	}
 	w.EndArray()
+	if len(r.Findings) > 0 {
+		findings, _ := json.Marshal(r.Findings) // Nor do they hold anything that could fail.
+		w.Key("findings").Raw(findings)
+	}
 	w.optional("request_body", r.RequestBody)
 	w.optional("reply_body", r.ReplyBody)
 	w.EndObject()

@@ -5,6 +5,7 @@ import { extras } from "./prices.js";
 import { muted, note, statusBadge, track } from "./widgets.js";
 
 const kinds = new Map([
+  ["guard", ["Guard", "warn"]],
   ["route", ["Route", "series-1"]],
   ["wait", ["Wait for a limit", "warn"]],
   ["skip", ["Passed over", "neutral"]],
