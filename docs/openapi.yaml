@@ -1268,6 +1268,17 @@ components:
         remote: {type: string, description: The address of a caller whose key was refused.}
         feedback: {type: number}
         steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
+        findings:
+          type: array
+          description: What guards found, by guard and kind.
+          items:
+            type: object
+            required: [guard, kind, action, count]
+            properties:
+              guard: {type: string}
+              kind: {type: string}
+              action: {enum: [mask, block, report]}
+              count: {type: integer}
         request_body: {type: string, description: Only under log.bodies.}
         reply_body: {type: string, description: Only under log.bodies.}
 
@@ -1380,7 +1391,7 @@ components:
       type: object
       required: [type, start_ms, duration_ms]
       properties:
-        type: {enum: [route, wait, skip, retry, model, tool, cache_hit, invalid, repair, summary]}
+        type: {enum: [route, wait, skip, retry, model, tool, cache_hit, invalid, repair, summary, guard]}
         start_ms: {type: number, description: From the request's arrival.}
         duration_ms: {type: number}
         detail: {type: string, description: "A route's reason, the cause of a wait or a skip, or a failure's message."}

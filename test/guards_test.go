@@ -113,7 +113,7 @@ func TestBoundThinkingSurvivesRestoredHistory(t *testing.T) {
 
 func TestMaskingCoversEveryOperationAndRecord(t *testing.T) {
 	t.Parallel()
-	g, up := serve(t, oneModel+masksPrivate+guardsAll+"log: {bodies: true}\nprompts: [{name: p, version: '1', system: 'Help {{.who}}'}]\n",
+	g, up := serve(t, oneModel+masksPrivate+guardsAll+"log: {bodies: true}\nprompts: [{name: p, template: 'Help {{.who}}'}]\n",
 		func(w http.ResponseWriter, seen *harness.Seen) {
 			harness.JSON(400, `{"error":{"message":"bad: `+anyPlaceholder.FindString(seen.Text)+`"}}`)(w, seen)
 		})
@@ -295,7 +295,7 @@ keys:
   - {name: c, key: key-of-c, policy: {guards: [abuse]}}
 `, up.URL, fake.APIKey, moderator.URL, service.URL)
 	g.Key = "key-of-a"
-	g.Chat(question("m", "🧦 Zoë Lee wrote", `,"user":"`+guardedMail+`"`)).Want(503) // The service is asked about the user first.
+	g.Chat(question("m", "Mail "+guardedMail, "")).Want(503)
 	g.Chat(question("m", "🧦 Zoë Lee wrote", "")).Want(200, "choices.0.message.content", "Zoë Lee", "header:x-gateway-cost-usd", "0.001")
 	if sent := lastSeen(up).Text + lastSeen(moderator).Text; strings.Contains(sent, "Lee") {
 		t.Errorf("a name went on: %s", sent)

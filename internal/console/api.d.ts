@@ -134,6 +134,7 @@ interface LedgerRecord extends Extras {
   run?: { id: string; session: string };
   tool_calls?: string[];
   steps: Step[];
+  findings?: { guard: string; kind: string; action: string; count: number }[];
   request_body?: string;
   reply_body?: string;
 }

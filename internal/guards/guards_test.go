@@ -55,7 +55,7 @@ func streamed(t *testing.T, s *Screen, kind chat.EventKind, pieces []string) (ev
 	var out []chat.Chunk
 	for _, piece := range pieces {
 		for choice := range 2 {
-			raw := rawjson.MustParse(fmt.Sprintf(`{"type":"E","index":%d,"delta":"%s"}`, choice, rawjson.Escape(piece)))
+			raw := rawjson.MustParse(fmt.Sprintf(`{"type":"E","index":%d,"delta":"%s"}`, choice, string(rawjson.Escape(piece))))
 			out = append(out, restorer.Add(&chat.Chunk{Raw: raw, Events: []chat.Event{{Kind: kind, Choice: choice, Text: raw.Get("delta").Text()}}})...)
 		}
 	}

@@ -41,6 +41,22 @@ func BenchmarkCPU(b *testing.B) {
 	}
 }
 
+const allDetectors = "guards: [{name: all, detect: [secrets, email, phone, card, iban, ip]}]\npolicy: {guards: [all]}\n"
+
+// BenchmarkGuards shows what all the detectors add: to a request without findings, and to one with some to mask.
+func BenchmarkGuards(b *testing.B) {
+	upstream := canned(b)
+	servers := []*server{startGateway(b, upstream, ""), startGateway(b, upstream, allDetectors)}
+	fmt.Println("\n| Workload | CPU µs without guards | With all detectors | Added |\n|---|---|---|---|")
+	for _, w := range []workload{agent, guarded} {
+		s := alternate(b, servers, w)
+		fmt.Printf("| %s | %d | %d | %d |\n", w.name, s[0].cpu.Microseconds(), s[1].cpu.Microseconds(), (s[1].cpu - s[0].cpu).Microseconds())
+	}
+	if !strings.Contains(servers[1].admin(b, "/metrics"), `gateway_guard_findings_total{action="mask",guard="all",kind="email"}`) {
+		b.Error("nothing was masked")
+	}
+}
+
 func BenchmarkLatency(b *testing.B) {
 	const perSecond, count = 50, 500
 	upstream := canned(b)

@@ -30,8 +30,10 @@ type workload struct {
 }
 
 var (
-	small      = workload{"small", smallRequest("gpt-4o", ""), 32, replyText, 1}
-	agent      = workload{"agent", agentRequest("gpt-4o", 1), 32, replyText, 1}
+	small = workload{"small", smallRequest("gpt-4o", ""), 32, replyText, 1}
+	agent = workload{"agent", agentRequest("gpt-4o", 1), 32, replyText, 1}
+	// guarded has an address in each of its 20 tool results.
+	guarded    = workload{"guarded", withAddresses(agent.body), 32, replyText, 1}
 	translated = workload{"translated", agentRequest("claude-sonnet-5", 1), 32, replyText, 1}
 	stream     = workload{"stream", smallRequest("gpt-4o", `"stream":true,`), 100, `" word"`, streamEvents}
 	// auto goes through a route, and its reply is a tool call, which is validated and remembered.
@@ -76,6 +78,14 @@ func agentRequest(model string, scale int) []byte {
 	}
 	messages = append(messages, object{"role": "user", "content": "And the last one?"})
 	return fmt.Appendf(nil, `{"model":%q,"messages":%s,"tools":%s}`, model, encode(messages), encode(tools))
+}
+
+func withAddresses(body []byte) []byte {
+	parts := strings.SplitAfter(string(body), `"content":"{`)
+	for i := 1; i < len(parts); i++ {
+		parts[i] = fmt.Sprintf(`\"customer\":\"buyer%d@northwind.io\",`, i) + parts[i]
+	}
+	return []byte(strings.Join(parts, ""))
 }
 
 const (

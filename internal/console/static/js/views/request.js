@@ -51,6 +51,7 @@ export async function request({ query }) {
       ["Task", r.task],
       ["Tags", r.tags?.join(", ")],
       ["Prompt", r.prompt],
+      ["Findings", r.findings?.map((f) => `${f.count} ${f.kind} (${f.guard}: ${f.action})`).join(", ")],
       ["Feedback", r.feedback?.toString()],
     ])),
     card("Timeline", r.steps.length ? timeline(r.steps) : muted("The request ended before its first step.")),
