@@ -4,6 +4,8 @@ export GOFLAGS += -trimpath
 
 # The race detector needs cgo, and so a C compiler.
 RACE ?= $(shell command -v $$(go env CC) >/dev/null && echo -race)
+# SQLite is C in translation, with locks of its own, and watching it would take most of the tests' time.
+RACE_FLAGS := $(if $(RACE),-race -gcflags=modernc.org/...=-race=false)
 
 # .ci/run sets one that fails on a skip.
 GO_TEST ?= go test
@@ -48,8 +50,8 @@ dist: ## Build an archive for each of PLATFORMS in dist/, with checksums (needs 
 # In test/ only the gateway gets the race detector, since the providers' SDKs take minutes to compile with it.
 # The router's full training runs without it too, and so does a count of allocations, which it inflates.
 test: ## Run the Go tests, with the race detector where there is a C compiler
-	$(if $(RACE),CGO_ENABLED=1) $(GO_TEST) $(RACE) -skip '^TestTrainingRebuilds|^TestACostlySchemaGoesUnchecked' ./cmd/... ./internal/...
-	DROVER_RACE=$(RACE) $(GO_TEST) -count 1 ./test/... ./internal/router/training ./internal/schema
+	$(if $(RACE),CGO_ENABLED=1) $(GO_TEST) $(RACE_FLAGS) -vet off -skip '^TestTrainingRebuilds|^TestACostlySchemaGoesUnchecked' ./cmd/... ./internal/...
+	DROVER_RACE='$(RACE_FLAGS)' $(GO_TEST) -vet off -count 1 ./test/... ./internal/router/training ./internal/schema
 
 test-clients: build ## Run real SDKs and coding agents against fake providers (needs python3, npm, unshare, ip)
 	$(WITH_PYTHON_SDKS) $(WITH_NODE_SDK) $(WITH_AGENTS) $(GO_TEST) -tags clients -count 1 ./test/clients

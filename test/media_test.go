@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -160,7 +161,7 @@ func TestRecordedMediaRepliesReachTheClient(t *testing.T) {
 	var recordings []gjson.Result
 	var bodies []string
 	for _, file := range files {
-		if !strings.Contains(" transcriptions speech images moderations rerank completions ", " "+filepath.Base(filepath.Dir(file))+" ") {
+		if !slices.Contains(strings.Fields("transcriptions speech images moderations rerank completions"), filepath.Base(filepath.Dir(file))) {
 			continue
 		}
 		data, _ := os.ReadFile(file)

@@ -97,7 +97,7 @@ func TestABadTokenLetsNobodyIn(t *testing.T) {
 	if asked, most := issuer.Asked.Load(), 2*(1+int64(time.Since(started)/(5*time.Second))); asked > most || other.Asked.Load() > 0 {
 		t.Errorf("the issuer was asked %d times, want at most %d, and the other %d times", asked, most, other.Asked.Load())
 	}
-	if strings.Contains(g.Log(), good[strings.Index(good, "."):][:40]) {
+	if strings.Contains(g.Log(), strings.Split(good, ".")[1][:40]) {
 		t.Error("the log holds a token")
 	}
 }

@@ -17,6 +17,9 @@ import (
 // linksBack is how many of the segments before it a segment names, and so how many are read in one round trip.
 const linksBack = 16
 
+// After manySegments, a segment has at least leastSegment bytes, or countless tiny turns would cost far more than their size.
+const manySegments, leastSegment = 256, 8 << 10
+
 // history names a stored input.
 type history struct {
 	last  string
@@ -31,11 +34,12 @@ type segment struct {
 // segmentsOf divides a request's input. End users share no segment, so that forgetting one takes nothing from another.
 func segmentsOf(req *chat.Request, user string) (segments []segment, whole history) {
 	var open [][]byte
+	var openedAt int
 	hash := sha256.New()
 	hash.Write([]byte(user))
 	end := func() {
 		whole.last = "input:" + base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:16])
-		segments, open = append(segments, segment{whole.last, open}), nil
+		segments, open, openedAt = append(segments, segment{whole.last, open}), nil, whole.bytes
 	}
 	add := func(item []byte) {
 		hash.Write(item)
@@ -49,7 +53,8 @@ func segmentsOf(req *chat.Request, user string) (segments []segment, whole histo
 		if m.Source.Kind() != rawjson.Object { // The instructions, which no later request inherits.
 			continue
 		}
-		if len(open) > 0 && m.Role == chat.Assistant && req.Messages[i-1].Role != chat.Assistant {
+		replyBegins := len(open) > 0 && m.Role == chat.Assistant && req.Messages[i-1].Role != chat.Assistant
+		if replyBegins && (len(segments) < manySegments || whole.bytes-openedAt >= leastSegment) {
 			end()
 		}
 		add(m.Source.Raw())
@@ -73,11 +78,13 @@ func (s *Store) missingSegments(ctx context.Context, c Client, segments []segmen
 	if err != nil {
 		return nil, err
 	}
+	var w rawjson.Writer
 	for i := range segments {
 		if found[i] {
 			continue
 		}
-		w := new(rawjson.Writer).Object().Key("before").Array()
+		w.Reset()
+		w.Object().Key("before").Array()
 		for _, name := range names[max(i-linksBack, 0):i] {
 			w.String(name)
 		}
@@ -85,7 +92,7 @@ func (s *Store) missingSegments(ctx context.Context, c Client, segments []segmen
 		for _, item := range segments[i].items {
 			w.Raw(item)
 		}
-		missing = append(missing, cache.Pair{Key: names[i], Value: w.EndArray().EndObject().Bytes()})
+		missing = append(missing, cache.Pair{Key: names[i], Value: slices.Clone(w.EndArray().EndObject().Bytes())})
 	}
 	return missing, nil
 }

@@ -13,7 +13,10 @@ import (
 )
 
 // Codec and CountCodec translate for Anthropic's own service.
-var Codec, CountCodec = new(Host).Codec(), new(Host).CountCodec()
+var (
+	Codec      = new(Host).Codec()
+	CountCodec = new(Host).CountCodec()
+)
 
 func validName(name string) bool { return chat.IsPlain(name, 128) }
 func validID(id string) bool     { return chat.IsPlain(id, math.MaxInt) }

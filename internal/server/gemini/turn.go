@@ -50,7 +50,7 @@ func (t *modelTurn) addText(p chat.Part, signature rawjson.Value) {
 		p.Kind = chat.ThinkingPart
 	}
 	switch last := len(t.parts) - 1; {
-	case len(p.Text) == 0 && !(isThought && signature.Exists()):
+	case len(p.Text) == 0 && (!isThought || !signature.Exists()):
 	case last >= 0 && t.parts[last].Kind == p.Kind && t.parts[last].Seal == nil && t.parts[last].Source.Exists():
 		t.parts[last].Text = append(t.parts[last].Text, p.Text...)
 	default:
