@@ -108,6 +108,10 @@ func TestBoundThinkingSurvivesRestoredHistory(t *testing.T) {
 		history += fmt.Sprintf(`,{"role":"assistant","content":%s},{"role":"user","content":[{"type":"tool_result","tool_use_id":%s,"content":"sent to %s"}]}`,
 			reply.Get("content").Raw, reply.Get("content.2.id").Raw, guardedMail)
 	}
+	g.Post("/v1/messages/count_tokens", `{"model":"anthropic-bound","messages":[`+history+`]}`)
+	if counted := lastSeen(upstreams["anthropic-bound"]); !strings.HasSuffix(counted.URL.Path, "count_tokens") {
+		t.Errorf("the last request was for %s", counted.URL.Path)
+	}
 	wantNoValueSent(t, upstreams["anthropic-bound"])
 }
 
@@ -266,6 +270,48 @@ func TestTheToolCacheHoldsResultsAsTheClientHasThem(t *testing.T) {
 	g.Chat(fmt.Sprintf(request, "Who?", ","+call.Raw+`,{"role":"tool","content":"`+guardedMail+`","tool_call_id":`+call.Get("tool_calls.0.id").Raw+"}")).Want(200)
 	g.Chat(fmt.Sprintf(request, "Who else?", "")).Want(200, "header:x-gateway-cache", "hit", "choices.0.message.content", guardedMail)
 	wantNoValueSent(t, upstreams["mistral"])
+}
+
+func TestSummariesAndARoutesJudgeGetTheKeysMasking(t *testing.T) {
+	t.Parallel()
+	g, up := serve(t, masksPrivate+`
+models:
+  - {name: m, provider: up, context_window: 2000, price: {input: 2, output: 2}}
+  - {name: brief, provider: up, price: {input: 1, output: 1}}
+  - {name: grader, provider: up, price: {input: 1, output: 1}}
+routes: [{name: auto, strategy: adaptive, baseline: m, models: [brief], judge: {model: grader, sample: 1, budget: {usd: 1, period: month}}}]
+keys: [{name: a, key: key-of-a, policy: {guards: [private], context: summarize, summary_model: brief}}]
+`, saysHello)
+	g.Key = "key-of-a"
+	turn := fmt.Sprintf(`{"role":"user","content":"%s %s"},{"role":"assistant","content":"Noted."},`, guardedMail, strings.Repeat("word ", 200))
+	reply := g.Chat(`{"model":"m","messages":[` + strings.Repeat(turn, 20) + `{"role":"user","content":"And?"}]}`).Want(200)
+	if callsTo(up, "brief") != 1 {
+		t.Errorf("no summary was written: %s", reply.Header.Get("X-Gateway-Adjusted"))
+	}
+	g.Chat(question("auto", guardedMail, "")).Want(200)
+	harness.Eventually(t, "the run is judged", func() bool { return callsTo(up, "grader") > 0 })
+	wantNoValueSent(t, up)
+}
+
+func TestSeveralChoicesAndTextCompletionsAreRestoredInStreams(t *testing.T) {
+	t.Parallel()
+	g, _ := serve(t, oneModel+masksPrivate+guardsAll, func(w http.ResponseWriter, seen *harness.Seen) {
+		p, field := placeholdersSent(seen), `"delta":{"content":%q}`
+		if seen.JSON.Get("prompt").Exists() {
+			field = `"text":%q`
+		}
+		frame := func(choice int, text, finish string) string {
+			return fmt.Sprintf(`{"id":"c1","novel":1,"choices":[{"index":%d,`+field+`,"finish_reason":%s}]}`, choice, text, finish)
+		}
+		harness.Events(frame(0, p[:3], "null"), frame(1, p[:9], "null"), frame(0, p[3:], `"stop"`), frame(1, p[9:], `"stop"`), "[DONE]")(w, seen)
+	})
+	chat := g.Chat(question("m", guardedMail, `,"n":2`+streamed)).Want(200)
+	completion := g.Post("/v1/completions", `{"model":"m","n":2,"stream":true,"prompt":"`+guardedMail+`"}`).Want(200)
+	for path, reply := range map[string]*harness.Reply{"delta.content": chat, "text": completion} {
+		if reply.Joined("choices.#(index==0)."+path) != guardedMail || reply.Joined("choices.#(index==1)."+path) != guardedMail || reply.Joined("novel") != "1111" {
+			t.Errorf("got %s", reply.Body)
+		}
+	}
 }
 
 func TestOutsideJudges(t *testing.T) {

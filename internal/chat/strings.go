@@ -58,7 +58,7 @@ type stringWalk struct {
 }
 
 func (w *stringWalk) add(key rawjson.Text, v rawjson.Value, text rawjson.Text, inData bool) {
-	if start := v.Offset() - w.root.Offset(); len(text) > 0 && !isDataURL(v) {
+	if start := v.Offset() - w.root.Offset(); len(text) > 0 && (text[0] != 'd' || !isDataURL(v)) {
 		w.found = append(w.found, WireString{Start: start, End: start + len(v.Raw()), Text: text, Key: key, InData: inData})
 	}
 }

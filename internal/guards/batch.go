@@ -13,8 +13,8 @@ import (
 // Texts are added in the order in which the model reads them.
 type Batch struct {
 	texts []*text
-	// decoded holds the texts that had escapes.
-	decoded []byte
+	// buffer holds the texts that had escapes, and the documents that have changed.
+	buffer []byte
 }
 
 type text struct {
@@ -24,16 +24,16 @@ type text struct {
 	key rawjson.Text
 }
 
-// NewBatch returns a batch that decodes texts into a buffer, which it needs until the last result is taken.
-func NewBatch(buffer []byte) *Batch { return &Batch{decoded: buffer[:0]} }
+// NewBatch returns a batch that works in a buffer, to which its results then refer.
+func NewBatch(buffer []byte) *Batch { return &Batch{buffer: buffer[:0]} }
 
 func (b *Batch) decode(escaped rawjson.Text) []byte {
 	if bytes.IndexByte(escaped, '\\') < 0 {
 		return escaped
 	}
-	start := len(b.decoded)
-	b.decoded = escaped.AppendDecoded(b.decoded)
-	return slices.Clip(b.decoded[start:])
+	start := len(b.buffer)
+	b.buffer = escaped.AppendDecoded(b.buffer)
+	return slices.Clip(b.buffer[start:])
 }
 
 // String adds a plain text.
@@ -72,7 +72,12 @@ func (b *Batch) JSON(document []byte, strings []chat.WireString) func() ([]byte,
 				edits = append(edits, chat.WireString{Start: strings[i].Start, End: strings[i].End, Text: rawjson.Escape(t.plain)})
 			}
 		}
-		return spliced(document, edits)
+		if len(edits) == 0 {
+			return document, false
+		}
+		start := len(b.buffer)
+		b.buffer = appendSpliced(b.buffer, document, edits)
+		return slices.Clip(b.buffer[start:]), true
 	}
 }
 
@@ -113,16 +118,13 @@ func (b *Batch) Messages(messages []chat.Message) func() ([]chat.Message, bool) 
 	}
 }
 
-// spliced returns a document with other strings in some places.
-func spliced(document []byte, edits []chat.WireString) (_ []byte, changed bool) {
-	if len(edits) == 0 {
-		return document, false
-	}
+// appendSpliced appends a document with other strings in some places.
+func appendSpliced(dst, document []byte, edits []chat.WireString) []byte {
 	slices.SortFunc(edits, func(a, b chat.WireString) int { return a.Start - b.Start })
-	out, done := make([]byte, 0, len(document)+len(edits)*2*hashDigits), 0
+	out, done := slices.Grow(dst, len(document)), 0
 	for _, edit := range edits {
 		out = append(append(out, document[done:edit.Start]...), '"')
 		out, done = append(append(out, edit.Text...), '"'), edit.End
 	}
-	return append(out, document[done:]...), true
+	return append(out, document[done:]...)
 }

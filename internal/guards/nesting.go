@@ -47,6 +47,9 @@ func (n *nesting) depth() (depth int) {
 
 func (n *nesting) read(text []byte) {
 	for _, c := range text {
+		if n[0].state == inProse { // Nothing leads out of it.
+			return
+		}
 		for i, passed := 0, true; passed && i < maxNesting; i++ {
 			was := n[i].state
 			if c, passed = n[i].read(c); n[i].state == inString && was != inString {

@@ -49,9 +49,8 @@ func (s *Screen) restoreStrings(v rawjson.Value, all []chat.WireString, pieces [
 			edits = append(edits, w)
 		}
 	}
-	if raw, changed := spliced(v.Raw(), edits); changed {
-		restored, _ := rawjson.Parse(raw) // Only the contents of strings have changed.
-		return restored
+	if len(edits) > 0 {
+		v, _ = rawjson.Parse(appendSpliced(nil, v.Raw(), edits)) // Only the contents of strings have changed.
 	}
 	return v
 }

@@ -149,7 +149,8 @@ func (s *Screen) runDetectors(b *Batch) error {
 func (s *Screen) find(dst []detect.Finding, detectors *detect.Set, t *text) []detect.Finding {
 	first := len(dst)
 	if dst = detectors.Find(dst, t.plain); len(dst) == first && len(t.key) > 0 && len(t.plain) <= maxIndexed {
-		s.scratch = fmt.Appendf(s.scratch[:0], `"%s": "%s"`, t.key, t.plain)
+		s.scratch = append(append(s.scratch[:0], '"'), t.key...)
+		s.scratch = append(append(append(s.scratch, `": "`...), t.plain...), '"')
 		offset := len(s.scratch) - len(t.plain) - 1
 		for _, f := range detectors.Find(nil, s.scratch) {
 			if f.Start, f.End = max(f.Start-offset, 0), min(f.End-offset, len(t.plain)); f.Start < f.End {

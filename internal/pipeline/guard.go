@@ -29,8 +29,9 @@ type guard struct {
 	// checked is the request once it has passed, and fromClient counts the values in it.
 	checked    *chat.Request
 	fromClient int
-	// decoded is set if the body was decoded again, and is then the guard's to release.
+	// decoded is set if the body was masked, and buffer then holds its bytes.
 	decoded *chat.Request
+	buffer  *recycle.Buffer[rawjson.Document]
 	// incomplete says that some text has not been seen by every guard.
 	incomplete bool
 }
@@ -71,15 +72,19 @@ func (g *guard) screen() *guards.Screen {
 	return g.Screen
 }
 
-var decodedTexts recycle.Pool[struct{}]
+var guardBuffers recycle.Pool[rawjson.Document]
 
 // checkRequest returns the job's request and its additions as a provider may have them.
 func (g *guard) checkRequest(ctx context.Context, job *Job, added additions) (*chat.Request, additions, error) {
 	if g == nil {
 		return job.Request, added, nil
 	}
-	buffer := decodedTexts.Get(len(job.Body.Raw()))
-	defer buffer.Release()
+	buffer := guardBuffers.Get(2 * len(job.Body.Raw()))
+	defer func() {
+		if g.buffer == nil {
+			buffer.Release()
+		}
+	}()
 	batch, req := guards.NewBatch(buffer.Bytes), new(*job.Request)
 	prompt, setTools, setEnvelope := batch.Messages(added.prompt), addTools(batch, added.tools), addEnvelope(batch, req)
 	body := batch.JSON(job.Body.Raw(), chat.RequestStrings(job.Body, req.HistoryField()))
@@ -94,10 +99,10 @@ func (g *guard) checkRequest(ctx context.Context, job *Job, added additions) (*c
 
 	if masked, changed := body(); changed {
 		var refusal *chat.Error
-		if req, refusal = decodeMasked(job, masked); refusal != nil {
+		if req, refusal = decodeMasked(job, masked, &buffer.Extra); refusal != nil {
 			return nil, added, refusal
 		}
-		g.decoded = req
+		g.decoded, g.buffer = req, buffer
 	}
 	if masked, changed := messages(); changed {
 		req = req.With(masked)
@@ -109,13 +114,13 @@ func (g *guard) checkRequest(ctx context.Context, job *Job, added additions) (*c
 	return req, added, nil
 }
 
-func decodeMasked(job *Job, masked []byte) (*chat.Request, *chat.Error) {
+func decodeMasked(job *Job, masked []byte, doc *rawjson.Document) (*chat.Request, *chat.Error) {
 	if job.Memory != nil {
 		if refusal := job.Memory.HoldMore(2*len(masked) + rawjson.BytesPerValue*job.Body.Count()); refusal != nil {
 			return nil, refusal
 		}
 	}
-	body, _ := rawjson.Parse(masked) // Only strings have changed.
+	body, _ := doc.Parse(masked) // Only strings have changed.
 	req, refusal := job.Decode(body)
 	if refusal != nil {
 		return nil, refusal
@@ -234,5 +239,6 @@ func (g *guard) asReturned(ctx context.Context, final *outcome) *outcome {
 func (g *guard) release() {
 	if g != nil && g.decoded != nil {
 		g.decoded.Release()
+		g.buffer.Release()
 	}
 }

@@ -2,6 +2,8 @@ package rawjson
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"strconv"
 	"unicode"
 	"unicode/utf16"
@@ -59,8 +61,27 @@ func (t Text) AppendDecoded(dst []byte) []byte {
 			return append(dst, t...)
 		}
 		r, size := decodeEscape(t[i:])
-		dst, t = utf8.AppendRune(append(dst, t[:i]...), r), t[i+size:]
+		dst, t = appendQuoted(utf8.AppendRune(append(dst, t[:i]...), r), t[i+size:])
 	}
+}
+
+// appendQuoted decodes t eight bytes at a time while its escapes are \" and close together, as in the JSON that tools return.
+func appendQuoted(dst []byte, t Text) (_ []byte, rest Text) {
+	for plainWords := 0; plainWords < 4 && len(t) > 8 && cap(dst)-len(dst) >= 8; {
+		word := binary.LittleEndian.Uint64(t)
+		_, backslashes, _ := classify(word)
+		n, plain := len(dst), bits.TrailingZeros64(backslashes)/8
+		binary.LittleEndian.PutUint64(dst[n:n+8], word)
+		switch {
+		case plain == 8:
+			dst, t, plainWords = dst[:n+8], t[8:], plainWords+1
+		case t[plain+1] == '"':
+			dst, t, plainWords = append(dst[:n+plain], '"'), t[plain+2:], 0
+		default:
+			return dst[:n+plain], t[plain:]
+		}
+	}
+	return dst, t
 }
 
 // decodeEscape reads the escape that starts t, and its partner if it is half a surrogate pair.
