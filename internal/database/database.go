@@ -39,7 +39,9 @@ type DB struct {
 	// Urgent is for the short reads that admission and authentication need. Nothing else can take its connections.
 	Urgent *sql.DB
 	// Shared says that other replicas may use it too, across a network.
-	Shared  bool
+	Shared bool
+	// sorting is for reports. In SQLite its connections sort in files, so that their memory is bounded.
+	sorting *sql.DB
 	lock    *flock.Flock
 	reports *semaphore.Weighted
 }
@@ -80,6 +82,7 @@ func Join(ctx context.Context, dataDir, url string, create bool) (db *DB, err er
 	db = &DB{Shared: url != "", reports: semaphore.NewWeighted(maxReports)}
 	if db.Shared {
 		db.DB, db.Urgent, err = openPostgres(ctx, url)
+		db.sorting = db.DB
 		return db, err
 	}
 	if err := requireSQLite(dataDir); err != nil && !create {
@@ -88,8 +91,7 @@ func Join(ctx context.Context, dataDir, url string, create bool) (db *DB, err er
 	if err := os.MkdirAll(dataDir, 0o700); err != nil {
 		return nil, fmt.Errorf("create data_dir: %w", err)
 	}
-	db.DB, db.Urgent, err = openSQLite(ctx, filepath.Join(dataDir, sqliteFile))
-	return db, err
+	return db, db.openSQLite(ctx, filepath.Join(dataDir, sqliteFile))
 }
 
 // newPool opens connections as they are needed, and keeps them.
@@ -102,7 +104,7 @@ func newPool(connector driver.Connector, size int) *sql.DB {
 
 // Close closes the database and frees the data directory.
 func (db *DB) Close() error {
-	err := errors.Join(db.Urgent.Close(), db.DB.Close())
+	err := errors.Join(db.Urgent.Close(), db.sorting.Close(), db.DB.Close())
 	if db.lock == nil {
 		return err
 	}

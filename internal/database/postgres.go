@@ -29,7 +29,8 @@ func openPostgres(ctx context.Context, url string) (pool, urgent *sql.DB, err er
 	}
 	options := []stdlib.OptionOpenDB{stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		// A replica that vanishes in a transaction must not keep the others from its rows.
-		_, err := conn.Exec(ctx, "SET idle_in_transaction_session_timeout = '10s'")
+		// Compiling a report's twenty sums takes longer than running it.
+		_, err := conn.Exec(ctx, "SET idle_in_transaction_session_timeout = '10s'; SET jit = off")
 		return err
 	})}
 	if shuffle {

@@ -22,7 +22,7 @@ var errSlowReport = chat.Errorf(http.StatusServiceUnavailable, chat.CodeUnavaila
 
 // Report is Each for a query that may read much.
 func (db *DB) Report(ctx context.Context, query string, args []any, scan func(*sql.Rows) error) error {
-	return db.Reporting(ctx, func(ctx context.Context) error { return Each(ctx, db, query, args, scan) })
+	return db.Reporting(ctx, func(ctx context.Context) error { return Each(ctx, db.sorting, query, args, scan) })
 }
 
 // Reporting runs work that may read much, one query at a time. Few of those run at once, and none for long.

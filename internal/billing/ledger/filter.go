@@ -65,7 +65,10 @@ func (c *conditions) addTeamsOfRuns(teams Teams) {
 
 // anyTeam returns a term that holds if term does for one of the teams, as stored writes it.
 func (c *conditions) anyTeam(teams Teams, term string, stored func(team string) string) string {
-	terms := []string{"FALSE"}
+	if len(teams) == 0 {
+		return "FALSE"
+	}
+	var terms []string
 	for _, team := range teams {
 		terms = append(terms, c.bind(term, stored(team)))
 	}

@@ -27,7 +27,7 @@ const (
 	anyTerm, failedTerm = "", "status=error"
 )
 
-var blockColumns = []string{"term", "high", "low", "min_latency", "max_latency", "min_cost", "max_cost"}
+var blockColumns = []string{"term", "high", "low", "min_latency", "max_latency", "min_cost", "max_cost", "members0", "members1", "members2", "members3"}
 
 func labelTerm(name Dimension, value string) string { return string(name) + "=" + cleanLabel(value) }
 func statusTerm(status int) string                  { return "status=" + strconv.Itoa(status) }
@@ -145,13 +145,16 @@ func (l *Ledger) readIndexed(ctx context.Context, tx *sql.Tx, where string, arg 
 func (l *Ledger) addBlocks(ctx context.Context, tx *sql.Tx, blocks [][]indexedRow) error {
 	var values []any
 	for _, rows := range blocks {
-		high, terms := after(rows[len(rows)-1].id), extremesOf(rows)
+		high, terms := after(rows[len(rows)-1].id), summarize(rows)
 		for _, term := range slices.Sorted(maps.Keys(terms)) {
 			e := terms[term]
 			values = append(values, term, high, rows[0].id, e.minLatency, e.maxLatency, e.minCost, e.maxCost)
+			for _, word := range e.members {
+				values = append(values, word)
+			}
 		}
 	}
-	insert := inserter{tx: tx, table: "request_blocks", columns: blockColumns, onConflict: "DO NOTHING"}
+	insert := l.inserter(tx, "request_blocks", blockColumns, "DO NOTHING")
 	for chunk := range slices.Chunk(values, l.rowsPerInsert(blockColumns)*len(blockColumns)) {
 		if _, err := insert.insert(ctx, chunk); err != nil {
 			return err
@@ -160,17 +163,28 @@ func (l *Ledger) addBlocks(ctx context.Context, tx *sql.Tx, blocks [][]indexedRo
 	return nil
 }
 
-type extremes struct{ minLatency, maxLatency, minCost, maxCost int64 }
+// memberWords hold a bit for each request of a block.
+const memberWords = blockRows / 64
 
-func extremesOf(rows []indexedRow) map[string]extremes {
-	byTerm := map[string]extremes{}
-	for _, r := range rows {
+// termSummary is what a block knows of its requests that have one term.
+type termSummary struct {
+	minLatency, maxLatency, minCost, maxCost int64
+	// members tells whether two terms meet in one request, or only in the block.
+	members [memberWords]int64
+}
+
+func summarize(rows []indexedRow) map[string]*termSummary {
+	byTerm := map[string]*termSummary{}
+	for i, r := range rows {
 		for _, term := range r.terms() {
-			e, seen := byTerm[term]
-			if !seen {
-				e = extremes{r.latency, r.latency, r.cost, r.cost}
+			s := byTerm[term]
+			if s == nil {
+				s = &termSummary{minLatency: r.latency, maxLatency: r.latency, minCost: r.cost, maxCost: r.cost}
+				byTerm[term] = s
 			}
-			byTerm[term] = extremes{min(e.minLatency, r.latency), max(e.maxLatency, r.latency), min(e.minCost, r.cost), max(e.maxCost, r.cost)}
+			s.minLatency, s.maxLatency = min(s.minLatency, r.latency), max(s.maxLatency, r.latency)
+			s.minCost, s.maxCost = min(s.minCost, r.cost), max(s.maxCost, r.cost)
+			s.members[i/64] |= 1 << (i % 64)
 		}
 	}
 	return byTerm

@@ -27,7 +27,7 @@ func (l *Ledger) liveRun(ctx context.Context, term, key, name string, since time
 			return nil, nil, err
 		}
 	}
-	query := "SELECT " + RunColumns + " FROM runs WHERE " + term + " AND key_name = $2 AND last_at >= $3 ORDER BY id DESC LIMIT 1"
+	query := "SELECT " + RunColumns + " FROM runs WHERE " + term + " AND " + unindexedKey + " = $2 AND last_at >= $3 ORDER BY id DESC LIMIT 1"
 	err = database.Each(ctx, l.db.Urgent, query, []any{cleanLabel(name), cleanLabel(key), since.UnixMilli()}, func(rows *sql.Rows) error {
 		r, err := ScanRun(rows)
 		if err == nil {
@@ -43,8 +43,8 @@ func (l *Ledger) spentByRun(ctx context.Context, id string) (spent billing.Money
 	return spent, err
 }
 
-func addReplies(ctx context.Context, tx *sql.Tx, runs []*runPart) error {
-	insert := inserter{tx: tx, table: "run_replies", columns: []string{"run_id", "name"}, onConflict: "DO NOTHING"}
+func (l *Ledger) addReplies(ctx context.Context, tx *sql.Tx, runs []*runPart) error {
+	insert := l.inserter(tx, "run_replies", []string{"run_id", "name"}, "DO NOTHING")
 	for _, run := range runs {
 		for _, name := range run.replies {
 			if _, err := insert.insert(ctx, []any{run.id, name}); err != nil {

@@ -5,9 +5,6 @@ import (
 	"database/sql"
 	"fmt"
 	"maps"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"drover/internal/billing"
@@ -15,8 +12,8 @@ import (
 	"drover/internal/database"
 )
 
-// maxGroups bounds a report's rows.
-const maxGroups = 100_000
+// MaxGroups bounds the rows of a report that somebody will hold in memory.
+const MaxGroups = 100_000
 
 // Group is one row of a report.
 type Group struct {
@@ -45,20 +42,27 @@ func Reader(db *database.DB) *Ledger { return &Ledger{db: db} }
 
 // Report sums the requests that f selects, with its times widened to whole
 // hours. Groups are sorted by their values. Without dimensions there is one group.
-func (l *Ledger) Report(ctx context.Context, by []Dimension, f Filter) ([]Group, error) {
-	query, args := reportQuery(by, f)
-	var groups []Group
-	err := l.db.Report(ctx, query, args, func(rows *sql.Rows) error {
-		if len(groups) == maxGroups {
-			return chat.Invalid("by", "makes more than %d groups; use a filter or a shorter time", maxGroups)
-		}
-		group, err := scanGroup(rows, by)
-		groups = append(groups, group)
-		return err
+func (l *Ledger) Report(ctx context.Context, by []Dimension, f Filter) (groups []Group, err error) {
+	err = l.eachGroup(ctx, by, f, MaxGroups, func(values []string, c *counts) error {
+		groups = append(groups, c.group(values))
+		return nil
 	})
-	// Sorted here, as databases disagree about the order of text.
-	slices.SortFunc(groups, func(a, b Group) int { return slices.Compare(a.Values, b.Values) })
 	return groups, err
+}
+
+func (l *Ledger) eachGroup(ctx context.Context, by []Dimension, f Filter, limit int, do func(values []string, c *counts) error) error {
+	query, args := l.reportQuery(by, f)
+	groups := 0
+	return l.db.Report(ctx, fmt.Sprint(query, " LIMIT ", limit+1), args, func(rows *sql.Rows) error {
+		if groups++; groups > limit {
+			return chat.Invalid("by", "makes more than %d groups; use a filter or a shorter time", limit)
+		}
+		values, c, err := scanGroup(rows, by)
+		if err != nil {
+			return err
+		}
+		return do(values, c)
+	})
 }
 
 // Spent sums an account's known costs since a UTC midnight, or for all time if
@@ -76,17 +80,17 @@ func (l *Ledger) Spent(ctx context.Context, account billing.Account, since time.
 	}
 	labels := map[Dimension]string{Team: account.Team, Key: account.Key, User: account.User, Provider: account.Provider, Model: account.Model}
 	maps.DeleteFunc(labels, func(_ Dimension, value string) bool { return value == "" })
-	var total Group
-	query, args := reportQuery(nil, Filter{From: since, Labels: labels})
+	total := new(counts)
+	query, args := l.reportQuery(nil, Filter{From: since, Labels: labels})
 	err := database.Each(ctx, l.db.Urgent, query, args, func(rows *sql.Rows) (err error) {
-		total, err = scanGroup(rows, nil)
+		_, total, err = scanGroup(rows, nil)
 		return err
 	})
 	if err != nil {
 		return 0, err
 	}
 	transferred, err := l.transferred(ctx, account, since)
-	return total.Cost.Amount + transferred, err
+	return billing.Money(total[cost]) + transferred, err
 }
 
 // SpentByPeriod is Spent for the current period of each length. Clients can ask for
@@ -113,60 +117,6 @@ func (l *Ledger) SpentByPeriod(ctx context.Context, account billing.Account) (ma
 	return spend, nil
 }
 
-func reportQuery(by []Dimension, f Filter) (string, []any) {
-	uses := func(d Dimension) bool {
-		_, filtered := f.Labels[d]
-		return filtered || d == Team && f.Teams != nil || slices.Contains(by, d)
-	}
-	from, to := f.From.Truncate(time.Hour).Unix(), f.To.Add(time.Hour-1).Truncate(time.Hour).Unix()
-	hourly := uses(Hour) || from%daySeconds != 0 || to%daySeconds != 0
-	rows, levels, having := allTotals.name, allTotals.rollups, ""
-	if uses(Route) || uses(Task) {
-		rows, levels, having = totalsByRoute, routeTotals.rollups, " HAVING SUM(requests) > 0"
-	}
-	source := levels[slices.IndexFunc(levels, func(r rollup) bool {
-		return (r.seconds == hourSeconds || !hourly) && !slices.ContainsFunc(r.omits, uses)
-	})]
-
-	// The id is in the text, or the planner could not choose the partial index.
-	where := conditions{terms: []string{fmt.Sprint("rollup_id = ", source.id)}}
-	if source.has(Tag) && !uses(Tag) {
-		where.add("repeated = ?", 0)
-	}
-	if !f.From.IsZero() {
-		where.add("start >= ?", from)
-	}
-	if !f.To.IsZero() {
-		where.add("start < ?", to)
-	}
-	for name, value := range f.Labels {
-		where.add(name.column()+" = ?", cleanLabel(value))
-	}
-	where.addTeamsOfTotals(f.Teams)
-
-	var columns []string
-	var groupBy string
-	for _, d := range by {
-		columns = append(columns, d.column())
-		groupBy = " GROUP BY " + strings.Join(columns, ", ") + having
-	}
-	for _, column := range countColumns {
-		columns = append(columns, "COALESCE(SUM("+column+"), 0)")
-	}
-	return "SELECT " + strings.Join(columns, ", ") + " FROM " + rows + where.clause() + groupBy, where.args
-}
-
-// column is the SQL for d's value in the totals.
-func (d Dimension) column() string {
-	switch d {
-	case Day:
-		return "start - start % " + strconv.Itoa(daySeconds)
-	case Hour:
-		return "start"
-	}
-	return labelColumns[slices.Index(Labels[:], d)]
-}
-
 // Layout is how the values of Day and Hour are written. It is empty for a label.
 func (d Dimension) Layout() string {
 	switch d {
@@ -178,7 +128,7 @@ func (d Dimension) Layout() string {
 	return ""
 }
 
-func scanGroup(rows *sql.Rows, by []Dimension) (Group, error) {
+func scanGroup(rows *sql.Rows, by []Dimension) ([]string, *counts, error) {
 	values, starts := make([]string, len(by)), make([]int64, len(by))
 	targets := make([]any, 0, len(by)+numCounts)
 	for i, d := range by {
@@ -198,7 +148,7 @@ func scanGroup(rows *sql.Rows, by []Dimension) (Group, error) {
 			values[i] = time.Unix(starts[i], 0).UTC().Format(d.Layout())
 		}
 	}
-	return c.group(values), err
+	return values, &c, err
 }
 
 func (c *counts) group(values []string) Group {

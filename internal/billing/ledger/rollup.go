@@ -47,7 +47,7 @@ type table struct {
 // Every request is in allTotals. One with a route or a task is also in routeTotals.
 var (
 	allTotals   = newTable("totals", tagLabel+1, rollups[:])
-	routeTotals = newTable("route_totals", len(Labels), []rollup{rollups[0], rollups[1], rollups[len(rollups)-1]})
+	routeTotals = newTable("route_totals", len(Labels), []rollup{rollups[0], rollups[1], rollups[2], rollups[len(rollups)-1]})
 )
 
 func newTable(name string, labels int, rollups []rollup) *table {
@@ -61,15 +61,6 @@ func newTable(name string, labels int, rollups []rollup) *table {
 		addOnConflict: "(" + strings.Join(key, ", ") + ") DO UPDATE SET " + strings.Join(updates, ", "),
 	}
 }
-
-// totalsByRoute is all requests with their routes and tasks. Those that have neither are the difference of the two tables.
-var totalsByRoute = func() string {
-	key := "rollup_id, start, repeated, " + strings.Join(labelColumns[:allTotals.labels], ", ")
-	counts := strings.Join(countColumns[:], ", ")
-	return fmt.Sprintf(`(SELECT %[1]s, route, task, %[2]s FROM route_totals
-		UNION ALL SELECT %[1]s, '', '', %[2]s FROM totals
-		UNION ALL SELECT %[1]s, '', '', -%[3]s FROM route_totals) AS totals`, key, counts, strings.Join(countColumns[:], ", -"))
-}()
 
 func (r rollup) has(d Dimension) bool { return !slices.Contains(r.omits, d) }
 
@@ -131,7 +122,7 @@ func (l *Ledger) addTotals(ctx context.Context, tx *sql.Tx, batch sums[series]) 
 
 func (l *Ledger) addTo(ctx context.Context, tx *sql.Tx, t *table, batch sums[series]) error {
 	cells := t.rollUp(batch)
-	upsert := inserter{tx: tx, table: t.name, columns: t.columns, onConflict: t.addOnConflict}
+	upsert := l.inserter(tx, t.name, t.columns, t.addOnConflict)
 	var args []any
 	// Writers that lock rows in one order cannot deadlock.
 	for chunk := range slices.Chunk(slices.SortedFunc(maps.Keys(cells), cell.compare), l.rowsPerInsert(t.columns)) {

@@ -62,17 +62,52 @@ const RunColumns = "id, session, key_name, task, started, last_at, requests, cos
 // Runs returns the page that s asks for.
 func (l *Ledger) Runs(ctx context.Context, s RunSearch) (RunPage, error) {
 	page := RunPage{Runs: []Run{}}
-	query, args := s.query(s.Limit + 1)
-	err := l.db.Report(ctx, query, args, func(rows *sql.Rows) error {
-		if len(page.Runs) == s.Limit {
-			page.Next = page.Runs[s.Limit-1].ID
-			return nil
+	err := l.db.Reporting(ctx, func(ctx context.Context) error {
+		keys, err := l.keysToSearch(ctx, s)
+		for i := 0; i < len(keys) && err == nil; i++ {
+			s.Key = keys[i]
+			page.Runs, err = l.addNewest(ctx, page.Runs, s, s.Limit+1)
 		}
-		run, err := ScanRun(rows)
-		page.Runs = append(page.Runs, run)
 		return err
 	})
+	if len(page.Runs) > s.Limit {
+		page.Runs, page.Next = page.Runs[:s.Limit], page.Runs[s.Limit-1].ID
+	}
 	return page, err
+}
+
+// keysToSearch splits a search in some teams by the keys that their totals name, since runs are indexed by key and have no team.
+func (l *Ledger) keysToSearch(ctx context.Context, s RunSearch) (keys []string, err error) {
+	if s.Teams == nil || s.Name != "" || s.Key != "" {
+		return []string{s.Key}, nil
+	}
+	where := conditions{terms: []string{"rollup_id = 1"}}
+	where.addTeamsOfTotals(s.Teams)
+	err = database.Each(ctx, l.db, "SELECT DISTINCT "+unindexedKey+" FROM totals"+where.clause(), where.args, func(rows *sql.Rows) error {
+		keys = append(keys, "")
+		return rows.Scan(&keys[len(keys)-1])
+	})
+	if slices.Contains(keys, "") { // That one searches them all.
+		return []string{""}, err
+	}
+	return keys, err
+}
+
+// addNewest returns the newest of some runs and a search's, in order.
+func (l *Ledger) addNewest(ctx context.Context, runs []Run, s RunSearch, want int) ([]Run, error) {
+	where := s.conditions()
+	if len(runs) == want {
+		where.add("id > ?", runs[want-1].ID)
+	} else if !s.From.IsZero() {
+		where.add("id >= ?", firstRunID(s.From))
+	}
+	err := database.Each(ctx, l.db, selectRuns(where, want), where.args, func(rows *sql.Rows) error {
+		run, err := ScanRun(rows)
+		runs = append(runs, run)
+		return err
+	})
+	slices.SortFunc(runs, func(a, b Run) int { return strings.Compare(b.ID, a.ID) })
+	return runs[:min(len(runs), want)], err
 }
 
 // Run returns the newest run with a session id or its own, under a key if one is given. If there is none, that is a 404.
@@ -83,8 +118,8 @@ func (l *Ledger) Run(ctx context.Context, key, name string) (Run, error) {
 // RunIn is Run among the runs of some teams.
 func (l *Ledger) RunIn(ctx context.Context, teams Teams, key, name string) (Run, error) {
 	var run Run
-	query, args := RunSearch{Name: name, Key: key, Teams: teams}.query(1)
-	err := database.Each(ctx, l.db, query, args, func(rows *sql.Rows) (err error) {
+	where := RunSearch{Name: name, Key: key, Teams: teams}.conditions()
+	err := database.Each(ctx, l.db, selectRuns(where, 1), where.args, func(rows *sql.Rows) (err error) {
 		run, err = ScanRun(rows)
 		return err
 	})
@@ -94,23 +129,31 @@ func (l *Ledger) RunIn(ctx context.Context, teams Teams, key, name string) (Run,
 	return run, err
 }
 
-func (s RunSearch) query(limit int) (string, []any) {
-	var where conditions
-	for term, value := range map[string]string{
-		"(id = ? OR session = ? AND session <> id)": s.Name, "key_name = ?": s.Key, "task = ?": s.Task, "id < ?": s.Cursor,
-	} {
-		if value != "" {
-			where.add(term, cleanLabel(value))
-		}
+// unindexedKey keeps the planner from an index by key, where the query has a better one.
+const unindexedKey = "key_name || ''"
+
+// conditions is what a run must meet, but for From.
+func (s RunSearch) conditions() (where conditions) {
+	keyTerm := "key_name = ?"
+	if s.Name != "" {
+		keyTerm = unindexedKey + " = ?"
 	}
-	if !s.From.IsZero() {
-		where.add("id >= ?", firstRunID(s.From))
+	for _, c := range [...]struct{ term, value string }{
+		{"(id = ? OR session = ? AND session <> id)", s.Name}, {keyTerm, s.Key}, {"task = ?", s.Task}, {"id < ?", s.Cursor},
+	} {
+		if c.value != "" {
+			where.add(c.term, cleanLabel(c.value))
+		}
 	}
 	if !s.To.IsZero() {
 		where.add("id < ?", firstRunID(s.To))
 	}
 	where.addTeamsOfRuns(s.Teams)
-	return "SELECT " + RunColumns + " FROM runs" + where.clause() + " ORDER BY id DESC LIMIT " + strconv.Itoa(limit), where.args
+	return where
+}
+
+func selectRuns(where conditions, limit int) string {
+	return "SELECT " + RunColumns + " FROM runs" + where.clause() + " ORDER BY id DESC LIMIT " + strconv.Itoa(limit)
 }
 
 // ScanRun reads a row that starts with RunColumns, and its other columns into more.

@@ -32,8 +32,7 @@ type indexed struct {
 	transfers      []transfer
 }
 
-func indexOf(e *entry, doc *rawjson.Document) (x indexed) {
-	record, _ := doc.Parse([]byte(e.json)) // A record that cannot be read is still stored.
+func indexOf(e *entry, record rawjson.Value) (x indexed) {
 	x.replyID = optionalText(record.Get("reply_id"))
 	x.transfers = transfersOf(record, e.time)
 	run := record.Get("run")
@@ -115,7 +114,7 @@ var addToRun = fmt.Sprintf(`(id) DO UPDATE SET
 	pending = runs.pending + CASE WHEN runs.assignments = '' THEN excluded.pending ELSE 1 END`, 8*maxUsed)
 
 func (l *Ledger) addRuns(ctx context.Context, tx *sql.Tx, batch runSums) error {
-	upsert := inserter{tx: tx, table: "runs", columns: runColumns, onConflict: addToRun}
+	upsert := l.inserter(tx, "runs", runColumns, addToRun)
 	// Writers that lock rows in one order cannot deadlock.
 	parts := slices.SortedFunc(maps.Values(batch), func(a, b *runPart) int { return cmp.Compare(a.id, b.id) })
 	var args []any
@@ -129,5 +128,5 @@ func (l *Ledger) addRuns(ctx context.Context, tx *sql.Tx, batch runSums) error {
 			return err
 		}
 	}
-	return addReplies(ctx, tx, parts)
+	return l.addReplies(ctx, tx, parts)
 }

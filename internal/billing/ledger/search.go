@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	"drover/internal/database"
 )
@@ -120,87 +119,6 @@ func (f *finder) readFrom(ctx context.Context, rows string, ids span, terms ...s
 	f.found = slices.Compact(f.found) // A late request's block lies within another.
 	f.found = f.found[:min(len(f.found), f.want)]
 	return err
-}
-
-// block may hold matches, of which none comes before best.
-type block struct {
-	span
-	best position
-}
-
-// blocks lists those that have all of the search's terms, the most promising first, from after last.
-func (f *finder) blocks(ctx context.Context, last block) (blocks []block, err error) {
-	terms := f.search.terms()
-	if len(terms) == 0 {
-		terms = [][]string{{anyTerm}}
-	}
-	var where conditions
-	where.terms = append(where.terms, "term IN "+where.list(terms[0]...))
-	for _, anyOf := range terms[1:] {
-		where.terms = append(where.terms, "EXISTS (SELECT 1 FROM request_blocks WHERE term IN "+where.list(anyOf...)+" AND high = b.high AND low = b.low)")
-	}
-	where.add("high > ?", f.ids.low)
-	where.add("low < ?", f.ids.high)
-	for m, r := range f.search.Ranges {
-		where.add("max_"+string(m)+" >= ?", r.Min)
-		where.add("min_"+string(m)+" <= ?", r.Max)
-	}
-
-	direction, later, _ := f.from.sql()
-	best, worst, edges, lastEdges := "max_", "min_", []string{"high", "low"}, []any{last.high, last.low}
-	if f.from.back {
-		best, worst, edges, lastEdges = worst, best, []string{"low", "high"}, []any{last.low, last.high}
-	}
-	value, order := "0", edges
-	if m := string(f.search.Sort); m != "" {
-		value, order, lastEdges = best+m, append([]string{best + m}, edges...), append([]any{last.best.value}, lastEdges...)
-		if f.from.id != "" {
-			where.compare([]string{worst + m, edges[1]}, later+"=", f.from.value, f.from.id)
-		}
-	}
-	if last != (block{}) {
-		where.compare(order, later, lastEdges...)
-	}
-	query := fmt.Sprintf("SELECT %s, %s, low, high FROM request_blocks AS b%s ORDER BY %s %s LIMIT %d",
-		value, edges[0], where.clause(), strings.Join(order, " "+direction+", "), direction, blocksPerQuery)
-	err = database.Each(ctx, f.db, query, where.args, func(rows *sql.Rows) error {
-		var b block
-		err := rows.Scan(&b.best.value, &b.best.id, &b.low, &b.high)
-		blocks = append(blocks, b)
-		return err
-	})
-	return blocks, err
-}
-
-// terms lists what a block must have: one term of each list. The likely rarest comes first, since its extremes order the blocks.
-func (s Search) terms() (all [][]string) {
-	labels := func(names ...Dimension) {
-		for _, name := range names {
-			if value, filtered := s.Labels[name]; filtered {
-				all = append(all, []string{labelTerm(name, value)})
-			}
-		}
-	}
-	labels(User)
-	if s.Status != 0 && s.Status != http.StatusOK {
-		all = append(all, []string{statusTerm(s.Status)})
-	}
-	if s.Failed {
-		all = append(all, []string{failedTerm})
-	}
-	labels(Tag, Task, Key, Prompt, Team)
-	if s.Teams != nil {
-		var anyOf []string
-		for _, team := range s.Teams {
-			anyOf = append(anyOf, labelTerm(Team, team))
-		}
-		all = append(all, anyOf)
-	}
-	labels(Model, Route, Provider, Tier)
-	if s.Status == http.StatusOK {
-		all = append(all, []string{statusTerm(s.Status)})
-	}
-	return all
 }
 
 // conditions is what a row of requests must meet, but for its id.

@@ -77,6 +77,10 @@ func TestSearchesPageBothWaysThroughExactlyTheirMatches(t *testing.T) {
 		"a user":       {Search{Filter: labels(User, "user7")}, func(r *billing.Record) bool { return r.User == "user7" }},
 		"a key's 429s": {Search{Filter: labels(Key, "key1"), Status: 429}, func(r *billing.Record) bool { return r.Key == "key1" && r.Status == 429 }},
 		"two teams":    {Search{Filter: Filter{Teams: Teams{"team3", "team4"}}}, func(r *billing.Record) bool { return r.Team == "team3" || r.Team == "team4" }},
+		"a key in two teams": {Search{Filter: Filter{Labels: map[Dimension]string{Key: "key2"}, Teams: Teams{"team3", "team4"}}, Status: 200},
+			func(r *billing.Record) bool {
+				return r.Key == "key2" && (r.Team == "team3" || r.Team == "team4") && r.Status == 200
+			}},
 		"late failures": {Search{Filter: Filter{From: noon.Add(40 * time.Minute)}, Failed: true},
 			func(r *billing.Record) bool { return r.Status >= 400 && !r.Time.Before(noon.Add(40*time.Minute)) }},
 		"slow and cheap": {Search{Ranges: map[Measure]Range{Latency: {2e6, AnyValue.Max}, Cost: {0, 7}}},
@@ -125,6 +129,26 @@ func TestASearchReadsOnlyTheBlocksThatMayMatch(t *testing.T) {
 	for _, s := range []Search{{Status: 418, Limit: 1}, {Ranges: map[Measure]Range{Latency: {98e6, 100e6}}, Limit: 1}} {
 		if page := must(l.Requests(t.Context(), s)); len(page.Records) > 0 {
 			t.Errorf("%+v read every block", s)
+		}
+	}
+}
+
+func TestASearchSkipsABlockInWhichItsFiltersDoNotMeet(t *testing.T) {
+	l, r := openIn(t, t.TempDir()), sample()
+	for i := range blockRows {
+		r.ID, r.Key, r.Model = formatID(noon.UnixNano(), uint64(i)), fmt.Sprint("key", i%2), fmt.Sprint("model", i%2)
+		if i == blockRows-1 {
+			r.Model = "last"
+		}
+		check(l.Append(r))
+	}
+	check(l.Flush(t.Context()))
+	must(l.index(t.Context(), time.Now()))
+	must(l.db.Exec("UPDATE requests SET labels = replace(labels, 'model0', 'model1')")) // Only a search that reads the block sees this.
+	for labels, want := range map[[2]string]int{{"key0", "model1"}: 0, {"key1", "last"}: 1} {
+		s := Search{Filter: Filter{Labels: map[Dimension]string{Key: labels[0], Model: labels[1]}}, Limit: 9}
+		if got := len(must(l.Requests(t.Context(), s)).Records); got != want {
+			t.Errorf("%v has %d requests, want %d", labels, got, want)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"drover/internal/rawjson"
 )
@@ -30,14 +31,14 @@ func (l *Ledger) store(ctx context.Context, entries []entry) error {
 			for _, digest := range digests {
 				l.purges.again.Store(digest, nil)
 			}
-			fresh, err := insertRequests(ctx, tx, entries, rows)
+			fresh, err := l.insertRequests(ctx, tx, entries, rows)
 			if err != nil {
 				return err
 			}
 			if err := l.addRuns(ctx, tx, fresh.runs); err != nil {
 				return err
 			}
-			if err := addTransfers(ctx, tx, fresh.transfers); err != nil {
+			if err := l.addTransfers(ctx, tx, fresh.transfers); err != nil {
 				return err
 			}
 			return l.addTotals(ctx, tx, fresh.totals)
@@ -59,20 +60,25 @@ type batchSums struct {
 }
 
 // insertRequests inserts entries so many rows at a time, and sums those that were new.
-func insertRequests(ctx context.Context, tx *sql.Tx, entries []entry, rows int) (*batchSums, error) {
+func (l *Ledger) insertRequests(ctx context.Context, tx *sql.Tx, entries []entry, rows int) (*batchSums, error) {
 	fresh := &batchSums{totals: sums[series]{}, runs: runSums{}}
-	requests := inserter{tx: tx, table: "requests", columns: requestColumns, onConflict: "DO NOTHING"}
+	requests := l.inserter(tx, "requests", requestColumns, "DO NOTHING")
 	var args []any
 	var indexes []indexed
 	var doc rawjson.Document
+	var text []byte
 	for chunk := range slices.Chunk(entries, rows) {
 		args, indexes = args[:0], indexes[:0]
 		for i := range chunk {
-			index := indexOf(&chunk[i], &doc)
-			indexes = append(indexes, index)
-			// PostgreSQL would refuse a stray byte, and hold up every record behind it.
 			e := &chunk[i]
-			args = append(args, e.id, e.status, e.labels, strings.ToValidUTF8(e.json, "\uFFFD"), index.runID, index.replyID, e.counts[latency], e.cost())
+			text = append(text[:0], e.json...)
+			record, _ := doc.Parse(text) // A record that cannot be read is still stored.
+			index := indexOf(e, record)
+			indexes = append(indexes, index)
+			if !utf8.ValidString(e.json) { // PostgreSQL would refuse a stray byte, and hold up every record behind it.
+				e.json = strings.ToValidUTF8(e.json, "\uFFFD")
+			}
+			args = append(args, e.id, e.status, e.labels, e.json, index.runID, index.replyID, e.counts[latency], e.cost())
 		}
 		added, err := requests.insert(ctx, args)
 		switch {

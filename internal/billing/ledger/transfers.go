@@ -40,16 +40,13 @@ func transfersOf(record rawjson.Value, arrived int64) (all []transfer) {
 	return all
 }
 
-func addTransfers(ctx context.Context, tx *sql.Tx, transfers []transfer) error {
+func (l *Ledger) addTransfers(ctx context.Context, tx *sql.Tx, transfers []transfer) error {
 	changes := map[modelDay]billing.Money{}
 	for _, t := range transfers {
 		changes[t.from] -= t.cost
 		changes[t.to] += t.cost
 	}
-	upsert := inserter{
-		tx: tx, table: "cost_transfers", columns: []string{"start", "model", "provider", "cost"},
-		onConflict: "(start, model, provider) DO UPDATE SET cost = cost_transfers.cost + excluded.cost",
-	}
+	upsert := l.inserter(tx, "cost_transfers", []string{"start", "model", "provider", "cost"}, "(start, model, provider) DO UPDATE SET cost = cost_transfers.cost + excluded.cost")
 	// Writers that lock rows in one order cannot deadlock.
 	for _, day := range slices.SortedFunc(maps.Keys(changes), func(a, b modelDay) int {
 		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.model, b.model), cmp.Compare(a.provider, b.provider))

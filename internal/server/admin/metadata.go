@@ -12,7 +12,7 @@ import (
 // usageReport is the ledger's groups, with the snapshot that knows their keys' and teams' metadata.
 type usageReport struct {
 	by       []ledger.Dimension
-	groups   []ledger.Group
+	groups   *ledger.Export
 	snapshot *access.Snapshot
 	reader   access.Admin
 }
@@ -33,19 +33,29 @@ func (u usageReport) metadata(g ledger.Group, dimension int) config.Metadata {
 	return nil
 }
 
-// addMetadata gives the report's table, which has a header, a column for each name that any group carries.
-func (u usageReport) addMetadata(rows [][]cell) [][]cell {
+// metadataColumn is one name in the metadata of the report's nth dimension.
+type metadataColumn struct {
+	dimension int
+	name      string
+}
+
+// metadataColumns has a column for each name that any group carries.
+func (u usageReport) metadataColumns() (columns []metadataColumn, err error) {
 	for i, dimension := range u.by {
+		if dimension != ledger.Key && dimension != ledger.Team {
+			continue
+		}
 		all := config.Metadata{}
-		for _, g := range u.groups {
+		err := u.groups.Each(func(g ledger.Group) error {
 			maps.Copy(all, u.metadata(g, i))
+			return nil
+		})
+		if err != nil {
+			return nil, err
 		}
 		for _, name := range slices.Sorted(maps.Keys(all)) {
-			rows[0] = append(rows[0], cell{value: string(dimension) + "_metadata." + name})
-			for n, g := range u.groups {
-				rows[n+1] = append(rows[n+1], cell{value: u.metadata(g, i)[name]})
-			}
+			columns = append(columns, metadataColumn{i, name})
 		}
 	}
-	return rows
+	return columns, nil
 }

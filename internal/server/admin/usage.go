@@ -1,50 +1,49 @@
 package admin
 
 import (
+	"bufio"
 	"cmp"
 	"encoding/csv"
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"drover/internal/access"
 	"drover/internal/billing/ledger"
 	"drover/internal/chat"
 	"drover/internal/rawjson"
-	"drover/internal/server/respond"
 )
 
-// figure is one of a report's numbers. Its value prints as JSON.
-type figure struct {
-	name  string
-	value any
-}
+// figure is one of a report's numbers. Its value is JSON.
+type figure struct{ name, value string }
 
 func figures(g ledger.Group) []figure {
-	var meanScore any = "null"
+	count := func(n int64) string { return strconv.FormatInt(n, 10) }
+	meanScore := "null"
 	if g.Scored > 0 {
-		meanScore = g.MeanScore
+		meanScore = fmt.Sprint(g.MeanScore)
 	}
 	return []figure{
-		{"requests", g.Requests},
-		{"prompt_tokens", g.PromptTokens},
-		{"cached_tokens", g.CachedTokens},
-		{"completion_tokens", g.CompletionTokens},
-		{"reasoning_tokens", g.ReasoningTokens},
-		{"cost_usd", g.Cost},
-		{"baseline_cost_usd", g.Baseline},
-		{"cache_write_tokens", g.CacheWriteTokens},
-		{"errors", g.Errors},
-		{"estimated_requests", g.Estimated},
-		{"unpriced_requests", g.Unpriced},
-		{"routing_savings_usd", g.Savings.Routing},
-		{"prompt_cache_savings_usd", g.Savings.PromptCache},
-		{"response_cache_savings_usd", g.Savings.ResponseCache},
+		{"requests", count(g.Requests)},
+		{"prompt_tokens", count(g.PromptTokens)},
+		{"cached_tokens", count(g.CachedTokens)},
+		{"completion_tokens", count(g.CompletionTokens)},
+		{"reasoning_tokens", count(g.ReasoningTokens)},
+		{"cost_usd", g.Cost.String()},
+		{"baseline_cost_usd", g.Baseline.String()},
+		{"cache_write_tokens", count(g.CacheWriteTokens)},
+		{"errors", count(g.Errors)},
+		{"estimated_requests", count(g.Estimated)},
+		{"unpriced_requests", count(g.Unpriced)},
+		{"routing_savings_usd", g.Savings.Routing.String()},
+		{"prompt_cache_savings_usd", g.Savings.PromptCache.String()},
+		{"response_cache_savings_usd", g.Savings.ResponseCache.String()},
 		{"latency_ms_sum", string(g.Latency.Append(nil))},
 		{"first_token_ms_sum", string(g.FirstToken.Append(nil))},
-		{"first_token_requests", g.FirstTokenRequests},
-		{"feedback_count", g.Scored},
+		{"first_token_requests", count(g.FirstTokenRequests)},
+		{"feedback_count", count(g.Scored)},
 		{"feedback_mean", meanScore},
 	}
 }
@@ -58,21 +57,24 @@ func (a API) usage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	write := writeUsageJSON
+	write, limit := writeUsageJSON, ledger.MaxGroups
 	switch query.Get("format") {
 	case "", "json":
 	case "csv":
-		write = writeUsageCSV
+		write, limit = writeUsageCSV, maxSheetRows-1
 	case "xlsx":
-		write = writeUsageWorkbook
+		write, limit = writeUsageWorkbook, maxSheetRows-1
 	default:
 		return chat.Invalid("format", "must be json, csv or xlsx")
 	}
-	groups, err := a.Ledger.Report(r.Context(), by, filter)
+	groups, err := a.Ledger.Export(r.Context(), by, filter, limit)
 	if err != nil {
 		return err
 	}
-	write(w, usageReport{by, groups, a.Access.Snapshot(), access.AdminOf(r.Context())})
+	defer groups.Close()
+	if err := write(w, usageReport{by, groups, a.Access.Snapshot(), access.AdminOf(r.Context())}); err != nil {
+		panic(http.ErrAbortHandler) // Only a broken reply says that these rows are not all.
+	}
 	return nil
 }
 
@@ -89,68 +91,89 @@ func readBy(names string) (by []ledger.Dimension, err error) {
 	return by, nil
 }
 
-func writeUsageJSON(w http.ResponseWriter, u usageReport) {
-	var out rawjson.Writer
-	out.Object().Key("data").Array()
-	for _, g := range u.groups {
-		out.Object().Key("group").String(strings.Join(g.Values, ","))
+func writeUsageJSON(w http.ResponseWriter, u usageReport) error {
+	w.Header().Set("Content-Type", "application/json")
+	// The writer's last call returns the first error.
+	out, separator := bufio.NewWriterSize(w, 32<<10), ""
+	fmt.Fprint(out, `{"data":[`)
+	var row rawjson.Writer
+	err := u.groups.Each(func(g ledger.Group) error {
+		row.Reset().Object().Key("group").String(strings.Join(g.Values, ","))
 		for i, d := range u.by {
-			out.Key(string(d)).String(g.Values[i])
+			row.Key(string(d)).String(g.Values[i])
 			if metadata := u.metadata(g, i); metadata != nil {
-				out.Key(string(d) + "_metadata").Value(entryOf(metadata))
+				row.Key(string(d) + "_metadata").Value(entryOf(metadata))
 			}
 		}
 		for _, f := range figures(g) {
-			out.Key(f.name).Literal(fmt.Sprint(f.value))
+			row.Key(f.name).Literal(f.value)
 		}
-		out.EndObject()
+		_, err := fmt.Fprintf(out, "%s%s", separator, row.EndObject().Bytes())
+		separator = ","
+		return err
+	})
+	if err != nil {
+		return err
 	}
-	respond.Raw(w, http.StatusOK, out.EndArray().EndObject().Bytes())
+	fmt.Fprint(out, "]}")
+	return out.Flush()
 }
 
-// usageTable puts the dimensions last, so the figures keep their columns in every report.
-func usageTable(u usageReport) [][]cell {
-	header := []cell{{value: "group"}}
+// eachRow gives the report as a table with a header. The dimensions follow the figures, so those keep their columns in every report.
+func (u usageReport) eachRow(write func([]cell) error) error {
+	metadata, err := u.metadataColumns()
+	if err != nil {
+		return err
+	}
+	row := []cell{{value: "group"}}
 	for _, f := range figures(ledger.Group{}) {
-		header = append(header, cell{value: f.name})
+		row = append(row, cell{value: f.name})
 	}
 	for _, d := range u.by {
-		header = append(header, cell{value: string(d)})
+		row = append(row, cell{value: string(d)})
 	}
-	rows := [][]cell{header}
-	for _, g := range u.groups {
-		row := []cell{{value: strings.Join(g.Values, ",")}}
+	for _, m := range metadata {
+		row = append(row, cell{value: string(u.by[m.dimension]) + "_metadata." + m.name})
+	}
+	if err := write(row); err != nil {
+		return err
+	}
+	return u.groups.Each(func(g ledger.Group) error {
+		row = append(row[:0], cell{value: strings.Join(g.Values, ",")})
 		for _, f := range figures(g) {
-			row = append(row, cell{value: strings.TrimPrefix(fmt.Sprint(f.value), "null"), isNumber: true})
+			row = append(row, cell{value: strings.TrimPrefix(f.value, "null"), isNumber: true})
 		}
 		for _, value := range g.Values {
 			row = append(row, cell{value: value})
 		}
-		rows = append(rows, row)
-	}
-	return u.addMetadata(rows)
+		for _, m := range metadata {
+			row = append(row, cell{value: u.metadata(g, m.dimension)[m.name]})
+		}
+		return write(row)
+	})
 }
 
-func writeUsageWorkbook(w http.ResponseWriter, u usageReport) {
+func writeUsageWorkbook(w http.ResponseWriter, u usageReport) error {
 	w.Header().Set("Content-Type", workbookType)
 	w.Header().Set("Content-Disposition", `attachment; filename="usage.xlsx"`)
-	_ = writeWorkbook(w, usageTable(u)) // It fails only when the caller has gone.
+	return writeWorkbook(w, u.eachRow)
 }
 
-func writeUsageCSV(w http.ResponseWriter, u usageReport) {
-	var rows [][]string
-	for _, cells := range usageTable(u) {
+func writeUsageCSV(w http.ResponseWriter, u usageReport) error {
+	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+	w.Header().Set("Content-Disposition", `attachment; filename="usage.csv"`)
+	out := csv.NewWriter(w)
+	err := u.eachRow(func(cells []cell) error {
 		row := make([]string, len(cells))
 		for i, c := range cells {
 			if row[i] = c.value; !c.isNumber {
 				row[i] = textCell(c.value)
 			}
 		}
-		rows = append(rows, row)
-	}
-	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
-	w.Header().Set("Content-Disposition", `attachment; filename="usage.csv"`)
-	_ = csv.NewWriter(w).WriteAll(rows) // It fails only when the caller has gone.
+		return out.Write(row)
+	})
+	out.Flush()
+	return cmp.Or(err, out.Error())
 }
 
 // textCell keeps a spreadsheet from running a client's text as a formula.

@@ -11,6 +11,12 @@ import (
 
 const workbookType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
+// maxSheetRows is the most that a spreadsheet opens.
+const maxSheetRows = 1 << 20
+
+// table calls write on each of its rows, until one call fails.
+type table func(write func([]cell) error) error
+
 // cell is a value in a table: text, or the digits of a number. An empty one is unknown.
 type cell struct {
 	value    string
@@ -43,7 +49,7 @@ func relationship(kind, target string) string {
 var characterCode = regexp.MustCompile(`_(x[[:xdigit:]]{4})`)
 
 // writeWorkbook writes a table as an .xlsx file. Its cells have types, so a spreadsheet neither runs nor retypes text.
-func writeWorkbook(w io.Writer, rows [][]cell) error {
+func writeWorkbook(w io.Writer, rows table) error {
 	archive := zip.NewWriter(w)
 	for _, part := range workbookParts {
 		file, err := archive.Create(part.name)
@@ -64,23 +70,29 @@ func writeWorkbook(w io.Writer, rows [][]cell) error {
 	return archive.Close()
 }
 
-// writeSheet leaves its errors to Flush, which returns the first.
-func writeSheet(w *bufio.Writer, rows [][]cell) error {
+// writeSheet checks few of its writes, since the writer keeps returning the first error.
+func writeSheet(w *bufio.Writer, rows table) error {
 	fmt.Fprint(w, xml.Header, `<worksheet xmlns="`, sheetNamespace, `"><sheetFormatPr defaultColWidth="22" defaultRowHeight="15"/><sheetData>`)
-	for i, row := range rows {
-		fmt.Fprintf(w, `<row r="%d">`, i+1)
+	n := 0
+	err := rows(func(row []cell) error {
+		n++
+		fmt.Fprintf(w, `<row r="%d">`, n)
 		for j, c := range row {
 			switch {
 			case c.value == "":
 			case c.isNumber:
-				fmt.Fprintf(w, `<c r="%s%d"><v>%s</v></c>`, columnName(j), i+1, c.value)
+				fmt.Fprintf(w, `<c r="%s%d"><v>%s</v></c>`, columnName(j), n, c.value)
 			default:
-				fmt.Fprintf(w, `<c r="%s%d" t="inlineStr"><is><t xml:space="preserve">`, columnName(j), i+1)
+				fmt.Fprintf(w, `<c r="%s%d" t="inlineStr"><is><t xml:space="preserve">`, columnName(j), n)
 				_ = xml.EscapeText(w, []byte(characterCode.ReplaceAllString(c.value, "_x005F_$1")))
 				fmt.Fprint(w, `</t></is></c>`)
 			}
 		}
-		fmt.Fprint(w, `</row>`)
+		_, err := w.WriteString(`</row>`)
+		return err
+	})
+	if err != nil {
+		return err
 	}
 	fmt.Fprint(w, `</sheetData></worksheet>`)
 	return w.Flush()

@@ -16,6 +16,11 @@ CREATE TABLE request_blocks (
     max_latency BIGINT NOT NULL,
     min_cost    BIGINT NOT NULL,
     max_cost    BIGINT NOT NULL,
+    -- A bit for each of the block's requests, set if it has the term.
+    members0    BIGINT NOT NULL,
+    members1    BIGINT NOT NULL,
+    members2    BIGINT NOT NULL,
+    members3    BIGINT NOT NULL,
 
     PRIMARY KEY (term, high, low)
 ) WITHOUT ROWID;

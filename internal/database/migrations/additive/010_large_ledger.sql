@@ -1,0 +1,20 @@
+-- +goose Up
+
+-- These find one key's or team's totals, as for its budget, without reading everyone's.
+CREATE INDEX totals_by_key ON totals (rollup_id, key_name, start) WHERE rollup_id = 1;
+CREATE INDEX totals_by_team ON totals (rollup_id, team, start) WHERE rollup_id = 1;
+CREATE INDEX route_totals_by_user ON route_totals (rollup_id, end_user, start) WHERE rollup_id = 6;
+
+CREATE INDEX runs_by_key ON runs (key_name, id);
+CREATE INDEX runs_by_task ON runs (task, id);
+CREATE INDEX runs_by_key_and_task ON runs (key_name, task, id);
+
+-- Routes gain the roll-up by day and tag.
+INSERT INTO route_totals
+SELECT 3, start - start % 86400, model, key_name, team, provider, tier, prompt, '', tag, route, task, repeated,
+    SUM(requests), SUM(errors), SUM(estimated), SUM(unpriced), SUM(without_baseline),
+    SUM(prompt_tokens), SUM(cached_tokens), SUM(cache_write_tokens), SUM(completion_tokens), SUM(reasoning_tokens),
+    SUM(cost), SUM(baseline_cost), SUM(routing_saving), SUM(prompt_cache_saving), SUM(response_cache_saving),
+    SUM(latency), SUM(first_token), SUM(first_token_requests), SUM(scored), SUM(score_sum)
+FROM route_totals WHERE rollup_id = 6
+GROUP BY start - start % 86400, model, key_name, team, provider, tier, prompt, tag, route, task, repeated;
