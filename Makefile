@@ -4,11 +4,11 @@ export GOFLAGS += -trimpath
 
 # The race detector needs cgo, and so a C compiler.
 RACE ?= $(shell command -v $$(go env CC) >/dev/null && echo -race)
-# SQLite is C in translation, with locks of its own, and watching it would take most of the tests' time.
-RACE_FLAGS := $(if $(RACE),-race -gcflags=modernc.org/...=-race=false)
+# It slows the gateway tenfold, so of the tests in test/ it sees those in which most happens at once. RACED=. is all.
+RACED ?= Stampede|Reload|HangUp|Parallel|AtOnce|Alert|ToldOnce|Drain|SlotIsShared|OutsideJudges|OwnToolRounds
 
 # .ci/run sets one that fails on a skip.
-GO_TEST ?= go test
+GO_TEST ?= go test -vet off
 
 # Tools and the test model are installed on first use, outside the checkout.
 export DROVER_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/drover
@@ -47,11 +47,12 @@ dist: ## Build an archive for each of PLATFORMS in dist/, with checksums (needs 
 	done
 	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) drover-* > SHA256SUMS
 
-# In test/ only the gateway gets the race detector, since the providers' SDKs take minutes to compile with it.
-# The router's full training runs without it too, and so does a count of allocations, which it inflates.
+# The race detector would make the router's training slow, and a count of allocations wrong.
+# In test/ only the gateway gets it, since the providers' SDKs take minutes to compile with it.
 test: ## Run the Go tests, with the race detector where there is a C compiler
-	$(if $(RACE),CGO_ENABLED=1) $(GO_TEST) $(RACE_FLAGS) -vet off -skip '^TestTrainingRebuilds|^TestACostlySchemaGoesUnchecked' ./cmd/... ./internal/...
-	DROVER_RACE='$(RACE_FLAGS)' $(GO_TEST) -vet off -count 1 ./test/... ./internal/router/training ./internal/schema
+	$(if $(RACE),CGO_ENABLED=1) $(GO_TEST) $(RACE) -skip '^TestTrainingRebuilds|^TestACostlySchemaGoesUnchecked' ./cmd/... ./internal/...
+	$(GO_TEST) -count 1 ./test/... ./internal/router/training ./internal/schema
+	$(if $(RACE),DROVER_RACE=1 $(GO_TEST) -count 1 -run '$(RACED)' ./test)
 
 test-clients: build ## Run real SDKs and coding agents against fake providers (needs python3, npm, unshare, ip)
 	$(WITH_PYTHON_SDKS) $(WITH_NODE_SDK) $(WITH_AGENTS) $(GO_TEST) -tags clients -count 1 ./test/clients

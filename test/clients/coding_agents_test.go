@@ -54,8 +54,8 @@ func readsNote(c *fake.Conversation) fake.Turn {
 
 // leftOut keeps the suite short, since an agent takes seconds to start.
 var leftOut = map[string][]string{
-	"claude": {"invoke", "converse", "vertex"},
-	"codex":  {"invoke", "converse", "vertex", "rawpredict"},
+	"claude": {"azure", "deepseek", "haiku", "invoke", "converse", "vertex"},
+	"codex":  {"azure", "deepseek", "haiku", "invoke", "converse", "vertex", "rawpredict"},
 	"gemini": {"azure", "deepseek", "compatible", "haiku"},
 }
 

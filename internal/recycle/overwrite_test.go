@@ -1,5 +1,3 @@
-//go:build race
-
 package recycle
 
 import (
@@ -8,6 +6,7 @@ import (
 )
 
 func TestAReleasedBufferIsOverwritten(t *testing.T) {
+	overwriting = "on"
 	var pool Pool[struct{}]
 	for _, size := range []int{100, 1<<largestClass + 1} {
 		buffer := pool.Get(size)
