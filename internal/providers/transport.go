@@ -2,6 +2,7 @@ package providers
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"net"
 	"net/http"
@@ -33,9 +34,16 @@ func (c *Client) transport(provider *Provider) http.RoundTripper {
 
 func newTransport(connect time.Duration) *http.Transport {
 	dialer := net.Dialer{Timeout: connect}
+	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dialer.DialContext(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return newBatchConn(conn), nil
+	}
 	return &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         dialer.DialContext,
+		DialContext:         dial,
 		TLSHandshakeTimeout: connect,
 		ForceAttemptHTTP2:   true,
 		HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
