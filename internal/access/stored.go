@@ -18,10 +18,8 @@ type storedState struct {
 
 // refreshed returns the keys and teams as the database has them now.
 func (s storedState) refreshed(ctx context.Context, db database.Querier) (next storedState, err error) {
-	ctx, cancel := context.WithTimeout(ctx, database.Timeout)
-	defer cancel()
 	var keys, teams int64
-	err = database.Each(ctx, db, "SELECT k.revision, t.revision FROM key_revision k, team_revision t", nil, func(rows *sql.Rows) error {
+	err = eachInTime(ctx, db, "SELECT k.revision, t.revision FROM key_revision k, team_revision t", func(rows *sql.Rows) error {
 		return rows.Scan(&keys, &teams)
 	})
 	if err != nil {
@@ -33,6 +31,13 @@ func (s storedState) refreshed(ctx context.Context, db database.Querier) (next s
 	}
 	next.teams, err = s.teams.at(ctx, db, teamSchema, teams)
 	return next, err
+}
+
+// eachInTime bounds one query, and not what is done between queries: parsing very many keys can take longer.
+func eachInTime(ctx context.Context, db database.Querier, query string, scan func(*sql.Rows) error) error {
+	ctx, cancel := context.WithTimeout(ctx, database.Timeout)
+	defer cancel()
+	return database.Each(ctx, db, query, nil, scan)
 }
 
 // Precondition may refuse a change. It sees every replica's changes, and none can come between it and its own.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"drover/internal/database"
 )
@@ -57,27 +58,34 @@ func (t table[T]) at(ctx context.Context, db database.Querier, s *schema[T], rev
 	}
 	next := table[T]{revision: revision, rows: make(map[string]*row[T], len(t.rows))}
 	var (
-		name string
-		r    record
+		name    string
+		r       record
+		changed = map[string]*row[T]{}
 	)
-	err := database.Each(ctx, db, s.query, nil, func(rows *sql.Rows) error {
+	err := eachInTime(ctx, db, s.query, func(rows *sql.Rows) error {
 		if err := rows.Scan(&name, &r.definition, &r.extension, &r.hexHash, &r.created, &r.changed); err != nil {
 			return err
 		}
 		if known := t.rows[name]; known != nil && known.record == r {
 			next.rows[name] = known
-			return nil
+		} else {
+			changed[name] = &row[T]{record: r}
 		}
-		value, err := s.decode(r)
-		if err != nil {
-			// Not wrapped: this is no answer to a client's request.
-			next.unreadable = errors.Join(next.unreadable, fmt.Errorf("the stored %s %q cannot be used: %s", s.noun, name, err.Error()))
-			return nil
-		}
-		next.rows[name] = &row[T]{r, value}
 		return nil
 	})
-	return next, err
+	if err != nil {
+		return t, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(changed)) {
+		fresh := changed[name]
+		if fresh.value, err = s.decode(fresh.record); err != nil {
+			// Not wrapped: this is no answer to a client's request.
+			next.unreadable = errors.Join(next.unreadable, fmt.Errorf("the stored %s %q cannot be used: %s", s.noun, name, err.Error()))
+			continue
+		}
+		next.rows[name] = fresh
+	}
+	return next, nil
 }
 
 // write gives a name a value, or deletes it for nil, and returns the next revision. The caller has locked the database's.
