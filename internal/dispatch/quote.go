@@ -41,8 +41,11 @@ func newQuote(req *chat.Request, prompt int, d *config.Deployment, at time.Time)
 		q.cap = cmp.Or(q.cap, chat.DefaultCap)
 	}
 	bound := chat.Usage{Prompt: prompt, Completion: req.Expected.Completion, Extras: req.Expected.Extras, Region: cmp.Or(req.Field("inference_geo").String(), d.Region)}
-	markDearInput(req.Source, &bound)
-	markDearInput(req.Added, &bound)
+	for _, body := range [...]rawjson.Value{req.Source, req.Added} {
+		if body.Mentions(dearKeys...) {
+			markDearInput(body, &bound)
+		}
+	}
 	q.runs = []run{{price: d.Price, bound: bound, times: 1}}
 	q.runs[0].bound.Mode = askedMode(req.Field, d.Price)
 	if d.Traits.AlwaysSearches {
@@ -90,6 +93,9 @@ func askedMode(field func(name string) rawjson.Value, price *billing.Price) stri
 	}
 	return price.Dearest(tier, field("speed").String())
 }
+
+// dearKeys are those that markDearInput looks for.
+var dearKeys = []string{"ttl", "input_audio", "mimeType", "mime_type"}
 
 // markDearInput notes in a bound whether anything in a body is audio, or is to be cached for an hour or more.
 func markDearInput(v rawjson.Value, bound *chat.Usage) {

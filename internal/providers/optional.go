@@ -104,7 +104,7 @@ func quotes(message string, value rawjson.Value) bool {
 // echoes reports whether the words of a refusal are the client's own. Some servers quote the whole request in any error.
 func echoes(message string, sent rawjson.Value) bool {
 	text := rawjson.Text(sent.Raw()).String()
-	refusals := strings.Join(lacksParameter.FindAllString(message, len(optional)), ",")
+	refusals := strings.Join(lacksParameter().FindAllString(message, len(optional)), ",")
 	// An echo has quotes and commas of its own, so only the phrases between them are compared.
 	return slices.ContainsFunc(phrase.FindAllString(refusals, -1), func(said string) bool { return strings.Contains(text, said) })
 }
@@ -120,7 +120,7 @@ func lackedNames(e *chat.Error) (names []string) {
 	if e.Param != "" && (e.Code == chat.CodeUnsupported || e.Code == "unknown_parameter") {
 		return []string{fold(e.Param)}
 	}
-	for _, match := range lacksParameter.FindAllStringSubmatch(e.Message, len(optional)) {
+	for _, match := range lacksParameter().FindAllStringSubmatch(e.Message, len(optional)) {
 		for _, name := range word.FindAllString(strings.Join(match[1:], " "), len(optional)) {
 			names = append(names, fold(name))
 		}
@@ -138,7 +138,7 @@ func (c *Call) mayHaveProvoked(sent rawjson.Value) bool {
 	for _, p := range optional {
 		known = append(known, p.path)
 		value := rawjson.Text(member(sent, p.path).Raw()).String()
-		if lacksParameter.MatchString(value) {
+		if lacksParameter().MatchString(value) {
 			return true
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"drover/internal/chat"
 	"drover/internal/rawjson"
@@ -40,13 +41,13 @@ var (
 	}
 )
 
-// anyOf matches any of the patterns, in either case.
-func anyOf(patterns ...string) *regexp.Regexp {
-	return regexp.MustCompile(`(?i)` + strings.Join(patterns, "|"))
+// anyOf matches any of the patterns, in either case. It compiles on first use, to spare an idle gateway the memory.
+func anyOf(patterns ...string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)` + strings.Join(patterns, "|")) })
 }
 
 func saysTooLong(e *chat.Error, detail rawjson.Value) bool {
-	return hasCode(detail, overflowCodes) || overflowWords.MatchString(e.Message)
+	return hasCode(detail, overflowCodes) || overflowWords().MatchString(e.Message)
 }
 
 // readOverflowSizes returns zeros for a message that gives none.

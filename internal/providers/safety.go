@@ -32,13 +32,15 @@ var (
 )
 
 // IsSafetyCode reports whether a code or a finish reason says that a safeguard stopped the reply.
-func IsSafetyCode(code string) bool { return safetyCodes.MatchString(code) }
+func IsSafetyCode(code string) bool {
+	return code != "stop" && code != "tool_calls" && safetyCodes().MatchString(code) // Nearly every reply ends in one of those two.
+}
 
 // rejectsContent reports whether the provider has stopped a request for what it holds.
 func rejectsContent(e *chat.Error, detail rawjson.Value) bool {
 	metadata := detail.Get("metadata") // OpenRouter's, which may hold the error of the provider behind it.
 	relayed, _ := rawjson.Parse([]byte(metadata.Get("raw").String()))
 	codes := slices.Concat(codesOf(detail), codesOf(relayed.Or(metadata.Get("raw")).Get("error")))
-	return slices.ContainsFunc(codes, safetyCodes.MatchString) || slices.ContainsFunc(codes, inputCodes.MatchString) ||
-		metadata.Get("reasons").IsSet() || metadata.Get("flagged_input").IsSet() || safetySentences.MatchString(e.Message)
+	return slices.ContainsFunc(codes, safetyCodes().MatchString) || slices.ContainsFunc(codes, inputCodes.MatchString) ||
+		metadata.Get("reasons").IsSet() || metadata.Get("flagged_input").IsSet() || safetySentences().MatchString(e.Message)
 }

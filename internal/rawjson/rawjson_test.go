@@ -117,3 +117,18 @@ func TestWriterKeepsTheBytesOfWhatItCopies(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestMentionsFindsAKeyAtAnyDepthHoweverItIsSpelt(t *testing.T) {
+	for text, want := range map[string]bool{
+		`{"a":[{"b":{"ttl":1}}]}`:              true,
+		`{"a":{"\u0074tl":1}}`:                 true,
+		`{"a":{"mime_type":null}}`:             true,
+		`{"a":{"ttls":12345,"é":["t",[1,2]]}}`: false,
+		`{"a":{"b":"{\"ttl\":1}"},"ttl":1}`:    false,
+		`{"ttl":1}`:                            false,
+	} {
+		if got := MustParse(text).Get("a").Mentions("ttl", "mime_type"); got != want {
+			t.Errorf("the member a of %s: got %v", text, got)
+		}
+	}
+}

@@ -109,6 +109,31 @@ func (v Value) GetOnly(name string) (member Value, rival Text) {
 
 func (d *Document) text(n *node) Text { return d.data[n.start+1 : n.end-1 : n.end-1] }
 
+// Mentions reports whether a key at any depth of v may be one of the names, which must be ASCII. A string
+// that spells one counts too. It passes over the index once, and so can spare a walk that would find nothing.
+func (v Value) Mentions(names ...string) bool {
+	if v.doc == nil {
+		return false
+	}
+	var lengths uint64
+	for _, name := range names {
+		lengths |= 1 << ((len(name) + len(`""`)) % 64)
+	}
+	nodes := v.doc.nodes[v.at:v.doc.nodes[v.at].next()]
+	for i := range nodes {
+		n := &nodes[i]
+		if lengths>>((n.end-n.start)%64)&1 == 0 && n.link&disguised == 0 || n.kind() != String {
+			continue
+		}
+		for _, name := range names {
+			if n.mayBe(name) && v.doc.text(n).Is(name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // Or returns v if it is set, and otherwise other.
 func (v Value) Or(other Value) Value {
 	if v.IsSet() {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -21,7 +22,9 @@ import (
 const maxFormText = 1 << 20
 
 // formName leaves out whatever a provider's parser might trim or decode into another name.
-var formName = regexp.MustCompile(`^\w[\w.-]{0,127}(\[[\w.-]{0,64}\]){0,4}$`)
+var formName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\w[\w.-]{0,127}(\[[\w.-]{0,64}\]){0,4}$`)
+})
 
 // form is a multipart body. Its files lie one after another on disk, where each attempt reads them anew.
 type form struct {
@@ -80,7 +83,7 @@ func (f *form) readParts(r *http.Request) error {
 			_, err = io.Copy(io.Discard, body) // The connection is kept only once its body has been read.
 			return err
 		case err != nil:
-		case !formName.MatchString(part.FormName()):
+		case !formName().MatchString(part.FormName()):
 			err = chat.Errorf(http.StatusBadRequest, "invalid_form", "%.80q is not a name that a form's field may have", part.FormName())
 		case part.FileName() == "":
 			err = f.addText(part)

@@ -88,19 +88,19 @@ func inObject(object rawjson.Value, meant func(string) bool, depth int) bool {
 	}
 	code, tellsOfFailure := members["code"], func(v rawjson.Value) bool { return inValue(v, depth-1) }
 	switch {
-	case isEnvelope && (has(contentMembers, tellsOfFailure) || has(messageMembers, tellsOfFailure)), whole.MatchString(members["message"].String()):
+	case isEnvelope && (has(contentMembers, tellsOfFailure) || has(messageMembers, tellsOfFailure)), whole().MatchString(members["message"].String()):
 		return true
 	case isEnvelope && len(members) == 1 && members["detail"].IsSet(): // FastAPI and Django REST framework.
 		return true
 	case len(members) == 1 && errorClass.MatchString(members["name"].String()): // JSON.stringify leaves out an Error's message.
 		return true
 	case members["title"].IsSet() && problemType.MatchString(members["type"].String()), // RFC 9457, where every member is optional.
-		members["detail"].IsSet() && whole.MatchString(members["title"].String()):
+		members["detail"].IsSet() && whole().MatchString(members["title"].String()):
 		return true
 	case !has(messageMembers, isFilled):
 		return false
 	}
-	return isErrorStatus(code) || code.Int() < 0 || verdict.MatchString(code.String()) ||
+	return isErrorStatus(code) || code.Int() < 0 || verdict().MatchString(code.String()) ||
 		has(classMembers, func(v rawjson.Value) bool { return errorClass.MatchString(v.String()) }) || stack.MatchString(members["stack"].String())
 }
 
@@ -120,13 +120,13 @@ func marksFailure(name string, v rawjson.Value) bool {
 	case name == "code" && errorClass.MatchString(v.String()):
 		return true
 	}
-	return slices.Contains(statusMembers, name) && isErrorStatus(v) || slices.Contains(verdictMembers, name) && verdict.MatchString(v.String())
+	return slices.Contains(statusMembers, name) && isErrorStatus(v) || slices.Contains(verdictMembers, name) && verdict().MatchString(v.String())
 }
 
 func isFilled(v rawjson.Value) bool {
 	switch v.Kind() {
 	case rawjson.String:
-		return !nothing.MatchString(v.String())
+		return !nothing().MatchString(v.String())
 	case rawjson.Array:
 		return v.Len() > 0
 	case rawjson.Object:

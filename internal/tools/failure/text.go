@@ -6,6 +6,7 @@ package failure
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 const (
@@ -17,9 +18,12 @@ const (
 	maxSentences = 160
 )
 
-// anyOf matches any of the patterns in any case, between before and after.
-func anyOf(before, after string, patterns ...string) *regexp.Regexp {
-	return regexp.MustCompile(`(?i)` + before + `(?:` + strings.Join(patterns, "|") + `)` + after)
+// anyOf matches any of the patterns in any case, between before and after. It compiles on
+// first use, since these take megabytes, and many gateways never need them.
+func anyOf(before, after string, patterns ...string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)` + before + `(?:` + strings.Join(patterns, "|") + `)` + after)
+	})
 }
 
 const (
@@ -119,24 +123,24 @@ func InText(text string) bool {
 	text = strings.TrimSpace(text)
 	head, tail := text[:min(len(text), window)], text[max(0, len(text)-window):]
 	switch {
-	case markup.MatchString(head):
+	case markup().MatchString(head):
 		return inMarkup(text[:min(len(text), 16*window)])
-	case opening.MatchString(head), closing.MatchString(tail), stack.MatchString(head):
+	case opening().MatchString(head), closing().MatchString(tail), stack.MatchString(head):
 		return true
 	}
 	firstLine, _, _ := strings.Cut(head, "\n")
-	if len(text) > maxMessage || explanation.MatchString(firstLine) {
+	if len(text) > maxMessage || explanation().MatchString(firstLine) {
 		return false
 	}
 	if len(firstLine) > maxSentences {
 		firstLine, _, _ = strings.Cut(firstLine, ". ")
 	}
-	return whole.MatchString(text) || missingKey.MatchString(text) || bareOpening.MatchString(firstLine) || phrase.MatchString(firstLine)
+	return whole().MatchString(text) || missingKey.MatchString(text) || bareOpening().MatchString(firstLine) || phrase().MatchString(firstLine)
 }
 
 func inMarkup(page string) bool {
 	for _, found := range heading.FindAllStringSubmatch(page, 2) {
-		if !explanation.MatchString(found[1]) && (errorPage.MatchString(found[1]) || InText(found[1])) {
+		if !explanation().MatchString(found[1]) && (errorPage().MatchString(found[1]) || InText(found[1])) {
 			return true
 		}
 	}
