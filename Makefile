@@ -90,7 +90,7 @@ soak: ## Run three replicas under every fault for SOAK, then fill the queue and 
 	go test -tags soak -count 1 -timeout 0 -v ./test/soak -length $(SOAK)
 
 BENCH ?= .
-bench: build ## Measure CPU, latency and memory beside a bare proxy, nginx and LiteLLM (needs Linux, two cores, python3)
+bench: build ## Measure CPU, latency and memory beside a bare proxy, nginx, TensorZero and LiteLLM (needs Linux, two cores, python3)
 	go build -o bin/proxy ./test/bench/proxy
 	go test -c -o bin/bench ./test/bench
 	cd test/bench && ../../.ci/with pip requirements.txt taskset -c 0 ../../bin/bench -test.bench '$(BENCH)' -test.benchtime 1x $(BENCH_FLAGS)

@@ -4,7 +4,6 @@
 package bench
 
 import (
-	"context"
 	"flag"
 	"fmt"
 	"os"
@@ -17,7 +16,7 @@ import (
 
 var (
 	rounds      = flag.Int("rounds", 5, "rounds for each server and workload")
-	roundLength = flag.Duration("round", 2*time.Second, "the length of a round")
+	roundLength = flag.Duration("round", 1500*time.Millisecond, "the length of a round")
 	only        = flag.String("workloads", "", "the workloads to run, with commas (default: all)")
 	plain       = flag.Bool("plain", false, "call the upstream as a local server: HTTP/1.1 without TLS")
 	profiles    = flag.String("profiles", "", "the directory for BenchmarkProfile")
@@ -27,9 +26,9 @@ func BenchmarkCPU(b *testing.B) {
 	upstream := canned(b)
 	servers := append([]*server{startBaseline(b, upstream), startGateway(b, upstream, "")}, startPeers(b, upstream)...)
 	time.Sleep(2 * time.Second)
-	fmt.Println("\n| Server | Idle MB | First start, ms |\n|---|---|---|")
+	fmt.Println("\n| Server | Idle MB | Of which pages of files | First start, ms |\n|---|---|---|---|")
 	for _, s := range servers {
-		fmt.Printf("| %s | %.0f | %d |\n", s.name, s.megabytes("VmRSS"), s.started.Milliseconds())
+		fmt.Printf("| %s | %.0f | %.0f | %d |\n", s.name, s.megabytes("VmRSS"), s.megabytes("RssFile"), s.started.Milliseconds())
 	}
 	fmt.Println("\n| Workload | Server | CPU µs a request | × bare proxy | Requests a second | MB |\n|---|---|---|---|---|---|")
 	for _, w := range chosen() {
@@ -70,24 +69,6 @@ func BenchmarkLatency(b *testing.B) {
 	}
 }
 
-func BenchmarkOpenStreams(b *testing.B) {
-	const streams = 5000
-	upstream := canned(b)
-	for _, s := range []*server{startBaseline(b, upstream), startGateway(b, upstream, "")} {
-		ctx, hangUp := context.WithCancel(b.Context())
-		before := s.megabytes("VmRSS")
-		for range streams {
-			resp, err := s.open(ctx, smallRequest("held", `"stream":true,`)) //nolint:bodyclose // Hanging up closes it.
-			if err != nil || resp.StatusCode != 200 {
-				b.Fatal(resp, err)
-			}
-		}
-		fmt.Printf("%s: %.0f KB for each of %d open streams\n", s.name, (s.megabytes("VmRSS")-before)*1000/streams, streams)
-		hangUp()
-		s.stop()
-	}
-}
-
 func BenchmarkStart(b *testing.B) {
 	upstream := canned(b)
 	var times []time.Duration
@@ -98,19 +79,6 @@ func BenchmarkStart(b *testing.B) {
 	}
 	slices.Sort(times)
 	fmt.Printf("Start to ready, with a new database: %d ms, the median of %d\n", times[len(times)/2].Milliseconds(), len(times))
-}
-
-// BenchmarkScale shows that time and memory grow no faster than the request.
-func BenchmarkScale(b *testing.B) {
-	upstream := canned(b)
-	fmt.Println("\n| Agent request | KB | CPU µs | µs a KB | Peak MB |\n|---|---|---|---|---|")
-	for _, scale := range []int{1, 10, 100} {
-		s, w := startGateway(b, upstream, ""), agent
-		w.body, w.connections = agentRequest("gpt-4o", scale), 1
-		used := alternate(b, []*server{s}, w)[0].cpu.Microseconds()
-		fmt.Printf("| × %d | %d | %d | %.1f | %.0f |\n", scale, len(w.body)/1000, used, float64(used)*1000/float64(len(w.body)), s.megabytes("VmHWM"))
-		s.stop()
-	}
 }
 
 // BenchmarkProfile writes a CPU profile and an allocation profile of the gateway under each workload.

@@ -5,6 +5,8 @@ package bench
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"io"
 	"net/http"
@@ -18,7 +20,12 @@ import (
 // maxRequests bounds a round, whatever its length.
 const maxRequests = 200_000
 
-var client = &http.Client{Timeout: 2 * time.Minute, Transport: &http.Transport{MaxIdleConnsPerHost: 1024, WriteBufferSize: 128 << 10}}
+var (
+	roots  = x509.NewCertPool()
+	client = &http.Client{Timeout: 2 * time.Minute, Transport: &http.Transport{
+		MaxIdleConnsPerHost: 1024, WriteBufferSize: 128 << 10, TLSClientConfig: &tls.Config{RootCAs: roots},
+	}}
+)
 
 func (s *server) open(ctx context.Context, body []byte) (*http.Response, error) {
 	req, _ := http.NewRequestWithContext(ctx, http.MethodPost, s.url+"/v1/chat/completions", bytes.NewReader(body))
@@ -55,6 +62,7 @@ func (s *server) round(b *testing.B, w workload, length time.Duration) sample {
 		done    atomic.Int64
 		workers sync.WaitGroup
 	)
+	w = w.withModelPrefix(s.modelPrefix)
 	before, start := cpu(s.pid), time.Now()
 	for range w.connections {
 		workers.Go(func() {
@@ -77,13 +85,17 @@ func (s *server) round(b *testing.B, w workload, length time.Duration) sample {
 
 // alternate warms the servers up, then gives them rounds in turn, and returns each one's median by CPU.
 func alternate(b *testing.B, servers []*server, w workload) []sample {
+	return alternateFor(b, servers, w, *roundLength)
+}
+
+func alternateFor(b *testing.B, servers []*server, w workload, length time.Duration) []sample {
 	all := make([][]sample, len(servers))
 	for _, s := range servers {
-		s.round(b, w, *roundLength/4)
+		s.round(b, w, length/4)
 	}
 	for range *rounds {
 		for i, s := range servers {
-			all[i] = append(all[i], s.round(b, w, *roundLength))
+			all[i] = append(all[i], s.round(b, w, length))
 		}
 	}
 	medians := make([]sample, len(servers))
@@ -96,6 +108,7 @@ func alternate(b *testing.B, servers []*server, w workload) []sample {
 
 // latencies sends requests at a fixed rate, whether or not earlier ones have been answered.
 func (s *server) latencies(b *testing.B, w workload, perSecond, count int) (p50, p99 time.Duration) {
+	w = w.withModelPrefix(s.modelPrefix)
 	times := make([]time.Duration, count)
 	ticker := time.NewTicker(time.Second / time.Duration(perSecond))
 	defer ticker.Stop()

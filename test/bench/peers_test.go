@@ -42,9 +42,9 @@ providers:
 models:
   - {name: gpt-4o, provider: openai, context_window: 10_000_000, limits: &limits {rpm: 100_000_000, tpm: 2_000_000_000, concurrency: 10000}}
   - {name: held, provider: openai, upstream_model: held, like: gpt-4o, limits: *limits}
-  - {name: gpt-4o-mini, provider: openai, limits: *limits}
-  - {name: gpt-4.1, provider: openai, limits: *limits}
-  - {name: claude-sonnet-5, provider: anthropic, limits: *limits}
+  - {name: gpt-4o-mini, provider: openai, context_window: 10_000_000, limits: *limits}
+  - {name: gpt-4.1, provider: openai, context_window: 10_000_000, limits: *limits}
+  - {name: claude-sonnet-5, provider: anthropic, context_window: 10_000_000, limits: *limits}
 routes:
   - {name: auto, tiers: {simple: {models: [gpt-4o-mini]}, complex: {models: [gpt-4.1, claude-sonnet-5]}}}
 keys:
@@ -53,9 +53,8 @@ keys:
 
 	s.settle = func() {
 		for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
-			billed := gjson.Get(s.admin(b, "/admin/usage?by=key"), "data.0.requests").Int()
+			billed := gjson.Get(s.admin(b, "/admin/usage?by=key&key=bench"), "data.0.requests").Int()
 			if billed == int64(s.served) {
-				s.admin(b, "/metrics")
 				return
 			}
 			if time.Now().After(deadline) {
@@ -67,7 +66,11 @@ keys:
 }
 
 func (s *server) admin(b *testing.B, path string) string {
-	req, _ := http.NewRequest(http.MethodGet, s.url+path, nil)
+	return s.adminCall(b, http.MethodGet, path, "")
+}
+
+func (s *server) adminCall(b *testing.B, method, path, request string) string {
+	req, _ := http.NewRequest(method, s.url+path, strings.NewReader(request))
 	req.Header.Set("Authorization", "Bearer bench-admin-key")
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
@@ -81,11 +84,17 @@ func (s *server) admin(b *testing.B, path string) string {
 // startPeers starts those that are installed, and says which are not.
 func startPeers(b *testing.B, upstream string) (peers []*server) {
 	for _, peer := range []struct {
-		program string
-		start   func(*testing.B, string) *server
-	}{{"nginx", startNginx}, {"litellm", startLiteLLM}} {
-		if _, err := exec.LookPath(peer.program); err != nil {
-			fmt.Printf("%s is not installed, and is left out.\n", peer.program)
+		name string
+		// probe succeeds if it is installed.
+		probe []string
+		start func(*testing.B, string) *server
+	}{
+		{"nginx", []string{"nginx", "-v"}, startNginx},
+		{"TensorZero", []string{"python3", "-c", "import tensorzero"}, startTensorZero},
+		{"LiteLLM", []string{"sh", "-c", "command -v litellm"}, startLiteLLM},
+	} {
+		if exec.Command(peer.probe[0], peer.probe[1:]...).Run() != nil {
+			fmt.Printf("%s is not installed, and is left out.\n", peer.name)
 			continue
 		}
 		peers = append(peers, peer.start(b, upstream))
@@ -109,6 +118,27 @@ http {
     location / { proxy_pass %s://canned; proxy_http_version 1.1; proxy_set_header Connection ""; proxy_buffering off; }
   }
 }`, host, address, scheme), "nginx", "-e", "stderr", "-p", "./", "-c", "config")
+}
+
+// startTensorZero runs the gateway in its Python package, which serves no request in Python. It has no key, limits or
+// records. It writes the model after the messages, so the upstream knows the route's workload by the path.
+func startTensorZero(b *testing.B, upstream string) *server {
+	config := "[gateway]\nobservability.enabled = false\ndisable_pseudonymous_usage_analytics = true\n"
+	for _, m := range []struct{ name, kind, model, path string }{
+		{"gpt-4o", "openai", "gpt-4o", "/v1/"},
+		{"auto", "openai", "gpt-4.1", "/auto/v1/"},
+		{"claude-sonnet-5", "anthropic", "claude-sonnet-4-5", "/v1/"}, // It must know the model's max_tokens.
+	} {
+		config += fmt.Sprintf(`
+[models.%s]
+routing = ["canned"]
+providers.canned = {type = %q, model_name = %q, api_base = %q, api_key_location = "env::PROVIDER_KEY"}
+`, m.name, m.kind, m.model, upstream+m.path)
+	}
+	script, _ := filepath.Abs("tensorzero_server.py")
+	s := launch(b, "TensorZero", "", "/", config, "env", "PROVIDER_KEY=provider-key", "python3", script)
+	s.modelPrefix = "tensorzero::model_name::"
+	return s
 }
 
 // startLiteLLM runs it with a master key alone: no database, limits or budget.

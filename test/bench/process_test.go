@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"net/http"
@@ -14,12 +15,16 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // server is a process under measurement, alone on the second core.
 type server struct {
 	name, url string
 	pid       int
+	// modelPrefix goes before the name of each model that it is asked for.
+	modelPrefix string
 	// started is the time from its launch to its first answer.
 	started time.Duration
 	// settle waits for the work that it has put off.
@@ -38,6 +43,7 @@ func freeAddress(b *testing.B) string {
 }
 
 // launch runs a command in a new directory that holds the file "config", and waits for readyPath to answer.
+// A server that chooses its own address has none here, and writes its URL to the file "url".
 func launch(b *testing.B, name, address, readyPath, config string, command ...string) *server {
 	dir := b.TempDir()
 	log, err := os.Create(filepath.Join(dir, "log"))
@@ -56,14 +62,23 @@ func launch(b *testing.B, name, address, readyPath, config string, command ...st
 		b.Fatal(err)
 	}
 	s := &server{name: name, url: "http://" + address, pid: cmd.Process.Pid, settle: func() {}}
+	running, ended := context.WithCancel(context.Background())
+	go func() {
+		_ = cmd.Wait()
+		ended()
+	}()
 	s.stop = func() {
-		if cmd.ProcessState == nil {
+		if running.Err() == nil {
 			_ = syscall.Kill(-s.pid, syscall.SIGKILL)
-			_ = cmd.Wait()
 		}
+		<-running.Done()
 	}
 	b.Cleanup(s.stop)
-	for ; time.Since(start) < 3*time.Minute; time.Sleep(time.Millisecond) {
+	for ; running.Err() == nil && time.Since(start) < 3*time.Minute; time.Sleep(max(time.Millisecond, time.Since(start)/100)) {
+		if address == "" {
+			url, _ := os.ReadFile(filepath.Join(dir, "url"))
+			s.url = string(url)
+		}
 		if resp, err := http.Get(s.url + readyPath); err == nil {
 			s.started = time.Since(start)
 			resp.Body.Close()
@@ -78,10 +93,14 @@ func launch(b *testing.B, name, address, readyPath, config string, command ...st
 // cpu returns the user and system time of a process and of its children, living or not.
 func cpu(pid int) (total time.Duration) {
 	const tick = 10 * time.Millisecond
+	// The process's own clock, as clock_getcpuclockid(3) names it, is exact where /proc counts ticks.
+	var own unix.Timespec
+	_ = unix.ClockGettime(int32(^pid<<3|2), &own) // A process that has ended counts in its parent's.
+	total = time.Duration(own.Nano())
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	_, afterName, _ := strings.Cut(string(stat), ") ")
 	if fields := strings.Fields(afterName); len(fields) > 14 {
-		for _, field := range fields[11:15] {
+		for _, field := range fields[13:15] {
 			ticks, _ := strconv.Atoi(field)
 			total += time.Duration(ticks) * tick
 		}

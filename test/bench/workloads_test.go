@@ -3,11 +3,14 @@
 package bench
 
 import (
+	"bytes"
+	"crypto/tls"
 	"encoding/json"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
-	"path/filepath"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -31,14 +34,19 @@ type workload struct {
 
 var (
 	small = workload{"small", smallRequest("gpt-4o", ""), 32, replyText, 1}
-	agent = workload{"agent", agentRequest("gpt-4o", 1), 32, replyText, 1}
+	agent = workload{"agent", agentRequest("gpt-4o", 20), 32, replyText, 1}
 	// guarded has an address in each of its 20 tool results.
 	guarded    = workload{"guarded", withAddresses(agent.body), 32, replyText, 1}
-	translated = workload{"translated", agentRequest("claude-sonnet-5", 1), 32, replyText, 1}
+	translated = workload{"translated", agentRequest("claude-sonnet-5", 20), 32, replyText, 1}
 	stream     = workload{"stream", smallRequest("gpt-4o", `"stream":true,`), 100, `" word"`, streamEvents}
 	// auto goes through a route, and its reply is a tool call, which is validated and remembered.
-	auto = workload{"auto", agentRequest("auto", 1), 32, "A-1042", 1}
+	auto = workload{"auto", agentRequest("auto", 20), 32, "A-1042", 1}
 )
+
+func (w workload) withModelPrefix(prefix string) workload {
+	w.body = bytes.Replace(w.body, []byte(`{"model":"`), []byte(`{"model":"`+prefix), 1)
+	return w
+}
 
 func smallRequest(model, more string) []byte {
 	return fmt.Appendf(nil, `{"model":%q,%s"max_tokens":256,"messages":[{"role":"system","content":"You are the help desk of a shop. Be brief."},`+
@@ -52,10 +60,10 @@ func encode(v any) []byte {
 	return data
 }
 
-// agentRequest has 10 tools and, at scale 1, 82 messages in 61 KB: 20 tool rounds with JSON results.
-func agentRequest(model string, scale int) []byte {
+// agentRequest has 10 tools and, with 20 tool rounds and their JSON results, 82 messages in 61 KB.
+func agentRequest(model string, rounds int) []byte {
 	messages := []object{{"role": "system", "content": strings.Repeat("You are the help desk of a shop. Look things up before you answer.\n", 30)}}
-	for round := range 20 * scale {
+	for round := range rounds {
 		id := fmt.Sprintf("call_%024d", round+1)
 		var rows []object
 		for row := range 12 {
@@ -110,15 +118,19 @@ func canned(b *testing.B) string {
 	if *plain {
 		return harness.ServePlain(b, http.HandlerFunc(cannedReply))
 	}
-	file := filepath.Join(b.TempDir(), "upstream.pem")
-	if err := harness.WriteCertificate(file); err != nil {
-		b.Fatal(err)
-	}
-	b.Setenv("SSL_CERT_FILE", file)
-	return harness.ServeTLS(b, http.HandlerFunc(cannedReply))
+	upstream := httptest.NewUnstartedServer(http.HandlerFunc(cannedReply))
+	upstream.EnableHTTP2 = true
+	upstream.Config.ErrorLog = log.New(io.Discard, "", 0) // Clients drop the handshakes that they turn out not to need.
+	upstream.TLS = &tls.Config{NextProtos: []string{"h2", "http/1.1"}, Certificates: []tls.Certificate{trustedCertificate(b)}}
+	upstream.StartTLS()
+	b.Cleanup(func() {
+		upstream.CloseClientConnections()
+		upstream.Close()
+	})
+	return upstream.URL
 }
 
-// cannedReply answers by the start of a request, which is all that it looks at. A stream
+// cannedReply answers by the path and the start of a request, which are all that it looks at. A stream
 // of the model "held" sends one event, and then waits for its client to leave.
 func cannedReply(w http.ResponseWriter, r *http.Request) {
 	start := make([]byte, 512)
@@ -130,7 +142,7 @@ func cannedReply(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, message)
 	case strings.Contains(head, `"stream":true`):
 		cannedStream(w, r, strings.Contains(head, `"held"`))
-	case strings.Contains(head, `"auto"`), strings.Contains(head, `"gpt-4.1"`):
+	case strings.Contains(head, `"auto"`), strings.Contains(head, `"gpt-4.1"`), strings.HasPrefix(r.URL.Path, "/auto/"):
 		fmt.Fprintf(w, callReply, time.Now().UnixNano()|1)
 	default:
 		_, _ = io.WriteString(w, textReply)
