@@ -50,7 +50,11 @@ func TestARequestTakesAtMostEightTimesItsSize(t *testing.T) {
 		g.Post(c.path, body).Want(c.status)
 		// All that was allocated counts here, garbage too, so the allowance is twice that for what is held.
 		took := int(g.Metric("go_memstats_alloc_bytes_total") - before)
-		if took == 0 || took > 8*len(body)+16<<20 {
+		most := 8*len(body) + 16<<20
+		if c.path == responses { // The stored copy has a bound of its own, and is written before it is stored.
+			most += 2 * len(body)
+		}
+		if took == 0 || took > most {
 			t.Errorf("%s at %s: %d KiB took %d KiB", c.name, c.path, len(body)>>10, took>>10)
 		}
 	}

@@ -1,6 +1,6 @@
 // Google's SDK: a streamed tool loop. Arguments name the models.
 
-import { GoogleGenAI, Type } from "@google/genai";
+import { createPartFromFunctionResponse, GoogleGenAI, Type } from "@google/genai";
 
 const ai = new GoogleGenAI({});
 const getWeather = {
@@ -19,7 +19,7 @@ for (const model of process.argv.length > 2 ? process.argv.slice(2) : ["auto"]) 
     message = [];
     for await (const chunk of chunks) {
       for (const { id, name, args } of chunk.functionCalls ?? []) {
-        message.push({ functionResponse: { id, name, response: { output: `Sunny in ${String(args?.city)}.` } } });
+        message.push(createPartFromFunctionResponse(id ?? "", name ?? "", { output: `Sunny in ${String(args?.city)}.` }));
       }
       text += chunk.functionCalls ? "" : (chunk.text ?? "");
     }

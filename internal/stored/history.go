@@ -18,7 +18,7 @@ import (
 const linksBack = 16
 
 // After manySegments, a segment has at least leastSegment bytes, or countless tiny turns would cost far more than their size.
-const manySegments, leastSegment = 256, 8 << 10
+const manySegments, leastSegment = 256, 16 << 10
 
 // history names a stored input.
 type history struct {
@@ -27,39 +27,47 @@ type history struct {
 }
 
 type segment struct {
-	name  string
-	items [][]byte
+	name string
+	// text is the item of an input that is a mere string, which comes before any messages.
+	text     []byte
+	messages []chat.Message
 }
+
+// isItem is false for the instructions, which no later request inherits.
+func isItem(m *chat.Message) bool { return m.Source.Kind() == rawjson.Object }
 
 // segmentsOf divides a request's input. End users share no segment, so that forgetting one takes nothing from another.
 func segmentsOf(req *chat.Request, user string) (segments []segment, whole history) {
-	var open [][]byte
-	var openedAt int
+	var text []byte
+	var first, openedAt int
 	hash := sha256.New()
 	hash.Write([]byte(user))
-	end := func() {
-		whole.last = "input:" + base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:16])
-		segments, open, openedAt = append(segments, segment{whole.last, open}), nil, whole.bytes
-	}
 	add := func(item []byte) {
 		hash.Write(item)
-		open, whole.bytes = append(open, item), whole.bytes+len(item)
+		whole.bytes += len(item)
+	}
+	endBefore := func(next int) {
+		whole.last = "input:" + base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:16])
+		segments = append(segments, segment{whole.last, text, req.Messages[first:next]})
+		text, first, openedAt = nil, next, whole.bytes
 	}
 	if input := req.Source.Get("input"); input.Kind() == rawjson.String {
-		add(userMessage(input))
+		text = userMessage(input)
+		add(text)
 	}
 	for i := range req.Messages {
 		m := &req.Messages[i]
-		if m.Source.Kind() != rawjson.Object { // The instructions, which no later request inherits.
+		if !isItem(m) {
 			continue
 		}
-		replyBegins := len(open) > 0 && m.Role == chat.Assistant && req.Messages[i-1].Role != chat.Assistant
-		if replyBegins && (len(segments) < manySegments || whole.bytes-openedAt >= leastSegment) {
-			end()
+		open := whole.bytes - openedAt
+		replyBegins := open > 0 && m.Role == chat.Assistant && req.Messages[i-1].Role != chat.Assistant
+		if replyBegins && (len(segments) < manySegments || open >= leastSegment) {
+			endBefore(i)
 		}
 		add(m.Source.Raw())
 	}
-	end()
+	endBefore(len(req.Messages))
 	return segments, whole
 }
 
@@ -89,8 +97,13 @@ func (s *Store) missingSegments(ctx context.Context, c Client, segments []segmen
 			w.String(name)
 		}
 		w.EndArray().Key("items").Array()
-		for _, item := range segments[i].items {
-			w.Raw(item)
+		if text := segments[i].text; text != nil {
+			w.Raw(text)
+		}
+		for j := range segments[i].messages {
+			if m := &segments[i].messages[j]; isItem(m) {
+				w.Value(m.Source)
+			}
 		}
 		missing = append(missing, cache.Pair{Key: names[i], Value: slices.Clone(w.EndArray().EndObject().Bytes())})
 	}
