@@ -1,16 +1,20 @@
 std = 'lua51'
-read_globals = { 'redis', 'KEYS', 'ARGV' }
+read_globals = { 'redis', 'cmsgpack', 'struct', 'KEYS', 'ARGV' }
 max_comment_line_length = false
 
--- scripts.go joins scope.lua, and for some measure.lua, in front of each script, which so sees their locals.
-local dir = 'internal/ratelimit/lua/'
-local fromScope = { 'settled', 'call', 'second', 'now', 'ACCOUNT_LIFE', 'whole', 'take', 'hold', 'release', 'save' }
-
-for _, name in ipairs({ 'admit', 'pause', 'read', 'renew', 'seed', 'settle' }) do
-  files[dir .. name .. '.lua'] = { read_globals = fromScope, globals = { 'scopes' } }
+-- script.go joins these files in this order, so each sees the locals that those before it share.
+local joined = {
+  { 'scope', { 'lease', 'second', 'now', 'DOLLAR', 'ACCOUNT_LIFE', 'min', 'max', 'floor', 'whole', 'push', 'take', 'countSince', 'newScope', 'load', 'save' } },
+  { 'rules', { 'beginPeriod', 'follow', 'charge', 'shareOf', 'ifAborted', 'ifCrowded', 'fits', 'hold', 'release' } },
+  { 'verbs', { 'verbs', 'reply', 'settled', 'newlySettled' } },
+  { 'batch', {} },
+}
+local seen = {}
+for _, part in ipairs(joined) do
+  local options = { globals = {}, ignore = {} }
+  for i, name in ipairs(seen) do options.globals[i] = name end
+  for i, name in ipairs(part[2]) do
+    options.ignore[i], seen[#seen + 1] = '2[14]1/' .. name, name
+  end
+  files['internal/ratelimit/lua/' .. part[1] .. '.lua'] = options
 end
-for _, name in ipairs({ 'admit', 'read' }) do
-  files[dir .. name .. '.lua'].globals = { 'scopes', 'levels', 'countSince', 'answer' }
-end
-files[dir .. 'scope.lua'] = { ignore = { '211/settled', '211/hold', '211/release', '211/save' } }
-files[dir .. 'measure.lua'] = { read_globals = fromScope, globals = { 'scopes' }, ignore = { '211/countSince', '211/answer' } }

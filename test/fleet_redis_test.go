@@ -32,7 +32,7 @@ func TestReplicasShareThroughEachKindOfRedis(t *testing.T) {
 			addr, caFile := testservers.RedisWithTLS(t, "--requirepass", "p@ss")
 			return redisAt("rediss://:p%40ss@"+addr+"/2?"+testservers.Patient) + ", ca_file: '" + caFile + "'"
 		},
-		"Cluster": func(t *testing.T) string { return redisAt(testservers.RedisCluster(t)) },
+		"Cluster": func(t *testing.T) string { return redisAt(testservers.RedisCluster(t).URL) },
 		"Sentinel": func(t *testing.T) string {
 			_, url := testservers.RedisSentinel(t)
 			return redisAt(url)

@@ -35,11 +35,7 @@ func connect(t *testing.T) *redis.Client {
 
 func openRedis(t *testing.T) Store { return NewRedis(connect(t)) }
 
-func openCluster(t *testing.T) Store {
-	client := redis.NewClusterClient(must(redis.ParseClusterURL(testservers.RedisCluster(t))))
-	t.Cleanup(func() { client.Close() })
-	return NewRedis(client)
-}
+func openCluster(t *testing.T) Store { return NewRedis(testservers.RedisCluster(t).Client()) }
 
 func TestEveryStore(t *testing.T) {
 	suite := map[string]func(*testing.T, Store){

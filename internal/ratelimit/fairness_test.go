@@ -13,7 +13,7 @@ func TestKeysTakeTurnsAndEachKeepsItsOrder(t *testing.T) {
 	timed(t, func(t *testing.T, l *Limiter) {
 		model := Scope{Kind: Model, Name: "m", Concurrency: 1}
 		hold := admit(t, l, on(model))
-		calls := map[string]<-chan outcome{}
+		calls := map[string]<-chan ending{}
 		for _, name := range strings.Fields("a1 a2 a3 a4 b1 b2 c1") {
 			calls[name] = arrive(t.Context(), l, on(model, keyScope(name[:1])).within(time.Minute))
 		}

@@ -7,7 +7,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"drover/internal/billing"
-	"drover/internal/redisconn"
 )
 
 // userOfKey stands in the name of an end user's scope, between theirs and their key's, which is quoted.
@@ -38,24 +37,20 @@ func (ls *localStore) forgetUser(_ context.Context, digest string) error {
 	return nil
 }
 
-func (r *Redis) forgetUser(ctx context.Context, digest string) (err error) {
-	const scanBatch = 1000
-	var node redis.Cmdable = r.conn.Client
-	if cluster, ok := node.(*redis.ClusterClient); ok { // A scan sees only the node that it runs on.
-		if node, err = cluster.MasterForKey(ctx, redisconn.Prefix); err != nil {
-			return err
-		}
-	}
-	prefix := keyPrefix + "scope:" + User.String() + ":"
-	keys := node.Scan(ctx, 0, prefix+"*", scanBatch).Iterator()
-	for keys.Next(ctx) {
-		if name := strings.TrimPrefix(keys.Val(), prefix); namesUser(name, digest) {
-			if err := r.conn.Client.Unlink(ctx, keys.Val(), keyPrefix+"leases:"+User.String()+":"+name).Err(); err != nil {
-				return err
+func (r *Redis) forgetUser(ctx context.Context, digest string) error {
+	users := keyVersion + hashKey + User.String() + ":"
+	err := r.conn.EachMaster(ctx, func(ctx context.Context, node redis.Cmdable) error {
+		keys := node.Scan(ctx, 0, "{drover*}:"+users+"*", scanBatch).Iterator()
+		for keys.Next(ctx) {
+			if _, name, _ := strings.Cut(keys.Val(), users); namesUser(name, digest) {
+				if err := r.conn.Client.Unlink(ctx, keys.Val(), strings.Replace(keys.Val(), hashKey, leasesKey, 1)).Err(); err != nil {
+					return err
+				}
 			}
 		}
-	}
-	if err := keys.Err(); err != nil {
+		return keys.Err()
+	})
+	if err != nil {
 		return err
 	}
 	return r.local.forgetUser(ctx, digest)

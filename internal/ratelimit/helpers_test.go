@@ -69,24 +69,24 @@ func timed(t *testing.T, test func(*testing.T, *Limiter)) {
 	synctest.Test(t, func(t *testing.T) { test(t, New(emptyLedger)) })
 }
 
-type outcome struct {
+type ending struct {
 	hold  *Hold
 	err   error
 	after time.Duration
 }
 
 // arrive starts an Admit, and returns once it has ended or is waiting.
-func arrive(ctx context.Context, l *Limiter, claims ...Claim) <-chan outcome {
-	done, start := make(chan outcome, 1), time.Now()
+func arrive(ctx context.Context, l *Limiter, claims ...Claim) <-chan ending {
+	done, start := make(chan ending, 1), time.Now()
 	go func() {
 		hold, err := l.Admit(ctx, claims)
-		done <- outcome{hold, err, time.Since(start)}
+		done <- ending{hold, err, time.Since(start)}
 	}()
 	synctest.Wait()
 	return done
 }
 
-func admittedAfter(t *testing.T, call <-chan outcome, want time.Duration) *Hold {
+func admittedAfter(t *testing.T, call <-chan ending, want time.Duration) *Hold {
 	t.Helper()
 	got := <-call
 	if got.err != nil || got.after != want {
@@ -95,7 +95,7 @@ func admittedAfter(t *testing.T, call <-chan outcome, want time.Duration) *Hold 
 	return got.hold
 }
 
-func refusedAfter(t *testing.T, call <-chan outcome, want time.Duration, cause Cause) Refusal {
+func refusedAfter(t *testing.T, call <-chan ending, want time.Duration, cause Cause) Refusal {
 	t.Helper()
 	got := <-call
 	var r *Refusal

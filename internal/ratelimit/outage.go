@@ -1,14 +1,20 @@
 package ratelimit
 
 import (
+	"context"
 	"slices"
 	"time"
 
 	"drover/internal/billing"
 )
 
-// maxSpendParts is how many parts one budget's outage spend is kept in.
-const maxSpendParts = 16
+const (
+	// maxSpendParts is how many parts one budget's outage spend is kept in.
+	maxSpendParts = 16
+	// othersCatchUp is how long a replica goes on refusing once it has caught up. The others
+	// may not have probed yet, and until they have, a budget lacks what Redis lost of theirs.
+	othersCatchUp = 1500 * time.Millisecond
+)
 
 // settlement is what a call used. It is safe to send any number of times.
 type settlement struct {
@@ -18,8 +24,9 @@ type settlement struct {
 	ended  time.Time
 }
 
-func (s settlement) command() command {
-	return s.call.store.command(settleScript, s.call, [3]int64{int64(s.tokens), int64(s.cost), time.Since(s.ended).Milliseconds()})
+func (s settlement) step() step {
+	dollars, nanos := inDollars(s.cost)
+	return step{verb: settleVerb, call: s.call, values: [4]int64{dollars, nanos, int64(s.tokens)}, ended: s.ended}
 }
 
 // fallBack leaves Redis until it has caught up, and notes the settlements that it may have missed.
@@ -44,14 +51,24 @@ func (r *Redis) adopt(c *call) {
 	}
 }
 
-// catchUp tells Redis what it missed, and goes back to it.
-func (r *Redis) catchUp() {
-	if r.sendMissed() && r.renew() {
-		r.mu.Lock()
-		r.inOutage.Store(false)
-		r.mu.Unlock()
-		r.sendMissed() // Calls have ended meanwhile.
+// catchUp tells Redis what it missed or may have lost, and goes back to it.
+func (r *Redis) catchUp(ctx context.Context) {
+	if !r.findLayout() || !r.resendRecent() || !r.sendMissed() || !r.renew() {
+		return
 	}
+	if r.Refuse && r.Sharers() > 1 {
+		select {
+		case <-ctx.Done():
+		case <-time.After(othersCatchUp):
+		}
+		if !r.renew() {
+			return
+		}
+	}
+	r.mu.Lock()
+	r.inOutage.Store(false)
+	r.mu.Unlock()
+	r.sendMissed() // Calls have ended meanwhile.
 }
 
 // sendMissed sends all that Redis has missed. The outage's spend joins it only once the rest has gone
@@ -76,8 +93,8 @@ func (r *Redis) sendUnconfirmed() bool {
 	pending := r.unconfirmed
 	r.unconfirmed = nil
 	r.mu.Unlock()
-	// Their ids are not confirmed, since an earlier copy may still be on its way.
-	sent := sendAll(r, pending, settlement.command)
+	// Redis is never told to forget them, since an earlier copy may still be on its way.
+	sent := runAll(r, pending, settlement.step)
 	if sent < len(pending) {
 		r.fallBack(pending[sent:]...)
 	}
@@ -97,7 +114,7 @@ type spendPart struct {
 func (a outageSpend) add(s settlement) {
 	for _, scope := range s.call.scopes {
 		due, known := a[scope.id()]
-		if scope.Budget == nil || s.cost == 0 || !known && scope.Kind == User && len(a) >= maxScopes {
+		if scope.Budget == nil || s.cost == 0 || !known && scope.Kind >= User && len(a) >= maxScopes {
 			continue
 		}
 		// Only the newest period matters to a budget.

@@ -10,14 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"drover/internal/billing"
 	"drover/internal/redisconn"
 )
-
-// readBatch is how many scopes one script reads, so that a long report does not hold Redis up.
-const readBatch = 64
 
 // ErrOutage is the error while Redis is unavailable, for a store that is set to refuse.
 var ErrOutage = errors.New("the limits are in Redis, which is unavailable")
@@ -38,8 +33,9 @@ type Redis struct {
 	conn    *redisconn.Conn
 	replica string
 	ids     atomic.Uint64
-	// settledKey lists the calls whose settling Redis must not repeat.
-	settledKey string
+	batches redisconn.Batcher[[]step]
+	// layout is set once, before inOutage is first cleared.
+	layout layout
 	// local stands in for Redis while inOutage is set: from a failure until Redis has caught up.
 	local    *localStore
 	inOutage atomic.Bool
@@ -50,8 +46,8 @@ type Redis struct {
 
 	mu      sync.Mutex
 	running map[*call]struct{}
-	// confirmed holds the ids of settlements that will not be sent again, which Redis can forget.
-	confirmed []any
+	// recent holds the latest settlements that Redis has confirmed, oldest first.
+	recent []settlement
 	// unconfirmed holds the settlements that Redis has not confirmed, and outageSpend the spend of calls that it never saw.
 	unconfirmed []settlement
 	outageSpend outageSpend
@@ -60,7 +56,8 @@ type Redis struct {
 // NewRedis returns a store on conn. It renews its leases until it is closed.
 func NewRedis(conn *redisconn.Conn, options RedisOptions) *Redis {
 	r := &Redis{RedisOptions: options, conn: conn, replica: rand.Text()[:12], local: newLocalStore(), running: map[*call]struct{}{}, outageSpend: outageSpend{}}
-	r.settledKey = keyPrefix + "settled:" + r.replica
+	r.batches.Send, r.batches.MaxSize = r.send, maxBatch
+	r.inOutage.Store(!r.findLayout())
 	r.local.shareBudgets(r.Replicas)
 	r.countReplicas()
 	var ctx context.Context
@@ -79,7 +76,9 @@ func (r *Redis) Up() bool { return r.conn.Up() && !r.inOutage.Load() }
 func (r *Redis) Close() {
 	r.stop()
 	r.keeping.Wait()
-	r.sendMissed()
+	if r.findLayout() {
+		r.sendMissed()
+	}
 	r.leaveReplicas()
 }
 
@@ -101,19 +100,14 @@ func (r *Redis) newCall(scopes []Scope, tokens int, made time.Time) *call {
 	return &call{store: r, id: r.replica + strconv.FormatUint(r.ids.Add(1), 36), scopes: scopes, tokens: tokens, made: made}
 }
 
-// run takes no context: a caller that left early would not learn what the script took.
-func (r *Redis) run(c command) *redis.Cmd {
-	return c.script.Run(context.Background(), r.conn.Batched, c.keys, c.args...)
-}
-
 func (r *Redis) admit(ctx context.Context, claim *Claim) (verdict, error) {
 	if !r.inOutage.Load() {
-		c := r.newCall(claim.Scopes, claim.Tokens, time.Now())
+		c, v := r.newCall(claim.Scopes, claim.Tokens, time.Now()), verdict{levels: make([]level, len(claim.Scopes))}
 		c.sent = true
-		reply := r.run(r.command(admitScript, c, [3]int64{int64(claim.Full), int64(claim.Reduced), int64(claim.Least)}))
-		v, fits, err := parseVerdict(reply, len(claim.Scopes))
+		granted, fits, err := r.take(c, claim, v.levels)
 		if err == nil {
 			if fits {
+				v.granted = granted
 				r.begin(c, &v)
 			}
 			return v, nil
@@ -147,13 +141,11 @@ func (c *call) settle(tokens int, cost billing.Money) {
 	if r.end(s) {
 		return
 	}
-	if r.run(s.command()).Err() != nil {
+	if r.run(r.everywhere(s.step())) != nil {
 		r.fallBack(s)
 		return
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.confirmed = append(r.confirmed, c.id)
+	r.remember(s)
 }
 
 // end takes a call off the running list. It reports whether the settlement has been put off until Redis returns.
@@ -177,16 +169,16 @@ func (r *Redis) end(s settlement) bool {
 
 func (r *Redis) read(ctx context.Context, scopes []Scope) ([]level, error) {
 	levels := make([]level, 0, len(scopes))
-	for batch := range slices.Chunk(scopes, readBatch) {
+	for chunk := range slices.Chunk(scopes, sendChunk) {
 		if r.inOutage.Load() {
 			break
 		}
-		v, _, err := parseVerdict(r.run(r.command(readScript, &call{scopes: batch, made: time.Now()}, [3]int64{})), len(batch))
-		if err != nil {
+		s := step{verb: readVerb, call: &call{scopes: chunk, made: time.Now()}, levels: make([]level, len(chunk))}
+		if r.run(r.everywhere(s)) != nil {
 			r.fallBack()
 			break
 		}
-		levels = append(levels, v.levels...)
+		levels = append(levels, s.levels...)
 	}
 	switch {
 	case len(levels) == len(scopes):
@@ -201,7 +193,8 @@ func (r *Redis) seed(ctx context.Context, s *Scope, since time.Time, spent billi
 	if r.inOutage.Load() {
 		return r.local.seed(ctx, s, since, spent)
 	}
-	if r.run(r.command(seedScript, &call{scopes: []Scope{*s}, made: since}, [3]int64{int64(spent)})).Err() != nil {
+	dollars, nanos := inDollars(spent)
+	if r.run(r.everywhere(step{verb: seedVerb, call: &call{scopes: []Scope{*s}, made: since}, values: [4]int64{dollars, nanos}})) != nil {
 		r.fallBack() // The caller asks again, and so meets the outage.
 	}
 	return nil
@@ -209,7 +202,8 @@ func (r *Redis) seed(ctx context.Context, s *Scope, since time.Time, spent billi
 
 func (r *Redis) pause(s *Scope, d time.Duration) {
 	r.local.pause(s, d)
-	if !r.inOutage.Load() && r.run(r.command(pauseScript, &call{scopes: []Scope{*s}}, [3]int64{d.Milliseconds()})).Err() != nil {
+	pause := step{verb: pauseVerb, call: &call{scopes: []Scope{*s}}, values: [4]int64{d.Milliseconds()}}
+	if !r.inOutage.Load() && r.run(r.everywhere(pause)) != nil {
 		r.fallBack()
 	}
 }

@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
-
-	"github.com/redis/go-redis/v9"
 
 	"drover/internal/billing"
 	"drover/internal/redisconn"
@@ -32,6 +31,13 @@ func replica(t testing.TB, url string, options RedisOptions) *Redis {
 		r.Close()
 	})
 	return r
+}
+
+func run(t *testing.T, r *Redis, steps []step) {
+	t.Helper()
+	if err := r.run(steps); err != nil {
+		t.Fatal(err)
+	}
 }
 
 // oneAccount is a ledger of one account.
@@ -95,12 +101,12 @@ func TestAdmissionThatComesTwiceOrAfterItsSettlingTakesNothing(t *testing.T) {
 	l := r.Limiter(emptyLedger)
 	wantState(t, l, key, 0, 0, 0)
 	c := r.newCall([]Scope{key}, 0, time.Now())
-	admission := r.command(admitScript, c, [3]int64{5, 5, 5})
-	r.run(admission)
-	r.run(admission)
+	admission := r.everywhere(step{verb: admitVerb, call: c, values: [4]int64{5, 5, 5}, levels: make([]level, 1)})
+	run(t, r, slices.Concat(admission, admission))
+	run(t, r, admission)
 	wantState(t, l, key, 0, 5, 1)
 	c.settle(0, 2)
-	r.run(admission)
+	run(t, r, admission)
 	wantState(t, l, key, 2, 0, 0)
 }
 
@@ -109,7 +115,7 @@ func TestTallyMovesOnToANewPeriodAndNeverBack(t *testing.T) {
 	l := r.Limiter(emptyLedger)
 	admit(t, l, on(key)).Settle(0, 4*cent)
 	overnight := admit(t, l, on(key))
-	r.run(r.command(readScript, r.newCall([]Scope{key}, 0, time.Now().Add(48*time.Hour)), [3]int64{}))
+	run(t, r, r.everywhere(step{verb: readVerb, call: r.newCall([]Scope{key}, 0, time.Now().Add(48*time.Hour)), levels: make([]level, 1)}))
 	overnight.Settle(0, cent)
 	wantState(t, l, key, 0, 0, 0)
 	r.newCall([]Scope{key}, 0, time.Now().Add(72*time.Hour)).settle(0, 2*cent)
@@ -117,8 +123,8 @@ func TestTallyMovesOnToANewPeriodAndNeverBack(t *testing.T) {
 }
 
 func TestSpendAndRunningCallsOfAnOutageCountOnceAfterIt(t *testing.T) {
-	type step = func(*testservers.RedisServer)
-	for name, fault := range map[string][2]step{
+	type change = func(*testservers.RedisServer)
+	for name, fault := range map[string][2]change{
 		"frozen":          {(*testservers.RedisServer).Freeze, (*testservers.RedisServer).Thaw},
 		"restarted empty": {(*testservers.RedisServer).Stop, (*testservers.RedisServer).Start},
 	} {
@@ -194,49 +200,8 @@ func TestEveryKeyIsVersionedShortAndExpires(t *testing.T) {
 			t.Errorf("%.200s has %d bytes and lives for %v", key, len(key), ttl)
 		}
 	}
-	r.renew()
-	equal(t, "settled calls remembered", r.conn.Client.ZCard(ctx, r.settledKey).Val(), 0)
-}
-
-// gate counts the round trips that carry scripts, and holds each until it is opened.
-type gate struct {
-	trips atomic.Int64
-	open  chan struct{}
-}
-
-func (*gate) DialHook(next redis.DialHook) redis.DialHook { return next }
-
-func (g *gate) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
-	return func(ctx context.Context, cmd redis.Cmder) error { g.pass(cmd); return next(ctx, cmd) }
-}
-
-func (g *gate) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
-	return func(ctx context.Context, cmds []redis.Cmder) error { g.pass(cmds[0]); return next(ctx, cmds) }
-}
-
-func (g *gate) pass(cmd redis.Cmder) {
-	if strings.HasPrefix(cmd.Name(), "eval") {
-		g.trips.Add(1)
-		<-g.open
-	}
-}
-
-func TestCallsThatWaitForABatchGoTogetherInTheNext(t *testing.T) {
-	const callers = 40
-	r, g := replica(t, testservers.Redis(t).PatientURL, longLease), &gate{open: make(chan struct{})}
-	l := r.Limiter(emptyLedger)
-	admit(t, l, on(Scope{}))
-	r.conn.Client.AddHook(g)
-	var calls sync.WaitGroup
-	for range callers {
-		calls.Go(func() { _, _ = l.Admit(t.Context(), []Claim{on(Scope{})}) })
-	}
-	harness.Eventually(t, "all have asked", func() bool { return r.ids.Load() > callers })
-	close(g.open)
-	calls.Wait()
-	if trips := g.trips.Load(); trips == 0 || trips > callers/2 {
-		t.Errorf("%d admissions took %d round trips", callers, trips)
-	}
+	r.forgetSettled(time.Now())
+	equal(t, "settled calls remembered", r.conn.Client.ZCard(ctx, r.settledKey(0)).Val(), 0)
 }
 
 func BenchmarkAdmitAndSettleInRedis(b *testing.B) {

@@ -3,8 +3,6 @@ package ratelimit
 import (
 	"context"
 	"time"
-
-	"github.com/redis/go-redis/v9"
 )
 
 const (
@@ -14,7 +12,7 @@ const (
 )
 
 // countScript enters a replica for the length of a lease, and counts those that are entered.
-var countScript = redis.NewScript(sourceOf("count"))
+var countScript = script("count")
 
 // replicaCount is the most replicas that have been seen lately. A Redis that has just restarted knows too few.
 type replicaCount struct {

@@ -26,6 +26,7 @@ type store interface {
 // verdict is a store's answer to a claim.
 type verdict struct {
 	// levels follows the claim's scopes, as they stood before anything was taken.
+	// With a lease, only their buckets need be filled in.
 	levels []level
 	// lease is nil if the claim did not fit.
 	lease   lease

@@ -17,8 +17,9 @@ import (
 
 // stores lists every store. The tests in this file hold on any clock, so they run on all of them.
 var stores = map[string]func(*testing.T) store{
-	"local": func(*testing.T) store { return newLocalStore() },
-	"redis": func(t *testing.T) store { return replica(t, testservers.Redis(t).PatientURL, longLease) },
+	"local":  func(*testing.T) store { return newLocalStore() },
+	"redis":  func(t *testing.T) store { return replica(t, testservers.Redis(t).PatientURL, longLease) },
+	"spread": func(t *testing.T) store { return spreadReplica(t) },
 }
 
 func onEachStore(t *testing.T, test func(*testing.T, *Limiter)) {

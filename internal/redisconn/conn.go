@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,7 +20,11 @@ const (
 	// Prefix starts the names of keys that scripts use together. Its hash tag keeps them on one Cluster node.
 	Prefix = "{drover}:"
 
+	// probeKey is not the first release's, by whose key its replicas are noticed.
+	probeKey   = Prefix + "probe:2"
 	probeEvery = 500 * time.Millisecond
+	// sampledSlots is how many are looked up to find a Cluster's masters.
+	sampledSlots = 512
 )
 
 var errTooOld = errors.New("the server at redis.url has no GETEX: the gateway needs Redis 6.2 or later, or Valkey")
@@ -28,11 +33,9 @@ var errTooOld = errors.New("the server at redis.url has no GETEX: the gateway ne
 // command fails, the others fail at once with ErrDown until a probe succeeds.
 type Conn struct {
 	Client redis.UniversalClient
-	// Batched sends the commands that wait while one batch is out together in the next.
-	Batched redis.Cmdable
+	Log    *slog.Logger
 
 	timeout time.Duration
-	log     *slog.Logger
 	down    atomic.Bool
 	// answered spares a busy server the next probe.
 	answered atomic.Bool
@@ -52,11 +55,8 @@ func Open(rawURL string, authorities *x509.CertPool, log *slog.Logger) (*Conn, e
 		s.secure.RootCAs = authorities
 	}
 	client := s.connect()
-	c := &Conn{Client: client, timeout: s.timeout, log: log}
+	c := &Conn{Client: client, timeout: s.timeout, Log: log}
 	client.AddHook(guard{c})
-	if c.Batched, err = client.AutoPipeline(); err != nil {
-		return nil, errors.Join(err, client.Close())
-	}
 	var ctx context.Context
 	ctx, c.stop = context.WithCancel(context.Background())
 	if err := c.probe(); errors.Is(err, errTooOld) {
@@ -83,7 +83,8 @@ func (c *Conn) watch(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-ticks:
-			if !c.answered.Swap(false) || !c.Up() {
+			// One node's answers say nothing of a Cluster's others.
+			if _, cluster := c.Client.(*redis.ClusterClient); !c.answered.Swap(false) || !c.Up() || cluster {
 				_ = c.probe() // It logs what changes.
 			}
 		}
@@ -94,25 +95,61 @@ func (c *Conn) watch(ctx context.Context) {
 func (c *Conn) probe() error {
 	ctx, cancel := c.guarded(context.Background())
 	defer cancel()
-	err := c.Client.Set(ctx, Prefix+"probe", "", time.Minute).Err()
+	err := c.pingMasters(ctx)
+	if err == nil {
+		err = c.Client.Set(ctx, probeKey, "", time.Minute).Err()
+	}
 	if err == nil { // The newest command in use.
-		err = c.Client.GetEx(ctx, Prefix+"probe", time.Minute).Err()
+		err = c.Client.GetEx(ctx, probeKey, time.Minute).Err()
 		if err != nil && strings.Contains(err.Error(), "unknown command") {
 			err = errTooOld
 		}
 	}
 	if err != nil {
-		c.failed(err)
+		c.Failed(err)
 	} else if c.down.Swap(false) {
-		c.log.Info("Redis is back")
+		c.Log.Info("Redis is back")
 	}
 	return err
 }
 
-func (c *Conn) failed(err error) {
+// Failed starts an outage. A command on Client that fails does so by itself.
+func (c *Conn) Failed(err error) {
 	if !c.down.Swap(true) {
-		c.log.Error("Redis is unavailable", "error", err)
+		c.Log.Error("Redis is unavailable", "error", err)
 	}
+}
+
+// EachMaster calls visit for the one server, or for all of a Cluster's masters at once. A scan sees only its own node.
+func (c *Conn) EachMaster(ctx context.Context, visit func(context.Context, redis.Cmdable) error) error {
+	if cluster, ok := c.Client.(*redis.ClusterClient); ok {
+		return cluster.ForEachMaster(ctx, func(ctx context.Context, node *redis.Client) error { return visit(ctx, node) })
+	}
+	return visit(ctx, c.Client)
+}
+
+// pingMasters makes a Cluster count as down while any of its masters is.
+func (c *Conn) pingMasters(ctx context.Context) error {
+	cluster, ok := c.Client.(*redis.ClusterClient)
+	if !ok {
+		return nil
+	}
+	ping := func(ctx context.Context, node *redis.Client) error { return node.Ping(ctx).Err() }
+	if !c.Up() {
+		return cluster.ForEachMaster(ctx, ping) // It first asks some node who the masters are now.
+	}
+	// Asking while all is well would let a frozen replica start an outage.
+	pinged := map[*redis.Client]bool{}
+	for tag := range sampledSlots {
+		node, err := cluster.MasterForKey(ctx, strconv.Itoa(tag))
+		if err == nil && !pinged[node] {
+			pinged[node], err = true, ping(ctx, node)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // libraryLog takes go-redis's messages, which repeat on every probe of an outage.

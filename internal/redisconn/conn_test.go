@@ -28,11 +28,11 @@ func TestAfterOneTimeoutNothingIsSentUntilRedisAnswers(t *testing.T) {
 	c := open(t, server.URL)
 	harness.Eventually(t, "Redis takes a command", func() bool { return c.Client.Set(ctx, "n", 0, 0).Err() == nil })
 	server.Freeze()
-	if err := c.Batched.Incr(ctx, "n").Err(); err == nil || c.Up() {
+	if err := c.Client.Incr(ctx, "n").Err(); err == nil || c.Up() {
 		t.Fatalf("a frozen server gave %v, and is up: %v", err, c.Up())
 	}
 	pipe := c.Client.Pipeline()
-	cmds := []*redis.IntCmd{c.Client.Incr(ctx, "n"), c.Batched.Incr(ctx, "n"), pipe.Incr(ctx, "n")}
+	cmds := []*redis.IntCmd{c.Client.Incr(ctx, "n"), pipe.Incr(ctx, "n")}
 	_, _ = pipe.Exec(ctx)
 	for i, cmd := range cmds {
 		if !errors.Is(cmd.Err(), ErrDown) {

@@ -49,7 +49,7 @@ func (g guard) send(ctx context.Context, cmds []redis.Cmder, next redis.ProcessP
 	if err == nil || errors.Is(err, redis.Nil) || redis.HasErrorPrefix(err, "NOSCRIPT") {
 		g.conn.answered.Store(true)
 	} else {
-		g.conn.failed(err)
+		g.conn.Failed(err)
 	}
 	return err
 }

@@ -20,23 +20,75 @@ func BenchmarkFleet(b *testing.B) {
 	upstream, cache, database := canned(b), testservers.Redis(b), testservers.Postgres(b)
 	baseline := startBaseline(b, upstream)
 	replica := startGateway(b, upstream, fmt.Sprintf("redis: {url: %q}\ndatabase: {url: %q}", cache.URL, database.URL))
-	redisClient := redis.NewClient(&redis.Options{Addr: cache.Addr})
-	defer redisClient.Close()
-	info := func(section, name string) (n int) {
-		_, _ = fmt.Sscan(redisClient.InfoMap(b.Context(), section).Item(section, name), &n)
-		return n
-	}
-	redisPID, postgresPID := info("Server", "process_id"), postmaster(b, database.URL)
+	node, postgresPID := watchRedis(b, cache), postmaster(b, database.URL)
 
-	fmt.Println("\n| Fleet workload | Replica µs | × bare proxy | Redis µs | PostgreSQL µs | Redis reads a request |\n|---|---|---|---|---|---|")
-	for _, w := range []workload{small, agent, auto} {
-		served, redisCPU, postgresCPU, reads := replica.served, cpu(redisPID), cpu(postgresPID), info("Stats", "total_reads_processed")
+	fmt.Println("\n| Fleet workload | Bare proxy µs | Replica µs | × | Redis µs | × | PostgreSQL µs | Redis reads a request |\n|---|---|---|---|---|---|---|---|")
+	for _, w := range chosen() {
+		if w.name == translated.name || w.name == stream.name { // They ask nothing more of Redis.
+			continue
+		}
+		served, redisCPU, postgresCPU, reads := replica.served, cpu(node.pid), cpu(postgresPID), node.reads()
 		samples := alternate(b, []*server{baseline, replica}, w)
-		requests := replica.served - served
-		each := func(total time.Duration) int64 { return total.Microseconds() / int64(requests) }
-		fmt.Printf("| %s | %d | %.2f | %d | %d | %.2f |\n", w.name, samples[1].cpu.Microseconds(), float64(samples[1].cpu)/float64(samples[0].cpu),
-			each(cpu(redisPID)-redisCPU), each(cpu(postgresPID)-postgresCPU), float64(info("Stats", "total_reads_processed")-reads)/float64(requests))
+		requests, bare := time.Duration(replica.served-served), samples[0].cpu
+		fmt.Printf("| %s | %d | %s | %s | %d | %.2f |\n", w.name, bare.Microseconds(), beside(samples[1].cpu, bare), beside((cpu(node.pid)-redisCPU)/requests, bare),
+			((cpu(postgresPID) - postgresCPU) / requests).Microseconds(), float64(node.reads()-reads)/float64(requests))
 	}
+}
+
+// BenchmarkCluster measures what a small request costs each node of a Redis Cluster, with one hot model and one
+// key, and then with a budget for the whole gateway too.
+func BenchmarkCluster(b *testing.B) {
+	upstream, cluster := canned(b), testservers.RedisCluster(b)
+	baseline := startBaseline(b, upstream)
+	fmt.Println("\n| Cluster | Scopes | µs | × bare proxy |\n|---|---|---|---|")
+	for _, budget := range []string{"", "budget: {usd: 1_000_000, period: month}"} {
+		replica := startGateway(b, upstream, fmt.Sprintf("redis: {url: %q}\n%s", cluster.URL, budget))
+		var nodes []redisNode
+		var before []time.Duration
+		for i, master := range cluster.Masters {
+			nodes = append(nodes, watchRedis(b, master))
+			before = append(before, cpu(nodes[i].pid))
+		}
+		samples := alternate(b, []*server{baseline, replica}, small)
+		fmt.Printf("| Replica | | %s |\n", beside(samples[1].cpu, samples[0].cpu))
+		for i, node := range nodes {
+			fmt.Printf("| Node %d | %s | %s |\n", i, node.scopes(), beside((cpu(node.pid)-before[i])/time.Duration(replica.served), samples[0].cpu))
+		}
+		replica.stop()
+	}
+}
+
+// beside fills two cells: a time, and its ratio to the bare proxy's.
+func beside(used, bare time.Duration) string {
+	return fmt.Sprintf("%d | %.2f", used.Microseconds(), float64(used)/float64(bare))
+}
+
+type redisNode struct {
+	b      *testing.B
+	client *redis.Client
+	pid    int
+}
+
+func watchRedis(b *testing.B, server *testservers.RedisServer) redisNode {
+	node := redisNode{b: b, client: redis.NewClient(&redis.Options{Addr: server.Addr})}
+	b.Cleanup(func() { node.client.Close() })
+	node.pid = node.info("Server", "process_id")
+	return node
+}
+
+func (node redisNode) info(section, name string) (n int) {
+	_, _ = fmt.Sscan(node.client.InfoMap(node.b.Context(), section).Item(section, name), &n)
+	return n
+}
+
+func (node redisNode) reads() int { return node.info("Stats", "total_reads_processed") }
+
+func (node redisNode) scopes() string {
+	names := node.client.Keys(node.b.Context(), "*:scope:*").Val()
+	for i, key := range names {
+		_, names[i], _ = strings.Cut(key, ":scope:")
+	}
+	return strings.Join(names, ", ")
 }
 
 // postmaster finds the parent of a connection's backend.

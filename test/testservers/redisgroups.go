@@ -42,25 +42,8 @@ func RedisSentinel(t testing.TB) (master *RedisServer, url string) {
 	return master, sentinel.PatientURL + "&master_name=main"
 }
 
-// RedisCluster starts two masters with half of the slots each, and returns the cluster's URL.
-func RedisCluster(t testing.TB) string {
-	t.Helper()
-	var nodes [2]*RedisServer
-	var bus string
-	for i := range nodes {
-		bus = strconv.Itoa(freePort(t))
-		nodes[i] = Redis(t, "--cluster-enabled", "yes", "--cluster-port", bus)
-		nodes[i].await("cluster", "addslotsrange", i*8192, i*8192+8191, "OK")
-	}
-	nodes[0].await("cluster", "meet", "127.0.0.1", nodes[1].port, bus, "OK")
-	for _, node := range nodes {
-		node.await("cluster", "info", "cluster_state:ok")
-	}
-	return nodes[0].PatientURL + "&addr=" + nodes[1].Addr
-}
-
-// await repeats a command until its reply holds the last of words.
-func (s *RedisServer) await(words ...any) {
+// await repeats a command until its reply holds the last of words, and returns that reply.
+func (s *RedisServer) await(words ...any) string {
 	s.t.Helper()
 	client := redis.NewClient(&redis.Options{Addr: s.Addr, Protocol: 2})
 	defer client.Close()
@@ -68,7 +51,7 @@ func (s *RedisServer) await(words ...any) {
 	for deadline := time.Now().Add(startTimeout); ; time.Sleep(20 * time.Millisecond) {
 		reply, err := client.Do(s.t.Context(), command...).Result()
 		if strings.Contains(fmt.Sprint(reply), want) {
-			return
+			return fmt.Sprint(reply)
 		}
 		if time.Now().After(deadline) {
 			s.t.Fatalf("%v = %v, %v; want %q", command, reply, err, want)

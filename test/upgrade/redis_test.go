@@ -20,19 +20,46 @@ type redisEntry struct {
 	TTL  time.Duration
 }
 
-func TestTheReleasesRedisEntriesOpen(t *testing.T) {
-	t.Parallel()
-	server := testservers.Redis(t)
-	client := redis.NewClient(&redis.Options{Addr: server.Addr})
-	defer client.Close()
+func restoreEntries(t *testing.T, client redis.Cmdable) {
+	t.Helper()
 	var entries []redisEntry
 	must(t, json.Unmarshal(stored(t, "redis.json"), &entries))
 	for _, entry := range entries {
 		must(t, client.Restore(t.Context(), entry.Key, entry.TTL, string(entry.Dump)).Err())
 	}
+}
+
+func TestTheReleasesRedisEntriesOpen(t *testing.T) {
+	t.Parallel()
+	server := testservers.Redis(t)
+	client := redis.NewClient(&redis.Options{Addr: server.Addr})
+	defer client.Close()
+	restoreEntries(t, client)
 	// The ledger is empty, so all that the gateway knows comes from Redis.
 	p := startProviders(t)
 	p.wantRedisEntries(t, p.start(t, harness.Binary, redisAt(server.PatientURL)))
+}
+
+func TestTheReleasesLimitsSpreadOverAClusterOnceAsked(t *testing.T) {
+	t.Parallel()
+	cluster := testservers.RedisCluster(t)
+	client := cluster.Client()
+	restoreEntries(t, client)
+	p := startProviders(t)
+	wantUnspread := func(want int64) {
+		t.Helper()
+		if got := client.Exists(t.Context(), "{drover}:limits:v1:scope:key:capped").Val(); got != want {
+			t.Errorf("the release's key exists %d times, want %d", got, want)
+		}
+	}
+	g := p.start(t, harness.Binary, redisAt(cluster.URL))
+	ask(g, "capped-key", "m").Want(429, "error.code", "insufficient_quota")
+	wantUnspread(1)
+
+	g.Kill()
+	must(t, client.Set(t.Context(), "{drover}:limits:v1:layout", "spread", 0).Err())
+	p.wantRedisEntries(t, p.start(t, harness.Binary, redisAt(cluster.URL)))
+	wantUnspread(0)
 }
 
 const (

@@ -25,7 +25,12 @@ type fleet struct {
 // startFleet starts the release first, so that this commit finds the release's schema.
 func startFleet(t *testing.T) *fleet {
 	t.Helper()
-	shared := redisAt(testservers.Redis(t).PatientURL) + databaseAt(testservers.Postgres(t).URL)
+	return startFleetOn(t, testservers.Redis(t).PatientURL)
+}
+
+func startFleetOn(t *testing.T, redisURL string) *fleet {
+	t.Helper()
+	shared := redisAt(redisURL) + databaseAt(testservers.Postgres(t).URL)
 	p := startProviders(t)
 	return &fleet{p, p.start(t, released(t), shared), p.start(t, harness.Binary, shared)}
 }
@@ -106,6 +111,13 @@ func TestRollingUpgradeSharesKeysLimitsCachesAndTheLedger(t *testing.T) {
 			f.wantRedisEntries(t, reader)
 		})
 	}
+}
+
+func TestRollingUpgradeSharesLimitsOnACluster(t *testing.T) {
+	t.Parallel()
+	f := startFleetOn(t, testservers.RedisCluster(t).URL)
+	f.wantOfTwenty(t, "capped-key", "map[:2 insufficient_quota:18]")
+	f.wantOfTwenty(t, "member-key", "map[:1 insufficient_quota:19]")
 }
 
 func TestRollingUpgradeLetsTheReleaseRestart(t *testing.T) {

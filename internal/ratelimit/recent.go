@@ -1,0 +1,66 @@
+package ratelimit
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// A failover loses Redis's latest writes. So a replica keeps its latest settlements, and sends them
+// again after any outage. Redis loses a charge together with its note of it, so each still counts once.
+const (
+	recentFor = 10 * time.Second
+	maxRecent = 16384
+)
+
+func (r *Redis) remember(s settlement) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.recent = append(r.recent, s)
+}
+
+func (r *Redis) resendRecent() bool {
+	r.mu.Lock()
+	recent := slices.Clone(r.recent)
+	r.mu.Unlock()
+	if runAll(r, recent, settlement.step) == len(recent) {
+		return true
+	}
+	// A copy may now be on its way, so Redis must not be told to forget them.
+	r.mu.Lock()
+	r.recent = slices.Delete(r.recent, 0, len(recent))
+	r.mu.Unlock()
+	r.fallBack(recent...)
+	return false
+}
+
+// forgetSettled lets Redis forget the calls that ended before a time, and those that outages left there
+// long ago. It must not run beside a renewal, which could bring one of them back.
+func (r *Redis) forgetSettled(before time.Time) bool {
+	r.mu.Lock()
+	n := max(0, len(r.recent)-maxRecent)
+	for n < len(r.recent) && r.recent[n].ended.Before(before) {
+		n++
+	}
+	old := slices.Clone(r.recent[:n])
+	r.recent = slices.Delete(r.recent, 0, n)
+	r.mu.Unlock()
+
+	ids := map[partition][]any{}
+	for _, s := range old {
+		for _, p := range r.layout.partitions(s.call.scopes) {
+			ids[p] = append(ids[p], s.call.id)
+		}
+	}
+	ctx, pipe := context.Background(), r.conn.Client.Pipeline()
+	longAgo := strconv.FormatInt(time.Now().Add(-accountIdleLife).UnixMilli(), 10)
+	for p, list := range ids {
+		for chunk := range slices.Chunk(list, maxBatch) {
+			pipe.ZRem(ctx, r.settledKey(p), chunk...)
+		}
+		pipe.ZRemRangeByScore(ctx, r.settledKey(p), "-inf", longAgo)
+	}
+	_, err := pipe.Exec(ctx)
+	return err == nil
+}
