@@ -71,8 +71,9 @@ func (a *app) openLiveState(cfg config.Redis, spent ratelimit.SpentFunc, observe
 		func() float64 { return float64(limits.Sharers()) }))
 	shared, standby := cache.NewRedis(conn.Client), cache.NewLocal(standbyBytes)
 	a.closers = append(a.closers, func() error { standby.Close(); return nil })
+	responses := cache.NewRedis(conn.Client) // Their batches are large, and must hold nothing else up.
 	return liveState{
-		cache: shared, responses: shared, standby: standby, holders: []userHolder{shared, standby}, alerts: watch.InRedis{Store: shared}, limiter: limits.Limiter(spent),
+		cache: shared, responses: responses, standby: standby, holders: []userHolder{shared, standby}, alerts: watch.InRedis{Store: shared}, limiter: limits.Limiter(spent),
 		refusing: func() bool { return cfg.Refuse && !limits.Up() },
 	}, nil
 }

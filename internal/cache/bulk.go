@@ -43,16 +43,15 @@ func (l *Local) Renew(ctx context.Context, keys []string, ttl time.Duration) ([]
 
 // SetMany implements BulkStore.
 func (r *Redis) SetMany(ctx context.Context, pairs []Pair, ttl time.Duration) error {
-	keys := make([]string, len(pairs))
+	keys, bytes := make([]string, len(pairs)), 0
 	for i, p := range pairs {
-		keys[i] = p.Key
+		keys[i], bytes = p.Key, bytes+len(p.Value)
 	}
 	pipe := r.pipeline(ctx, listWritten, ttl, keys...)
 	for _, p := range pairs {
 		pipe.Set(ctx, p.Key, p.Value, max(ttl, time.Millisecond))
 	}
-	_, err := pipe.Exec(ctx)
-	return err
+	return r.exec(pipe, bytes)
 }
 
 // Renew implements BulkStore.
@@ -61,7 +60,7 @@ func (r *Redis) Renew(ctx context.Context, keys []string, ttl time.Duration) ([]
 	for i, key := range keys {
 		replies[i] = pipe.PExpire(ctx, key, max(ttl, time.Millisecond))
 	}
-	_, err := pipe.Exec(ctx)
+	err := r.exec(pipe, 0)
 	found := make([]bool, len(keys))
 	for i, reply := range replies {
 		found[i] = reply.Val()

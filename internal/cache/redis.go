@@ -8,25 +8,58 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"drover/internal/redisconn"
 )
 
-// scanBatch is how many keys Redis looks at in one step of a scan.
-const scanBatch = 1000
+const (
+	// scanBatch is how many keys Redis looks at in one step of a scan.
+	scanBatch = 1000
+	// maxBatch bounds what requests send in one round trip. A command counts as one, and so does each KiB that it writes.
+	maxBatch = 512
+)
 
 var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`)
 
 // Redis is a Store that replicas share. Each command names one key, since
 // Cluster refuses a command whose keys lie in different slots.
 type Redis struct {
-	client redis.UniversalClient
+	client  redis.UniversalClient
+	batches redisconn.Batcher[redis.Cmder]
 }
 
 // NewRedis returns a store on client, which stays the caller's to close.
-func NewRedis(client redis.UniversalClient) *Redis { return &Redis{client} }
+func NewRedis(client redis.UniversalClient) *Redis {
+	send := func(cmds []redis.Cmder) error {
+		ctx, pipe := context.Background(), client.Pipeline()
+		_ = pipe.BatchProcess(ctx, cmds...) // It only queues them.
+		_, _ = pipe.Exec(ctx)               // Each command has its own error.
+		return nil
+	}
+	return &Redis{client, redisconn.Batcher[redis.Cmder]{Send: send, MaxSize: maxBatch}}
+}
+
+// exec sends a pipeline's commands together with other requests'. A miss is no error.
+func (r *Redis) exec(pipe redis.Pipeliner, bytesWritten int) error {
+	cmds := pipe.Cmds()
+	if err := r.batches.Do(len(cmds)+bytesWritten>>10, cmds...); err != nil {
+		return err
+	}
+	for _, cmd := range cmds {
+		if err := cmd.Err(); err != nil && !errors.Is(err, redis.Nil) {
+			return err
+		}
+	}
+	return nil
+}
 
 // Get implements Store.
 func (r *Redis) Get(ctx context.Context, key string) ([]byte, error) {
-	return valueOf(r.client.Get(ctx, key))
+	values, err := r.GetMany(ctx, []string{key}, 0)
+	if err != nil {
+		return nil, err
+	}
+	return values[0], nil
 }
 
 // GetMany implements Store.
@@ -39,28 +72,16 @@ func (r *Redis) GetMany(ctx context.Context, keys []string, extend time.Duration
 			replies[i] = pipe.Get(ctx, key)
 		}
 	}
-	_, err := pipe.Exec(ctx)
-	if err != nil && !errors.Is(err, redis.Nil) {
+	if err := r.exec(pipe, 0); err != nil {
 		return nil, err
 	}
 	values := make([][]byte, len(keys))
 	for i, reply := range replies {
-		if values[i], err = valueOf(reply); err != nil {
-			return nil, err
+		if reply.Err() == nil {
+			values[i] = []byte(reply.Val())
 		}
 	}
 	return values, nil
-}
-
-func valueOf(reply *redis.StringCmd) ([]byte, error) {
-	value, err := reply.Result()
-	if errors.Is(err, redis.Nil) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	return []byte(value), nil
 }
 
 // Set implements Store.
@@ -78,7 +99,7 @@ func (r *Redis) Add(ctx context.Context, key string, value []byte, ttl time.Dura
 	}
 	pipe := r.pipeline(ctx, listWritten, ttl, key)
 	added := pipe.SetNX(ctx, key, value, max(ttl, time.Millisecond))
-	if _, err := pipe.Exec(ctx); added.Val() || err != nil {
+	if err := r.exec(pipe, len(value)); added.Val() || err != nil {
 		return nil, err
 	}
 	return r.Get(ctx, key)
