@@ -65,6 +65,7 @@ func TestLimitsSpreadOverAClusterAndBudgetsHoldThroughAFailover(t *testing.T) {
 	harness.Eventually(t, "half of the budgets is spent", func() bool { return calls.Load() > keys*callsEach/2 })
 	failOver(func() { awaitRedis(t, "0", fleet[:]...) }) // A cluster takes seconds to give a master up.
 	close(killed)
+	awaitRedis(t, "1", fleet[:]...)
 	clients.Wait()
 
 	for i := range keys {
@@ -73,6 +74,7 @@ func TestLimitsSpreadOverAClusterAndBudgetsHoldThroughAFailover(t *testing.T) {
 		}
 		fleet[i%2].Admin("GET", "/admin/limits", "").Want(200, fmt.Sprintf(`keys.#(name=="k%d").[budget.spent_usd,budget.reserved_usd,in_flight]`, i), "[0.08,0,0]")
 	}
+	fleet[0].Post("/v1/tool_cache/stock/invalidate", `{}`, "Authorization", "Bearer secret-0").Want(200) // It scans the masters, of which the dead one is still listed.
 	if n := len(up.Seen()); n != keys*callsEach {
 		t.Errorf("the upstream got %d calls", n)
 	}

@@ -114,13 +114,8 @@ func (r *Redis) Delete(ctx context.Context, key string) (int, error) {
 // DeletePrefix implements Store.
 func (r *Redis) DeletePrefix(ctx context.Context, prefix string) (int, error) {
 	pattern := globEscaper.Replace(prefix) + "*"
-	cluster, ok := r.client.(*redis.ClusterClient)
-	if !ok {
-		return r.deleteMatches(ctx, r.client, pattern)
-	}
-	// A scan sees only the node that it runs on.
 	var removed atomic.Int64
-	err := cluster.ForEachMaster(ctx, func(ctx context.Context, node *redis.Client) error {
+	err := redisconn.EachMaster(ctx, r.client, func(ctx context.Context, node redis.Cmdable) error {
 		n, err := r.deleteMatches(ctx, node, pattern)
 		removed.Add(int64(n))
 		return err

@@ -7,6 +7,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"drover/internal/billing"
+	"drover/internal/redisconn"
 )
 
 // userOfKey stands in the name of an end user's scope, between theirs and their key's, which is quoted.
@@ -39,7 +40,7 @@ func (ls *localStore) forgetUser(_ context.Context, digest string) error {
 
 func (r *Redis) forgetUser(ctx context.Context, digest string) error {
 	users := keyVersion + hashKey + User.String() + ":"
-	err := r.conn.EachMaster(ctx, func(ctx context.Context, node redis.Cmdable) error {
+	err := redisconn.EachMaster(ctx, r.conn.Client, func(ctx context.Context, node redis.Cmdable) error {
 		keys := node.Scan(ctx, 0, "{drover*}:"+users+"*", scanBatch).Iterator()
 		for keys.Next(ctx) {
 			if _, name, _ := strings.Cut(keys.Val(), users); namesUser(name, digest) {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,8 +22,6 @@ const (
 	// probeKey is not the first release's, by whose key its replicas are noticed.
 	probeKey   = Prefix + "probe:2"
 	probeEvery = 500 * time.Millisecond
-	// sampledSlots is how many are looked up to find a Cluster's masters.
-	sampledSlots = 512
 )
 
 var errTooOld = errors.New("the server at redis.url has no GETEX: the gateway needs Redis 6.2 or later, or Valkey")
@@ -118,38 +115,6 @@ func (c *Conn) Failed(err error) {
 	if !c.down.Swap(true) {
 		c.Log.Error("Redis is unavailable", "error", err)
 	}
-}
-
-// EachMaster calls visit for the one server, or for all of a Cluster's masters at once. A scan sees only its own node.
-func (c *Conn) EachMaster(ctx context.Context, visit func(context.Context, redis.Cmdable) error) error {
-	if cluster, ok := c.Client.(*redis.ClusterClient); ok {
-		return cluster.ForEachMaster(ctx, func(ctx context.Context, node *redis.Client) error { return visit(ctx, node) })
-	}
-	return visit(ctx, c.Client)
-}
-
-// pingMasters makes a Cluster count as down while any of its masters is.
-func (c *Conn) pingMasters(ctx context.Context) error {
-	cluster, ok := c.Client.(*redis.ClusterClient)
-	if !ok {
-		return nil
-	}
-	ping := func(ctx context.Context, node *redis.Client) error { return node.Ping(ctx).Err() }
-	if !c.Up() {
-		return cluster.ForEachMaster(ctx, ping) // It first asks some node who the masters are now.
-	}
-	// Asking while all is well would let a frozen replica start an outage.
-	pinged := map[*redis.Client]bool{}
-	for tag := range sampledSlots {
-		node, err := cluster.MasterForKey(ctx, strconv.Itoa(tag))
-		if err == nil && !pinged[node] {
-			pinged[node], err = true, ping(ctx, node)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // libraryLog takes go-redis's messages, which repeat on every probe of an outage.
