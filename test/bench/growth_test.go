@@ -118,7 +118,9 @@ func storedKeys(b *testing.B, upstream string, keys int) []figure {
 	s := startGateway(b, upstream, "data_dir: "+dir)
 	defer s.stop()
 	ready := cpu(s.pid)
-	s.admin(b, "/admin/limits") // It waits for every budget's spend.
+	for busy := true; busy; { // It reads every budget's spend.
+		busy = s.idles() > 100
+	}
 	budgets, peak := cpu(s.pid)-ready, s.megabytes("VmHWM")
 	list := func(path string) float64 {
 		return s.spends(func() {
