@@ -15,6 +15,8 @@ type decoder struct {
 	started bool
 	// calls counts across the whole stream.
 	calls int
+	// candidates is how many were asked for, if more than one.
+	candidates int
 }
 
 // Whole also reads a stream that comes as one array, as it does when a proxy loses alt=sse.
@@ -31,7 +33,35 @@ func (d *decoder) Whole(body rawjson.Value, out *providers.Output) *chat.Error {
 }
 
 func (d *decoder) Frame(frame rawjson.Value, out *providers.Output) *chat.Error {
-	candidate := frame.Get("candidates").Index(0)
+	candidates := frame.Get("candidates")
+	first := candidates.Index(0)
+	if d.isLater(first.Get("index").Int()) {
+		first = rawjson.Value{}
+	}
+	err := d.firstCandidate(frame, first, out)
+	for _, candidate := range candidates.Items() {
+		if index := candidate.Get("index").Int(); d.isLater(index) {
+			laterCandidate(index, candidate, out)
+		}
+	}
+	return err
+}
+
+func (d *decoder) isLater(index int) bool { return 0 < index && index < d.candidates }
+
+// laterCandidate gives only the text and its end. Only Gemini's own API asks for more than one, and it gets the frames.
+func laterCandidate(index int, candidate rawjson.Value, out *providers.Output) {
+	for _, part := range candidate.Get("content").Get("parts").Items() {
+		if text := part.Get("text"); text.IsSet() && !part.Get("thought").Bool() {
+			out.Add(chat.Event{Kind: chat.TextEvent, Choice: index, Text: text.Text()})
+		}
+	}
+	if reason := finishReason(rawjson.Value{}, candidate); reason != "" {
+		out.Add(chat.Event{Kind: chat.FinishEvent, Choice: index, Finish: chat.Finish{Reason: cmp.Or(finishes[reason], chat.Stop)}})
+	}
+}
+
+func (d *decoder) firstCandidate(frame, candidate rawjson.Value, out *providers.Output) *chat.Error {
 	reason := finishReason(frame, candidate)
 	out.Skip("citations", candidate.Get("citationMetadata"))
 	out.Skip("grounding", candidate.Get("groundingMetadata").Or(candidate.Get("urlContextMetadata")))

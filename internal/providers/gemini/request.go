@@ -49,7 +49,7 @@ func encode(call *providers.Call) (providers.Decoder, *chat.Error) {
 		return nil, err
 	}
 	e.w.EndObject()
-	return &decoder{ids: providers.NewCallIDs(call.Request)}, nil
+	return &decoder{ids: providers.NewCallIDs(call.Request), candidates: call.Request.Choices}, nil
 }
 
 // modelPath escapes the model's name, which a client may have chosen.
