@@ -2,6 +2,7 @@ package chat
 
 import (
 	"bytes"
+	"slices"
 
 	"drover/internal/rawjson"
 )
@@ -72,11 +73,14 @@ func (w *stringWalk) value(key rawjson.Text, v rawjson.Value) {
 			w.value(key, item)
 		}
 	case rawjson.Object:
-		if isThinking(v) && (w.isReply || isSigned(v)) {
-			return
+		thinking := thinkingMembers(key, v)
+		if thinking != nil && !w.isReply && !isSigned(v) {
+			thinking = nil
 		}
 		for name, member := range v.Members() {
-			w.member(v, name, member)
+			if !slices.ContainsFunc(thinking, name.Is) {
+				w.member(v, name, member)
+			}
 		}
 	}
 }
@@ -88,7 +92,7 @@ func (w *stringWalk) member(object rawjson.Value, key rawjson.Text, v rawjson.Va
 			w.data(key, v)
 			return
 		}
-	case "documents":
+	case "documents", "input_examples", "examples", "example", "default", "const":
 		w.data(key, v)
 		return
 	case "response":
@@ -115,7 +119,7 @@ func (w *stringWalk) member(object rawjson.Value, key rawjson.Text, v rawjson.Va
 			return
 		}
 	case "authorization", "authorization_token", "headers":
-		if object.Get("server_url").Or(object.Get("url")).Exists() { // The provider is to sign in to an MCP server with it.
+		if object.Get("server_url").Or(object.Get("url")).Kind() == rawjson.String { // The provider is to sign in to an MCP server with it.
 			return
 		}
 	case "reasoning", "reasoning_content", "reasoning_details", "thinking", "logprobs", "logprobsResult":
@@ -145,9 +149,20 @@ func (w *stringWalk) data(key rawjson.Text, v rawjson.Value) {
 	}
 }
 
-func isThinking(object rawjson.Value) bool {
-	kind := object.Get("type").Text()
-	return bytes.Contains(kind, []byte("thinking")) || bytes.Contains(kind, []byte("reasoning")) || object.Get("thought").Bool()
+// thinkingMembers names the members that hold an object's thinking, and is nil for any other object. key is what holds it.
+// It goes by what each API reads as thinking, so that a message cannot pass unchecked by a mark that the API ignores.
+func thinkingMembers(key rawjson.Text, object rawjson.Value) []string {
+	switch kind := object.Get("type").Text(); {
+	case key.Is("parts"):
+		if object.Get("thought").Bool() {
+			return []string{"text"}
+		}
+	case bytes.Contains(kind, []byte("thinking")):
+		return []string{"thinking", "data"}
+	case bytes.Contains(kind, []byte("reasoning")) && !object.Get("role").Exists():
+		return []string{"text", "summary", "content", "data", "delta", "part"}
+	}
+	return nil
 }
 
 func isSigned(thinking rawjson.Value) bool {
