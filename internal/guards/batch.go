@@ -15,6 +15,8 @@ type Batch struct {
 	texts []*text
 	// buffer holds the texts that had escapes, and the documents that have changed.
 	buffer []byte
+	// parsed indexes one call's arguments at a time.
+	parsed rawjson.Document
 }
 
 type text struct {
@@ -69,21 +71,21 @@ func (b *Batch) JSON(document []byte, strings []chat.WireString) func() ([]byte,
 		var edits []chat.WireString
 		for i, t := range texts {
 			if t.changed {
-				edits = append(edits, chat.WireString{Start: strings[i].Start, End: strings[i].End, Text: rawjson.Escape(t.plain)})
+				edits = append(edits, chat.WireString{Start: strings[i].Start, End: strings[i].End, Text: t.plain})
 			}
 		}
 		if len(edits) == 0 {
 			return document, false
 		}
 		start := len(b.buffer)
-		b.buffer = appendSpliced(b.buffer, document, edits)
+		b.buffer = appendSpliced(b.buffer, document, edits, rawjson.AppendEscaped[[]byte])
 		return slices.Clip(b.buffer[start:]), true
 	}
 }
 
 // arguments adds a call's arguments value by value, so that no finding can leave them broken.
 func (b *Batch) arguments(plain []byte) func() ([]byte, bool) {
-	if object, err := rawjson.Parse(plain); err == nil {
+	if object, err := b.parsed.Parse(plain); err == nil {
 		return b.JSON(object.Raw(), chat.DataStrings(object))
 	}
 	return b.plain(plain)
@@ -118,13 +120,13 @@ func (b *Batch) Messages(messages []chat.Message) func() ([]chat.Message, bool) 
 	}
 }
 
-// appendSpliced appends a document with other strings in some places.
-func appendSpliced(dst, document []byte, edits []chat.WireString) []byte {
+// appendSpliced appends a document with other strings in some places. write appends the text of each.
+func appendSpliced(dst, document []byte, edits []chat.WireString, write func(dst, text []byte) []byte) []byte {
 	slices.SortFunc(edits, func(a, b chat.WireString) int { return a.Start - b.Start })
 	out, done := slices.Grow(dst, len(document)), 0
 	for _, edit := range edits {
 		out = append(append(out, document[done:edit.Start]...), '"')
-		out, done = append(append(out, edit.Text...), '"'), edit.End
+		out, done = append(write(out, edit.Text), '"'), edit.End
 	}
 	return append(out, document[done:]...)
 }

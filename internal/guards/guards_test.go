@@ -17,7 +17,7 @@ import (
 
 type quietHost struct{}
 
-func (quietHost) Moderate(context.Context, *config.Guard, []string) ([]string, error) {
+func (quietHost) Flagged(context.Context, *config.Guard, []string) ([]string, error) {
 	return nil, nil
 }
 func (quietHost) Checked(Outcome) {}
@@ -168,17 +168,27 @@ func TestOnlyTextIsMaskedInABody(t *testing.T) {
 	// V stands for a value, and M for its placeholder.
 	const value = "4111111111111111"
 	for body, want := range map[string]string{
-		`{"novel":[{"deep":"a V"}],"user":"V"}`:                              `{"novel":[{"deep":"a M"}],"user":"M"}`,
-		`{"input":{"id":"V","V":V}}`:                                         `{"input":{"id":"M","M":"M"}}`,
-		`{"arguments":"{\"card\": V}"}`:                                      `{"arguments":"{\"card\": \"M\"}"}`,
-		`{"name":"f","response":{"name":"V"}}`:                               `{"name":"f","response":{"name":"M"}}`,
-		`{"source":{"type":"text","media_type":"a/b","data":"V"}}`:           `{"source":{"type":"text","media_type":"a/b","data":"M"}}`,
-		`{"x":{"type":"thinking","thinking":"V","signature":""}}`:            `{"x":{"type":"thinking","thinking":"M","signature":""}}`,
-		`{"x":{"type":"thinking","thinking":"V","signature":"s"}}`:           "",
-		`{"x":{"type":"reasoning","summary":["V"],"encrypted_content":"V"}}`: "",
-		`{"id":"V","name":"V","seed":V,"thoughtSignature":"V"}`:              "",
-		`{"source":{"type":"base64","data":"V"},"x":"data:a/b;base64,V"}`:    "",
-		`{"inlineData":{"mimeType":"a/b","data":"V"}}`:                       "",
+		`{"novel":[{"deep":"a V"}],"user":"V"}`:                                          `{"novel":[{"deep":"a M"}],"user":"M"}`,
+		`{"input":{"id":"V","V":V}}`:                                                     `{"input":{"id":"M","M":"M"}}`,
+		`{"arguments":"{\"card\": V}"}`:                                                  `{"arguments":"{\"card\": \"M\"}"}`,
+		`{"name":"f","response":{"name":"V"}}`:                                           `{"name":"f","response":{"name":"M"}}`,
+		`{"source":{"type":"text","media_type":"a/b","data":"V"}}`:                       `{"source":{"type":"text","media_type":"a/b","data":"M"}}`,
+		`{"x":{"type":"thinking","thinking":"V","signature":""}}`:                        `{"x":{"type":"thinking","thinking":"M","signature":""}}`,
+		`{"x":{"type":"thinking","thinking":"V","signature":"s"}}`:                       "",
+		`{"x":{"type":"reasoning","summary":["V"],"encrypted_content":"V"}}`:             "",
+		`{"id":"V","name":"V","seed":V,"thoughtSignature":"V"}`:                          "",
+		`{"source":{"type":"base64","data":"V"},"x":"data:a/b;base64,V"}`:                "",
+		`{"parts":[{"thought":true,"thoughtSignature":"s","text":"V"}]}`:                 "",
+		`{"reasoning_details":[{"type":"reasoning.text","signature":"s","text":"V"}]}`:   "",
+		`{"x":{"server_url":"u","headers":{"a":"V"}}}`:                                   "",
+		`{"properties":{"url":{},"headers":{"description":"V"}}}`:                        `{"properties":{"url":{},"headers":{"description":"M"}}}`,
+		`{"input_examples":[{"url":"V","id":"V","n":V}]}`:                                `{"input_examples":[{"url":"M","id":"M","n":"M"}]}`,
+		`{"x":{"default":{"name":"V"}}}`:                                                 `{"x":{"default":{"name":"M"}}}`,
+		`{"x":{"role":"user","type":"reasoning","signature":"s","content":"V"}}`:         `{"x":{"role":"user","type":"reasoning","signature":"s","content":"M"}}`,
+		`{"x":{"type":"text","thought":true,"signature":"s","text":"V"}}`:                `{"x":{"type":"text","thought":true,"signature":"s","text":"M"}}`,
+		`{"parts":[{"type":"thinking","signature":"s","text":"V"}]}`:                     `{"parts":[{"type":"thinking","signature":"s","text":"M"}]}`,
+		`{"parts":[{"thought":true,"signature":"s","functionCall":{"args":{"a":"V"}}}]}`: `{"parts":[{"thought":true,"signature":"s","functionCall":{"args":{"a":"M"}}}]}`,
+		`{"inlineData":{"mimeType":"a/b","data":"V"}}`:                                   "",
 	} {
 		s, b := screenOf(t, "a"), NewBatch(nil)
 		fill := strings.NewReplacer("V", value, "M", maskText(t, screenOf(t, "a"), value)).Replace

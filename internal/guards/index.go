@@ -21,15 +21,37 @@ const (
 // as in password=..., which are gone when the model repeats it and the client sends that back.
 type index struct {
 	kinds map[string]string
-	// lengths holds those of the values that begin alike, in ascending order. starts has a bit for each first two bytes.
+	// lengths holds those of the values that begin alike, in ascending order. starts has their first two bytes.
 	lengths map[[prefixSize]byte][]int
-	starts  *[1 << 13]byte
+	starts  *pairSet
 	long    []string
+}
+
+// pairSet may hold pairs of bytes that were not added, as eight classes of first bytes share its bits.
+type pairSet struct{ first, second [256]uint8 }
+
+func (s *pairSet) add(a, b byte) {
+	s.first[a] |= 1 << (a & 7)
+	s.second[b] |= 1 << (a & 7)
+}
+
+// next finds the first of its pairs from a place on, or else the end. It passes over most of a request, so it takes four places at once.
+func (s *pairSet) next(text []byte, at int) int {
+	f, g := &s.first, &s.second
+	for ; at+5 <= len(text); at += 4 {
+		if t := (*[5]byte)(text[at:]); f[t[0]]&g[t[1]]|f[t[1]]&g[t[2]]|f[t[2]]&g[t[3]]|f[t[3]]&g[t[4]] != 0 {
+			break
+		}
+	}
+	for at+1 < len(text) && f[text[at]]&g[text[at+1]] == 0 {
+		at++
+	}
+	return at
 }
 
 func (x *index) add(kind, value string) {
 	if x.kinds == nil {
-		x.kinds, x.lengths, x.starts = map[string]string{}, map[[prefixSize]byte][]int{}, new([1 << 13]byte)
+		x.kinds, x.lengths, x.starts = map[string]string{}, map[[prefixSize]byte][]int{}, new(pairSet)
 	}
 	for _, form := range [...]string{value, string(rawjson.Escape(value))} {
 		if len(form) < prefixSize || x.kinds[form] != "" {
@@ -44,19 +66,16 @@ func (x *index) add(kind, value string) {
 		if at, known := slices.BinarySearch(x.lengths[prefix], len(form)); !known {
 			x.lengths[prefix] = slices.Insert(x.lengths[prefix], at, len(form))
 		}
-		pair := uint16(form[0]) | uint16(form[1])<<8
-		x.starts[pair>>3] |= 1 << (pair & 7)
+		x.starts.add(form[0], form[1])
 	}
 }
 
 func (x *index) find(dst []detect.Finding, text []byte) []detect.Finding {
-	starts := x.starts
-	if starts == nil {
+	if x.starts == nil {
 		return dst
 	}
-	for i := 0; i+prefixSize <= len(text); i++ {
-		pair := uint16(text[i]) | uint16(text[i+1])<<8
-		if starts[pair>>3]&(1<<(pair&7)) == 0 || splitsWord(text, i) {
+	for i := x.starts.next(text, 0); i+prefixSize <= len(text); i = x.starts.next(text, i+1) {
+		if splitsWord(text, i) {
 			continue
 		}
 		if kind, end := x.longestAt(text, i); kind != "" {

@@ -49,20 +49,33 @@ func (s *Screen) indexOf(g *config.Guard) *index {
 	return s.judged[g]
 }
 
-func (s *Screen) askModel(ctx context.Context, g *config.Guard, b *Batch) error {
-	if len(b.texts) == 0 {
+// AwaitsModeration reports whether some checked text has not passed Moderate. s may be nil.
+func (s *Screen) AwaitsModeration() bool { return s != nil && len(s.unmoderated) > 0 }
+
+// Moderate asks the guards' models about what has been checked since they were last asked. s may be nil.
+// It is apart from Check because its calls count against a run, which is found by the masked history.
+func (s *Screen) Moderate(ctx context.Context) error {
+	if !s.AwaitsModeration() {
 		return nil
 	}
 	var inputs []string
-	for group := range slices.Chunk(b.texts, (len(b.texts)+maxModerated-1)/maxModerated) {
-		lines := make([]string, len(group))
-		for i, t := range group {
-			lines[i] = string(t.plain)
-		}
-		inputs = append(inputs, strings.Join(lines, "\n\n"))
+	for group := range slices.Chunk(s.unmoderated, (len(s.unmoderated)+maxModerated-1)/maxModerated) {
+		inputs = append(inputs, strings.Join(group, "\n\n"))
 	}
+	for _, g := range s.guards {
+		if g.Model != nil {
+			if err := s.askModel(ctx, g, inputs); err != nil {
+				return err
+			}
+		}
+	}
+	s.unmoderated = nil
+	return nil
+}
+
+func (s *Screen) askModel(ctx context.Context, g *config.Guard, inputs []string) error {
 	o := Outcome{Guard: g, Start: time.Now(), Action: g.Action, Counts: map[string]int{}}
-	categories, err := s.host.Moderate(ctx, g, inputs)
+	categories, err := s.host.Flagged(ctx, g, inputs)
 	if refusal, ok := errors.AsType[Refusal](err); ok {
 		return refusal.Err
 	}

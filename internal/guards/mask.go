@@ -3,6 +3,7 @@ package guards
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"drover/internal/guards/detect"
 )
@@ -36,6 +37,25 @@ func (s *Screen) Redact(plain string) string {
 	}
 	return string(replaced(t.plain, merged(s.outsidePlaceholders(spans, t.plain)), func(kind, _ string) string { return "[" + labelOf(kind) + "]" }))
 }
+
+// MayQuote reports whether a message has the start of a masked value, which is what cutting and escaping leave of one. s may be nil.
+func (s *Screen) MayQuote(message string) bool {
+	if s == nil {
+		return false
+	}
+	for value := range s.placeholders.byValue {
+		start := value[:min(len(value), prefixSize)]
+		if i := strings.IndexFunc(start, mayBeEscaped); i >= 0 {
+			start = start[:i]
+		}
+		if strings.Contains(message, start) {
+			return true
+		}
+	}
+	return false
+}
+
+func mayBeEscaped(r rune) bool { return r < ' ' || r >= '~' || strings.ContainsRune(`"'\/`, r) }
 
 func replaced(text []byte, spans []detect.Finding, substitute func(kind, value string) string) []byte {
 	var at nesting

@@ -50,7 +50,7 @@ func (s *Screen) restoreStrings(v rawjson.Value, all []chat.WireString, pieces [
 		}
 	}
 	if len(edits) > 0 {
-		v, _ = rawjson.Parse(appendSpliced(nil, v.Raw(), edits)) // Only the contents of strings have changed.
+		v, _ = rawjson.Parse(appendSpliced(nil, v.Raw(), edits, func(dst, text []byte) []byte { return append(dst, text...) })) // Only the contents of strings have changed.
 	}
 	return v
 }

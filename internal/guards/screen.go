@@ -22,8 +22,8 @@ const maxFindings = 100_000
 
 // Host is the request that a Screen works for.
 type Host interface {
-	// Moderate asks a guard's model, and returns the categories that it flags.
-	Moderate(ctx context.Context, guard *config.Guard, texts []string) ([]string, error)
+	// Flagged asks a guard's model, and returns the categories that it flags.
+	Flagged(ctx context.Context, guard *config.Guard, texts []string) ([]string, error)
 	// Checked is told of each check that found something, failed, or asked a service.
 	Checked(Outcome)
 }
@@ -39,7 +39,7 @@ type Outcome struct {
 	Err error
 }
 
-// Refusal is an error of Host.Moderate that is the caller's own, such as a spent budget. on_error does not apply to it.
+// Refusal is an error of Host.Flagged that is the caller's own, such as a spent budget. on_error does not apply to it.
 type Refusal struct{ Err error }
 
 func (r Refusal) Error() string { return r.Err.Error() }
@@ -57,8 +57,10 @@ type Screen struct {
 	judged   map[*config.Guard]*index
 	// unmasked holds the values that guards have only reported or blocked.
 	unmasked index
-	findings int
-	scratch  []byte
+	// unmoderated holds the texts that have passed Check, and that a model has yet to see.
+	unmoderated []string
+	findings    int
+	scratch     []byte
 }
 
 // NewScreen returns the screen of one request. owner names the client's key, and secret is the one that replicas share.
@@ -66,8 +68,8 @@ func NewScreen(guards []*config.Guard, secret secrets.Secret, owner string, serv
 	return &Screen{guards: guards, host: host, services: services, placeholders: placeholders{secret: secret.Sum("placeholders", owner)}}
 }
 
-// Check has every guard look at a batch, and masks it. Detectors come first and models last,
-// so that no judge is shown what an earlier guard masks.
+// Check has the detectors and then the services look at a batch, and masks it, so that no judge is
+// shown what an earlier guard masks. It leaves the models to Moderate.
 func (s *Screen) Check(ctx context.Context, b *Batch) error {
 	if err := s.runDetectors(b); err != nil {
 		return err
@@ -79,11 +81,9 @@ func (s *Screen) Check(ctx context.Context, b *Batch) error {
 			}
 		}
 	}
-	for _, g := range s.guards {
-		if g.Model != nil {
-			if err := s.askModel(ctx, g, b); err != nil {
-				return err
-			}
+	if slices.ContainsFunc(s.guards, func(g *config.Guard) bool { return g.Model != nil }) {
+		for _, t := range b.texts {
+			s.unmoderated = append(s.unmoderated, string(t.plain))
 		}
 	}
 	return nil

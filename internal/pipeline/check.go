@@ -99,5 +99,18 @@ func (c *checker) checkJSON(ctx context.Context, text rawjson.Text, schema rawjs
 	if !checked {
 		c.rec.note(field, "unchecked")
 	}
+	if err != nil && screen.MayQuote(err.Error()) {
+		return c.faultAsMasked(ctx, text, schema)
+	}
 	return err
+}
+
+// faultAsMasked words a fault without the values. The checker cuts and escapes what it quotes, so masking its words would miss some.
+func (c *checker) faultAsMasked(ctx context.Context, text rawjson.Text, schema rawjson.Value) error {
+	if value, err := rawjson.Parse(text.Bytes()); err == nil {
+		if _, err := c.schemas.Check(ctx, schema, value); err != nil {
+			return err
+		}
+	}
+	return errors.New("the value behind a placeholder does not fit the schema where it stands")
 }

@@ -15,6 +15,14 @@ const countTimeout = 10 * time.Second
 
 // countTokens asks the first candidate's provider. Unless the request is at fault, the estimate stands in when that fails.
 func (p *Pipeline) countTokens(ctx context.Context, job *Job, query *router.Query, rec *recorder) error {
+	if screen := rec.guard.screen(); screen.AwaitsModeration() { // A count is free, and so needs no run, but this is not.
+		if _, err := p.joinRun(ctx, job, query, false, rec); err != nil {
+			return err
+		}
+		if err := screen.Moderate(ctx); err != nil {
+			return err
+		}
+	}
 	rec.deliverCount(query.Prompt)
 	plan, err := router.Choose(query)
 	switch {

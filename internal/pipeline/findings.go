@@ -58,7 +58,7 @@ func (g *guard) count(o guards.Outcome) {
 // screened reports whether every guard of the job has seen all of its texts, so that their findings can be kept out of a record.
 func (r *recorder) screened() bool {
 	if r.guard != nil {
-		return r.guard.checked != nil && !r.guard.incomplete
+		return r.guard.checked != nil && !r.guard.incomplete && !r.guard.AwaitsModeration()
 	}
 	// A job may be refused before its guards are known.
 	return r.unguarded || len(r.job.Config.Guards) == 0 && r.Code != chat.CodeGuardUnavailable

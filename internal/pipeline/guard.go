@@ -174,7 +174,7 @@ func addEnvelope(batch *guards.Batch, sent *chat.Request) func(*chat.Request) {
 	}
 }
 
-// admit checks messages that do not come from the client.
+// admit checks messages that do not come from the client. They then await moderation.
 func (g *guard) admit(ctx context.Context, messages []chat.Message) ([]chat.Message, error) {
 	batch := guards.NewBatch(nil)
 	result := batch.Messages(messages)
@@ -186,7 +186,7 @@ func (g *guard) admit(ctx context.Context, messages []chat.Message) ([]chat.Mess
 	return messages, nil
 }
 
-// admitParts is admit for the parts of one message. g may be nil.
+// admitParts admits and moderates the parts of one message. g may be nil.
 func (g *guard) admitParts(ctx context.Context, parts []chat.Part) ([]chat.Part, error) {
 	if g == nil || len(parts) == 0 {
 		return parts, nil
@@ -195,7 +195,7 @@ func (g *guard) admitParts(ctx context.Context, parts []chat.Part) ([]chat.Part,
 	if err != nil {
 		return nil, err
 	}
-	return messages[0].Parts, nil
+	return messages[0].Parts, g.Moderate(ctx)
 }
 
 // admitTurn takes in the values of a remembered turn, or checks one that other guards, or none, have let in.

@@ -13,8 +13,8 @@ import (
 	"drover/internal/router"
 )
 
-// Moderate implements guards.Host. The call is on the job's account, whichever models its key may use.
-func (g *guard) Moderate(ctx context.Context, by *config.Guard, texts []string) ([]string, error) {
+// Flagged implements guards.Host. The call is on the job's account, whichever models its key may use.
+func (g *guard) Flagged(ctx context.Context, by *config.Guard, texts []string) ([]string, error) {
 	job, req := g.rec.job, moderationRequest(by.Model.Name, texts)
 	query, err := router.NewQuery(job.Config, access.Principal{Key: &config.Key{Name: job.Caller.Key.Name}}, req, job.Arrived)
 	if err != nil {
@@ -27,6 +27,7 @@ func (g *guard) Moderate(ctx context.Context, by *config.Guard, texts []string) 
 	}
 	before := g.rec.Attempts
 	answer, err := g.pipeline.Dispatcher.Do(ctx, job.call(query, req, plan.Candidates, g.rec.progress(forGateway)))
+	g.rec.moderations += g.rec.Attempts - before
 	if err != nil && g.rec.Attempts == before && chat.AsError(err).Status == http.StatusTooManyRequests {
 		return nil, guards.Refusal{Err: err}
 	}

@@ -99,6 +99,9 @@ func (p *Pipeline) generate(ctx context.Context, job *Job, query *router.Query, 
 	if err != nil {
 		return err
 	}
+	if err := rec.guard.screen().Moderate(ctx); err != nil {
+		return err
+	}
 	box.partOf(run)
 	plan, err := route(query, rec)
 	if err != nil {
@@ -135,6 +138,9 @@ func (p *Pipeline) generate(ctx context.Context, job *Job, query *router.Query, 
 // callOnce is the way of an operation that has no conversation.
 func (p *Pipeline) callOnce(ctx context.Context, job *Job, query *router.Query, rec *recorder) error {
 	if _, err := p.joinRun(ctx, job, query, false, rec); err != nil {
+		return err
+	}
+	if err := rec.guard.screen().Moderate(ctx); err != nil {
 		return err
 	}
 	plan, err := route(query, rec)

@@ -45,6 +45,8 @@ type recorder struct {
 	ranTool bool
 	// checkpointed is the number of attempts that the ledger has a checkpoint of.
 	checkpointed int
+	// moderations is the number of attempts that guards have made.
+	moderations int
 	// guard is nil for a job that has none, which unguarded then confirms.
 	guard     *guard
 	unguarded bool
@@ -197,7 +199,7 @@ func (r *recorder) finish(ctx context.Context, err error) *Result {
 	if r.job.Options.Trace {
 		result.Trace, _ = json.Marshal(r.Steps) // Steps hold nothing that could fail.
 	}
-	if r.Run != nil && r.Attempts == 0 && result.Err != nil {
+	if r.Run != nil && r.Attempts == r.moderations && result.Err != nil {
 		r.Run.Assignments = nil // A run that no model has seen says nothing of its candidate.
 	}
 	r.setBodies()

@@ -209,7 +209,7 @@ func (m *runMember) offerToJudge(ctx context.Context, judges Judges, final *outc
 	at := slices.IndexFunc(m.query.Assigned, func(a router.Assigned) bool {
 		return a.Route.Judge != nil && m.Draw("\x00judge") < a.Route.Judge.Sample
 	})
-	if at < 0 || m.rec.Attempts == 0 && final == nil {
+	if at < 0 || m.rec.Attempts == m.rec.moderations && final == nil {
 		return
 	}
 	step := JudgedStep{Route: m.query.Assigned[at].Route, Key: m.query.Key.Name, Run: m.Run.Run, RequestID: m.job.ID, Request: m.query.Request}

@@ -15,9 +15,10 @@ import (
 type Text []byte
 
 // Escape makes a Text of s.
-func Escape[S string | []byte](s S) Text { return appendEscaped(make([]byte, 0, len(s)+len(s)/8), s) }
+func Escape[S string | []byte](s S) Text { return AppendEscaped(make([]byte, 0, len(s)+len(s)/8), s) }
 
-func appendEscaped[S string | []byte](dst []byte, s S) []byte {
+// AppendEscaped is Escape into a buffer.
+func AppendEscaped[S string | []byte](dst []byte, s S) []byte {
 	const hex = "0123456789abcdef"
 	start, plain := len(dst), 0
 	for i := range len(s) {

@@ -107,7 +107,7 @@ func (w *Writer) Text(texts ...Text) *Writer {
 // String writes s, escaped.
 func (w *Writer) String(s string) *Writer {
 	w.Literal(`"`)
-	w.buf = append(appendEscaped(w.buf, s), '"')
+	w.buf = append(AppendEscaped(w.buf, s), '"')
 	return w
 }
 
