@@ -29,8 +29,9 @@ func openPostgres(ctx context.Context, url string) (pool, urgent *sql.DB, err er
 	}
 	options := []stdlib.OptionOpenDB{stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		// A replica that vanishes in a transaction must not keep the others from its rows.
-		// Compiling a report's twenty sums takes longer than running it.
-		_, err := conn.Exec(ctx, "SET idle_in_transaction_session_timeout = '10s'; SET jit = off")
+		// Compiling a report's twenty sums takes longer than running it. The default cost of a
+		// page is a spinning disk's, at which a report reads all roll-ups in place of its own.
+		_, err := conn.Exec(ctx, "SET idle_in_transaction_session_timeout = '10s'; SET jit = off; SET random_page_cost = 1.1")
 		return err
 	})}
 	if shuffle {

@@ -57,9 +57,8 @@ func (c *conditions) addTeamsOfTotals(teams Teams) {
 // addTeamsOfRuns confines runs. One whose key changed teams on the way sums another team's spend too, and is left out.
 func (c *conditions) addTeamsOfRuns(teams Teams) {
 	if teams != nil {
-		const some = "EXISTS (SELECT 1 FROM requests WHERE run_id = runs.id AND "
-		inTeams := c.anyTeam(teams, hasLabel, teamLine)
-		c.terms = append(c.terms, some+inTeams+")", "NOT "+some+"NOT "+inTeams+")")
+		// PostgreSQL would turn an EXISTS into a join that reads every request.
+		c.terms = append(c.terms, "(SELECT MIN(CASE WHEN "+c.anyTeam(teams, hasLabel, teamLine)+" THEN 1 ELSE 0 END) FROM requests WHERE run_id = runs.id) <> 0")
 	}
 }
 

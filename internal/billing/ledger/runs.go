@@ -78,11 +78,14 @@ func (l *Ledger) Runs(ctx context.Context, s RunSearch) (RunPage, error) {
 
 // keysToSearch splits a search in some teams by the keys that their totals name, since runs are indexed by key and have no team.
 func (l *Ledger) keysToSearch(ctx context.Context, s RunSearch) (keys []string, err error) {
-	if s.Teams == nil || s.Name != "" || s.Key != "" {
+	if s.Teams == nil || s.Name != "" {
 		return []string{s.Key}, nil
 	}
 	where := conditions{terms: []string{"rollup_id = 1"}}
 	where.addTeamsOfTotals(s.Teams)
+	if s.Key != "" {
+		where.add("key_name = ?", cleanLabel(s.Key))
+	}
 	err = database.Each(ctx, l.db, "SELECT DISTINCT "+unindexedKey+" FROM totals"+where.clause(), where.args, func(rows *sql.Rows) error {
 		keys = append(keys, "")
 		return rows.Scan(&keys[len(keys)-1])
@@ -101,7 +104,7 @@ func (l *Ledger) addNewest(ctx context.Context, runs []Run, s RunSearch, want in
 	} else if !s.From.IsZero() {
 		where.add("id >= ?", firstRunID(s.From))
 	}
-	err := database.Each(ctx, l.db, selectRuns(where, want), where.args, func(rows *sql.Rows) error {
+	err := database.Each(ctx, l.db, s.query(where, want), where.args, func(rows *sql.Rows) error {
 		run, err := ScanRun(rows)
 		runs = append(runs, run)
 		return err
@@ -118,8 +121,9 @@ func (l *Ledger) Run(ctx context.Context, key, name string) (Run, error) {
 // RunIn is Run among the runs of some teams.
 func (l *Ledger) RunIn(ctx context.Context, teams Teams, key, name string) (Run, error) {
 	var run Run
-	where := RunSearch{Name: name, Key: key, Teams: teams}.conditions()
-	err := database.Each(ctx, l.db, selectRuns(where, 1), where.args, func(rows *sql.Rows) (err error) {
+	s := RunSearch{Name: name, Key: key, Teams: teams}
+	where := s.conditions()
+	err := database.Each(ctx, l.db, s.query(where, 1), where.args, func(rows *sql.Rows) (err error) {
 		run, err = ScanRun(rows)
 		return err
 	})
@@ -139,7 +143,7 @@ func (s RunSearch) conditions() (where conditions) {
 		keyTerm = unindexedKey + " = ?"
 	}
 	for _, c := range [...]struct{ term, value string }{
-		{"(id = ? OR session = ? AND session <> id)", s.Name}, {keyTerm, s.Key}, {"task = ?", s.Task}, {"id < ?", s.Cursor},
+		{"(id = ? OR session = ? AND session <> id)", s.Name}, {keyTerm, s.Key}, {"task BETWEEN ? AND ?", s.Task}, {"id < ?", s.Cursor},
 	} {
 		if c.value != "" {
 			where.add(c.term, cleanLabel(c.value))
@@ -152,8 +156,12 @@ func (s RunSearch) conditions() (where conditions) {
 	return where
 }
 
-func selectRuns(where conditions, limit int) string {
-	return "SELECT " + RunColumns + " FROM runs" + where.clause() + " ORDER BY id DESC LIMIT " + strconv.Itoa(limit)
+func (s RunSearch) query(where conditions, limit int) string {
+	order := "id DESC"
+	if s.Task != "" { // As a range that is sorted, a task needs its index. PostgreSQL would otherwise bet on meeting it among a key's runs.
+		order = "task DESC, " + order
+	}
+	return "SELECT " + RunColumns + " FROM runs" + where.clause() + " ORDER BY " + order + " LIMIT " + strconv.Itoa(limit)
 }
 
 // ScanRun reads a row that starts with RunColumns, and its other columns into more.
