@@ -430,7 +430,7 @@ paths:
         - {name: format, in: query, schema: {enum: [json, csv, xlsx], default: json}}
       responses:
         "200":
-          description: Up to 100,000 rows, sorted by group.
+          description: Up to 100,000 rows as JSON, or 1,048,575 as a file, sorted by group.
           content:
             application/json: {schema: {type: object, properties: {data: {type: array, items: {$ref: "#/components/schemas/Usage"}}}}}
             text/csv: {schema: {type: string}}

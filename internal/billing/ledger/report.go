@@ -51,7 +51,7 @@ func (l *Ledger) Report(ctx context.Context, by []Dimension, f Filter) (groups [
 }
 
 func (l *Ledger) eachGroup(ctx context.Context, by []Dimension, f Filter, limit int, do func(values []string, c *counts) error) error {
-	query, args := l.reportQuery(by, f)
+	query, args := l.reportQuery(by, f, countColumns[:]...)
 	groups := 0
 	return l.db.Report(ctx, fmt.Sprint(query, " LIMIT ", limit+1), args, func(rows *sql.Rows) error {
 		if groups++; groups > limit {
@@ -80,17 +80,13 @@ func (l *Ledger) Spent(ctx context.Context, account billing.Account, since time.
 	}
 	labels := map[Dimension]string{Team: account.Team, Key: account.Key, User: account.User, Provider: account.Provider, Model: account.Model}
 	maps.DeleteFunc(labels, func(_ Dimension, value string) bool { return value == "" })
-	total := new(counts)
-	query, args := l.reportQuery(nil, Filter{From: since, Labels: labels})
-	err := database.Each(ctx, l.db.Urgent, query, args, func(rows *sql.Rows) (err error) {
-		_, total, err = scanGroup(rows, nil)
-		return err
-	})
-	if err != nil {
+	var spent billing.Money
+	query, args := l.reportQuery(nil, Filter{From: since, Labels: labels}, countColumns[cost])
+	if err := l.db.Urgent.QueryRowContext(ctx, query, args...).Scan((*int64)(&spent)); err != nil {
 		return 0, err
 	}
 	transferred, err := l.transferred(ctx, account, since)
-	return billing.Money(total[cost]) + transferred, err
+	return spent + transferred, err
 }
 
 // SpentByPeriod is Spent for the current period of each length. Clients can ask for

@@ -12,14 +12,15 @@ import (
 type reportSQL struct {
 	by     []Dimension
 	filter Filter
+	counts []string
 	// collation makes text sort by its bytes.
 	collation string
 	// where holds the filter's labels and teams, and the arguments of the whole query.
 	where conditions
 }
 
-func (l *Ledger) reportQuery(by []Dimension, f Filter) (query string, args []any) {
-	q := reportSQL{by: by, filter: f}
+func (l *Ledger) reportQuery(by []Dimension, f Filter, counts ...string) (query string, args []any) {
+	q := reportSQL{by: by, filter: f, counts: counts}
 	if l.db.Shared {
 		q.collation = ` COLLATE "C"`
 	}
@@ -57,7 +58,7 @@ func (q *reportSQL) sumByRoute() string {
 		}
 	}
 	routed := q.sumTable(routeTotals)
-	lessRouted := fmt.Sprintf("SELECT %s, -%s FROM routed", strings.Join(unrouted, ", "), strings.Join(countColumns[:], ", -"))
+	lessRouted := fmt.Sprintf("SELECT %s, -%s FROM routed", strings.Join(unrouted, ", "), strings.Join(q.counts, ", -"))
 	return "WITH routed AS (" + routed + ") " + q.sumParts("SELECT * FROM routed", q.sumTable(allTotals), lessRouted) + " HAVING SUM(requests) > 0"
 }
 
@@ -118,7 +119,7 @@ func (q *reportSQL) sum(values []string, rows string) string {
 	for i, value := range values {
 		columns[i] = value + " AS " + columns[i]
 	}
-	for _, column := range countColumns {
+	for _, column := range q.counts {
 		columns = append(columns, fmt.Sprintf("COALESCE(SUM(%s), 0) AS %[1]s", column))
 	}
 	return "SELECT " + strings.Join(columns, ", ") + " FROM " + rows + q.byDimensions(" GROUP BY ")
