@@ -32,6 +32,7 @@ func (db *DB) Reporting(ctx context.Context, work func(context.Context) error) e
 	err := db.reports.Acquire(ctx, 1)
 	if err == nil {
 		defer db.reports.Release(1)
+		defer db.AddProcessor()()
 		err = work(ctx)
 	}
 	if err != nil && errors.Is(context.Cause(ctx), errSlowReport) {

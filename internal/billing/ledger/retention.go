@@ -19,6 +19,7 @@ func (l *Ledger) prune(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, moveTimeout)
 	defer cancel()
+	defer l.db.AddProcessor()()
 	cutoff := time.Now().Add(-retention)
 	_, err := l.db.ExecContext(ctx, "DELETE FROM requests WHERE id IN (SELECT id FROM requests WHERE id < $1 ORDER BY id LIMIT $2)", firstID(cutoff), pruneBatch)
 	if err != nil {
