@@ -1,10 +1,13 @@
 package test
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 
 	"drover/test/fake"
 	"drover/test/harness"
@@ -138,6 +141,45 @@ keys:
 		record := g.Record(reply.Header).Want(200, "code", code)
 		if key == "capped" && record.Get("cost_usd").Float() > 0.008 || key == "counted" && record.Get("attempts").Int() != 3 {
 			t.Errorf("the run of %s went too far: %s", key, record.Body)
+		}
+	}
+}
+
+func TestArgumentsStayValidJSONBothWays(t *testing.T) {
+	t.Parallel()
+	const request = `{"model":"m","stream":%t,"messages":[{"role":"user","content":"go"},
+		{"role":"assistant","tool_calls":[{"id":"call_1","type":"function","function":{"name":"f","arguments":%s}}]},{"role":"tool","tool_call_id":"call_1","content":"again"}],
+		"tools":[{"type":"function","function":{"name":"f","parameters":{"type":"object"}}}]}`
+	up := harness.NewUpstream(t, fake.OpenAI(func(c *fake.Conversation) fake.Turn {
+		return fake.Turn{Calls: []fake.Call{{Name: "f", Arguments: c.Seen.JSON.Get("messages.1.tool_calls.0.function.arguments").Str}}}
+	}))
+	g := harness.Start(t, `providers: [{name: up, type: compatible, base_url: %q, api_key: %s}]
+guards: [{name: private, detect: [secrets, card], patterns: [{name: note, regex: '(?s)«.*?»'}]}]
+log: {bodies: true}
+`+oneModel+guardsAll, up.URL, fake.APIKey)
+	quoted := func(text string) string {
+		encoded, _ := json.Marshal(text)
+		return string(encoded)
+	}
+	key := "-----BEGIN " + "PRIVATE KEY-----\r\n" + strings.Repeat("MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjnorthwindAQC7VJTUt9Us8cKj\r\n", 4) + "-----END PRIVATE KEY-----"
+	for _, c := range []struct{ arguments, path, want string }{
+		{`{"card":4539578763621486,"n":1}`, "card", "4539578763621486"},
+		{`{"file":` + quoted(`{"private_key":`+quoted(key)+`}`) + `}`, "file.@fromstr.private_key", key},
+		{`{"a":"x «northwind\\ y»","b":"[«open"}`, "a", `x «northwind\ y»`},
+	} {
+		for _, stream := range []bool{false, true} {
+			reply := g.Chat(fmt.Sprintf(request, stream, quoted(c.arguments))).Want(200)
+			sent := lastSeen(up).JSON.Get("messages.1.tool_calls.0.function.arguments").Str
+			got := reply.Get("choices.0.message.tool_calls.0.function.arguments").Str
+			if stream {
+				got = reply.Joined("choices.0.delta.tool_calls.0.function.arguments")
+			}
+			if !gjson.Valid(sent) || !gjson.Valid(got) || gjson.Get(got, c.path).String() != c.want {
+				t.Errorf("%s was sent as %s, and came back as %s", c.arguments, sent, got)
+			}
+			if kept := sent + g.Record(reply.Header).Body; strings.Contains(kept, "northwind") || strings.Contains(kept, "4539578763621486") {
+				t.Errorf("a value went on: %s", kept)
+			}
 		}
 	}
 }
