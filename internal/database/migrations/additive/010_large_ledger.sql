@@ -1,10 +1,5 @@
 -- +goose Up
 
--- These find one key's or team's totals, as for its budget, without reading everyone's.
-CREATE INDEX totals_by_key ON totals (rollup_id, key_name, start) WHERE rollup_id = 1;
-CREATE INDEX totals_by_team ON totals (rollup_id, team, start) WHERE rollup_id = 1;
-CREATE INDEX route_totals_by_user ON route_totals (rollup_id, end_user, start) WHERE rollup_id = 6;
-
 CREATE INDEX runs_by_key ON runs (key_name, id);
 CREATE INDEX runs_by_task ON runs (task, id);
 CREATE INDEX runs_by_key_and_task ON runs (key_name, task, id);
