@@ -47,10 +47,10 @@ func TestLimitsSpreadOverAClusterAndBudgetsHoldThroughAFailover(t *testing.T) {
 	for i := range 2 * keys {
 		clients.Go(func() {
 			for key, g := i/2, fleet[i%2]; !t.Failed(); {
-				switch reply := g.Chat(cappedCall, "Authorization", fmt.Sprint("Bearer secret-", key)); {
-				case reply.Status == 200:
+				switch reply := g.Chat(cappedCall, "Authorization", fmt.Sprint("Bearer secret-", key)); reply.Status {
+				case 200:
 					served[key].Add(1)
-				case reply.Status == 503:
+				case 503:
 					time.Sleep(100 * time.Millisecond)
 				default:
 					if reply.Get("error.code").String() != "insufficient_quota" {

@@ -111,7 +111,7 @@ func (p *placeholders) begun(text []byte) int {
 }
 
 // restore returns a text with the values in place of their placeholders. It starts at a nesting.
-func (p *placeholders) restore(text []byte, at nesting) (restored []byte, changed bool) {
+func (p *placeholders) restore(text []byte, at nesting) (restored []byte) {
 	done := 0
 	for start, m := range p.in(text) {
 		at.read(text[done:start])
@@ -120,7 +120,7 @@ func (p *placeholders) restore(text []byte, at nesting) (restored []byte, change
 		at.read(text[start:done])
 	}
 	if done == 0 {
-		return text, false
+		return text
 	}
-	return append(restored, text[done:]...), true
+	return append(restored, text[done:]...)
 }

@@ -20,7 +20,7 @@ func (s *Screen) Masked() int {
 // Restore returns a text with the values in place of their placeholders. s may be nil.
 func (s *Screen) Restore(text rawjson.Text) rawjson.Text {
 	if s.Masked() > 0 {
-		text, _ = s.placeholders.restore(text, insideString())
+		text = s.placeholders.restore(text, insideString())
 	}
 	return text
 }
@@ -146,7 +146,7 @@ func (r *Restorer) rewritten(h *heldChunk) chat.Chunk {
 		h.Raw = r.screen.restoreStrings(h.Raw, chat.ReplyStrings(h.Raw), h.pieces)
 	}
 	if strings.HasPrefix(h.ContentType, "text/") {
-		h.Bytes, _ = r.screen.placeholders.restore(h.Bytes, nesting{})
+		h.Bytes = r.screen.placeholders.restore(h.Bytes, nesting{})
 	}
 	return h.Chunk
 }

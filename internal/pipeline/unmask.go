@@ -38,7 +38,8 @@ func (g *guard) restore(result *Result) {
 	for i := range result.Rest {
 		rest = append(rest, restorer.Add(&result.Rest[i])...)
 	}
-	result.Rest = append(rest, restorer.End()...)
+	rest = append(rest, restorer.End()...)
+	result.Rest = rest
 	if native := result.Ending.Finish.Native; native != nil { // It may name a stop sequence.
 		result.Ending.Finish.Native = &chat.Seal{API: native.API, Provider: native.Provider, Data: g.RestoreJSON(native.Data)}
 	}

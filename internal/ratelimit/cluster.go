@@ -66,8 +66,12 @@ func (r *Redis) clusterLayout(ctx context.Context, cluster *redis.ClusterClient)
 func proposeLayout(ctx context.Context, cluster *redis.ClusterClient, node *redis.Client) (string, error) {
 	probes, err := cluster.Exists(ctx, releasedProbeKey).Result()
 	scopes, proposal := node.Scan(ctx, 0, keyPrefix+hashKey+"*", scanBatch).Iterator(), spread
-	if probes > 0 || scopes.Next(ctx) {
+	if probes > 0 {
 		proposal = single
+	}
+	for range scopes.Vals(ctx) {
+		proposal = single
+		break
 	}
 	if err := errors.Join(err, scopes.Err()); err != nil {
 		return "", err

@@ -42,9 +42,9 @@ func (r *Redis) forgetUser(ctx context.Context, digest string) error {
 	users := keyVersion + hashKey + User.String() + ":"
 	err := redisconn.EachMaster(ctx, r.conn.Client, func(ctx context.Context, node redis.Cmdable) error {
 		keys := node.Scan(ctx, 0, "{drover*}:"+users+"*", scanBatch).Iterator()
-		for keys.Next(ctx) {
-			if _, name, _ := strings.Cut(keys.Val(), users); namesUser(name, digest) {
-				if err := r.conn.Client.Unlink(ctx, keys.Val(), strings.Replace(keys.Val(), hashKey, leasesKey, 1)).Err(); err != nil {
+		for key := range keys.Vals(ctx) {
+			if _, name, _ := strings.Cut(key, users); namesUser(name, digest) {
+				if err := r.conn.Client.Unlink(ctx, key, strings.Replace(key, hashKey, leasesKey, 1)).Err(); err != nil {
 					return err
 				}
 			}
