@@ -38,7 +38,7 @@ func (s *server) open(ctx context.Context, body []byte) (*http.Response, error) 
 func (s *server) ask(w workload) error {
 	resp, err := s.open(context.Background(), w.body)
 	if err != nil {
-		return err
+		return fmt.Errorf("%s gave no reply to %s: %w", s.name, w.name, err)
 	}
 	defer resp.Body.Close()
 	reply, err := io.ReadAll(resp.Body)

@@ -141,7 +141,8 @@ providers.canned = {type = %q, model_name = %q, api_base = %q, api_key_location 
 	return s
 }
 
-// startLiteLLM runs it with a master key alone: no database, limits or budget.
+// startLiteLLM runs it with a master key alone: no database, limits or budget. It would close
+// idle connections after 5 s, just as its next round takes them up.
 func startLiteLLM(b *testing.B, upstream string) *server {
 	address := freeAddress(b)
 	host, port, _ := strings.Cut(address, ":")
@@ -151,5 +152,5 @@ model_list:
   - {model_name: auto, litellm_params: {model: openai/gpt-4.1, api_base: %[1]s/v1, api_key: provider-key}}
   - {model_name: claude-sonnet-5, litellm_params: {model: anthropic/claude-sonnet-5, api_base: %[1]s, api_key: provider-key}}
 general_settings: {master_key: %s}
-litellm_settings: {telemetry: false, http2: true}`, upstream, clientKey), "sh", "-c", "cp config config.yaml && exec litellm --config config.yaml --host "+host+" --port "+port)
+litellm_settings: {telemetry: false, http2: true}`, upstream, clientKey), "sh", "-c", "cp config config.yaml && exec litellm --config config.yaml --keepalive_timeout 3600 --host "+host+" --port "+port)
 }
