@@ -103,7 +103,7 @@ func (a *attempts) claim(t *target, caller []ratelimit.Scope, mayWait bool) rate
 		claim.MaxWait = max(maxWait(a.Caller, t.Limits.MaxWait, t.Model.Limits.MaxWait)-a.waited, 0)
 	}
 	if a.budgeted(t.Deployment) {
-		q := newQuote(req, a.prompt, t.Deployment, a.Bill.Time)
+		q := a.quote(req, t.Deployment)
 		claim.Full, claim.Reduced, claim.Least = q.cost(q.cap), q.cost(min(q.cap, chat.DefaultCap)), q.cost(min(q.cap, leastReply))
 	}
 	return claim

@@ -29,7 +29,7 @@ func (a *attempts) capped(d *config.Deployment, granted billing.Money, notes *ch
 	req := *asked
 	req.MaxTokens = fitCap(req.MaxTokens, a.prompt, &d.Traits)
 	if a.budgeted(d) && !req.Operation.Free() {
-		q := newQuote(asked, a.prompt, d, a.Bill.Time)
+		q := a.quote(asked, d)
 		if granted < q.cost(q.cap) || q.unbounded {
 			affordable := billing.OutputFor(granted, q.cost)
 			req.MaxTokens, req.CapLowered = max(min(q.cap, chat.DefaultCap, affordable), 1), true

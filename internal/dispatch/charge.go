@@ -19,10 +19,9 @@ const maxUpstreamName = 256
 
 // charge bills one attempt, whether or not it succeeded, with a step for each model that ran.
 func (a *attempts) charge(d *config.Deployment, u chat.Usage, receipt *providers.Receipt, err error, start time.Time) billing.Cost {
-	named := namedModels(a.Request)
 	answered := d
-	if slices.ContainsFunc(named, func(n namedModel) bool { return n.role != beside }) {
-		answered = ranAs(receipt.Model, d, named)
+	if slices.ContainsFunc(a.named, func(n namedModel) bool { return n.role != beside }) {
+		answered = ranAs(receipt.Model, d, a.named)
 	}
 	if u.Estimated && u.Mode == "" && d.Price != nil { // The reply ended before it said which tier served.
 		req, _ := d.WithPreset(a.Request)
@@ -30,7 +29,7 @@ func (a *attempts) charge(d *config.Deployment, u chat.Usage, receipt *providers
 	}
 	total := billing.Known(0)
 	for _, aside := range receipt.Asides {
-		ran := ranAs(aside.Model, d, named)
+		ran := ranAs(aside.Model, d, a.named)
 		s := a.modelStep(ran, d, aside.Usage, receipt.RequestID)
 		s.Detail = aside.Role
 		if aside.Waived {

@@ -81,8 +81,12 @@ type attempts struct {
 	*Dispatcher
 	Call
 	// prompt is the request's estimated tokens.
-	prompt  int
+	prompt int
+	// named holds the models that its body names.
+	named   []namedModel
 	targets []*target
+	// dear is found when a budget first needs it, since that takes a pass over the body.
+	dear *dearInput
 	// forLongPrompt joins the targets once a provider has found the prompt too long.
 	forLongPrompt []*target
 	// failures counts toward max_attempts, and waited toward max_wait.
@@ -100,7 +104,7 @@ type attempts struct {
 // Do tries each ready target once, then backs off and goes round again.
 // An error is a *chat.Error, a *panics.Error, the context's, the limiter's or the Client's.
 func (d *Dispatcher) Do(ctx context.Context, call Call) (*Answer, error) {
-	a := &attempts{Dispatcher: d, Call: call, prompt: call.Request.EstimatePrompt()}
+	a := &attempts{Dispatcher: d, Call: call, prompt: call.Request.EstimatePrompt(), named: namedModels(call.Request)}
 	a.targets, a.forLongPrompt = targetsOf(call.Candidates, call.Affinity, call.Request.Holders.Needed)
 	if err := a.checkSize(a.prompt); err != nil {
 		return nil, err

@@ -90,7 +90,7 @@ func (a *attempts) checkNamed(d *config.Deployment) error {
 		return nil
 	}
 	key := a.Caller.Key
-	for i, n := range namedModels(a.Request) {
+	for i, n := range a.named {
 		var refusal *chat.Error
 		switch model := n.at(d); {
 		case i == maxNamed:

@@ -33,19 +33,20 @@ type run struct {
 	times int
 }
 
-func newQuote(req *chat.Request, prompt int, d *config.Deployment, at time.Time) quote {
-	q := quote{at: at, choices: max(req.Choices, 1)}
+// quote prices the request, with the preset of a deployment, on that deployment.
+func (a *attempts) quote(req *chat.Request, d *config.Deployment) quote {
+	q := quote{at: a.Bill.Time, choices: max(req.Choices, 1)}
 	if req.Operation.Capped() {
-		q.cap = cmp.Or(fitCap(req.MaxTokens, prompt, &d.Traits), d.Traits.MaxOutput, d.Traits.ContextWindow)
+		q.cap = cmp.Or(fitCap(req.MaxTokens, a.prompt, &d.Traits), d.Traits.MaxOutput, d.Traits.ContextWindow)
 		q.unbounded = q.cap == 0 && d.Price.Output > 0
 		q.cap = cmp.Or(q.cap, chat.DefaultCap)
 	}
-	bound := chat.Usage{Prompt: prompt, Completion: req.Expected.Completion, Extras: req.Expected.Extras, Region: cmp.Or(req.Field("inference_geo").String(), d.Region)}
-	for _, body := range [...]rawjson.Value{req.Source, req.Added} {
-		if body.Mentions(dearKeys...) {
-			markDearInput(body, &bound)
-		}
+	bound := chat.Usage{Prompt: a.prompt, Completion: req.Expected.Completion, Extras: req.Expected.Extras, Region: cmp.Or(req.Field("inference_geo").String(), d.Region)}
+	if a.dear == nil {
+		a.dear = new(dearInputOf(req.Source))
 	}
+	a.dear.mark(&bound)
+	dearInputOf(req.Added).mark(&bound)
 	q.runs = []run{{price: d.Price, bound: bound, times: 1}}
 	q.runs[0].bound.Mode = askedMode(req.Field, d.Price)
 	if d.Traits.AlwaysSearches {
@@ -58,7 +59,7 @@ func newQuote(req *chat.Request, prompt int, d *config.Deployment, at time.Time)
 		return q
 	}
 	boundTools(req, &q.runs[0].bound.Extras)
-	for _, n := range namedModels(req) {
+	for _, n := range a.named {
 		r := run{price: cmp.Or(n.at(d).Price, d.Price), bound: bound, role: n.role, times: 1}
 		r.bound.Completion = min(max(n.options.Get("max_tokens").Int(), 0), 1<<30)
 		if n.role == beside {
@@ -94,24 +95,39 @@ func askedMode(field func(name string) rawjson.Value, price *billing.Price) stri
 	return price.Dearest(tier, field("speed").String())
 }
 
-// dearKeys are those that markDearInput looks for.
-var dearKeys = []string{"ttl", "input_audio", "mimeType", "mime_type"}
+// dearInput says whether anything in a body is audio, or is to be cached for an hour or more.
+type dearInput struct{ audio, longCache bool }
 
-// markDearInput notes in a bound whether anything in a body is audio, or is to be cached for an hour or more.
-func markDearInput(v rawjson.Value, bound *chat.Usage) {
+func dearInputOf(body rawjson.Value) (dear dearInput) {
+	if body.Mentions("ttl", "input_audio", "mimeType", "mime_type") {
+		dear.find(body)
+	}
+	return dear
+}
+
+func (dear *dearInput) find(v rawjson.Value) {
 	for _, item := range v.Items() {
-		markDearInput(item, bound)
+		dear.find(item)
 	}
 	for key, member := range v.Members() {
 		switch {
 		case key.Is("parameters"), key.Is("input_schema"), key.Is("schema"):
 		case key.Is("ttl") && (member.Is("1h") || member.Is("12h")):
-			bound.CacheWrite, bound.LongCacheWrite = 1, 1
+			dear.longCache = true
 		case key.Is("input_audio"), (key.Is("mimeType") || key.Is("mime_type")) && bytes.HasPrefix(member.Text(), []byte("audio")):
-			bound.AudioInput = 1
+			dear.audio = true
 		case member.Kind() == rawjson.Object, member.Kind() == rawjson.Array:
-			markDearInput(member, bound)
+			dear.find(member)
 		}
+	}
+}
+
+func (dear dearInput) mark(bound *chat.Usage) {
+	if dear.longCache {
+		bound.CacheWrite, bound.LongCacheWrite = 1, 1
+	}
+	if dear.audio {
+		bound.AudioInput = 1
 	}
 }
 

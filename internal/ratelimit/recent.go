@@ -4,7 +4,10 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
+
+	"github.com/cespare/xxhash/v2"
 )
 
 // A failover loses Redis's latest writes. So a replica keeps its latest settlements, and sends them
@@ -13,6 +16,23 @@ const (
 	recentFor = 10 * time.Second
 	maxRecent = 16384
 )
+
+// scopeLists lets calls with equal scopes share one list. Thousands of recent calls are kept, and the
+// collector would scan a list for each.
+type scopeLists [1024]atomic.Pointer[[]Scope]
+
+func (l *scopeLists) shared(scopes []Scope) []Scope {
+	var hash uint64
+	for i := range scopes {
+		hash = 31*hash + xxhash.Sum64String(scopes[i].Name)
+	}
+	slot := &l[hash%uint64(len(l))]
+	if known := slot.Load(); known != nil && slices.Equal(*known, scopes) {
+		return *known
+	}
+	slot.Store(new(scopes))
+	return scopes
+}
 
 func (r *Redis) remember(s settlement) {
 	r.mu.Lock()

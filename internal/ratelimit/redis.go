@@ -33,6 +33,7 @@ type Redis struct {
 	conn    *redisconn.Conn
 	replica string
 	ids     atomic.Uint64
+	lists   scopeLists
 	batches redisconn.Batcher[[]step]
 	// layout is set once, before inOutage is first cleared.
 	layout layout
@@ -97,7 +98,7 @@ type call struct {
 }
 
 func (r *Redis) newCall(scopes []Scope, tokens int, made time.Time) *call {
-	return &call{store: r, id: r.replica + strconv.FormatUint(r.ids.Add(1), 36), scopes: scopes, tokens: tokens, made: made}
+	return &call{store: r, id: r.replica + strconv.FormatUint(r.ids.Add(1), 36), scopes: r.lists.shared(scopes), tokens: tokens, made: made}
 }
 
 func (r *Redis) admit(ctx context.Context, claim *Claim) (verdict, error) {
