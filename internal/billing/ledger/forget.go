@@ -41,7 +41,7 @@ func (l *Ledger) Forget(ctx context.Context, user string, audit func(*sql.Tx) er
 		return records, err
 	}
 	err = l.alone(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, "DELETE FROM request_blocks WHERE term = $1 AND low < $2", labelTerm(User, user), now); err != nil {
+		if err := unindexUser(ctx, tx, user, now); err != nil {
 			return err
 		}
 		return noteForgotten(ctx, tx, digest, now) // A budget may have been read from the totals meanwhile.
@@ -50,6 +50,11 @@ func (l *Ledger) Forget(ctx context.Context, user string, audit func(*sql.Tx) er
 		return records, err
 	}
 	return records, l.db.DropJournal(ctx)
+}
+
+func unindexUser(ctx context.Context, tx *sql.Tx, user, before string) error {
+	_, err := tx.ExecContext(ctx, "DELETE FROM request_blocks WHERE term = $1 AND low < $2", labelTerm(User, user), before)
+	return err
 }
 
 func (l *Ledger) anonymizeRequests(ctx context.Context, user string) (records int, _ error) {
