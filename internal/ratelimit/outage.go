@@ -93,8 +93,8 @@ func (r *Redis) sendUnconfirmed() bool {
 	pending := r.unconfirmed
 	r.unconfirmed = nil
 	r.mu.Unlock()
-	// Redis is never told to forget them, since an earlier copy may still be on its way.
 	sent := runAll(r, pending, settlement.step)
+	r.remember(true, pending[:sent]...)
 	if sent < len(pending) {
 		r.fallBack(pending[sent:]...)
 	}

@@ -34,36 +34,54 @@ func (l *scopeLists) shared(scopes []Scope) []Scope {
 	return scopes
 }
 
-func (r *Redis) remember(s settlement) {
+// written is a settlement that Redis has confirmed.
+type written struct {
+	settlement
+	at time.Time
+	// repeated says that an earlier copy may still be on its way, so Redis is never told to forget it.
+	repeated bool
+}
+
+func (r *Redis) remember(repeated bool, settlements ...settlement) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.recent = append(r.recent, s)
+	now := time.Now()
+	for _, s := range settlements {
+		r.recent = append(r.recent, written{s, now, repeated})
+	}
 }
 
 func (r *Redis) resendRecent() bool {
 	r.mu.Lock()
 	recent := slices.Clone(r.recent)
 	r.mu.Unlock()
-	if runAll(r, recent, settlement.step) == len(recent) {
+	if runAll(r, recent, written.step) == len(recent) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		for i := range recent {
+			r.recent[i].at = time.Now()
+		}
 		return true
 	}
 	// A copy may now be on its way, so Redis must not be told to forget them.
 	r.mu.Lock()
 	r.recent = slices.Delete(r.recent, 0, len(recent))
 	r.mu.Unlock()
-	r.fallBack(recent...)
+	for _, w := range recent {
+		r.fallBack(w.settlement)
+	}
 	return false
 }
 
-// forgetSettled lets Redis forget the calls that ended before a time, and those that outages left there
+// forgetSettled lets Redis forget the calls that it confirmed before a time, and those that outages left there
 // long ago. It must not run beside a renewal, which could bring one of them back.
 func (r *Redis) forgetSettled(before time.Time) bool {
 	r.mu.Lock()
 	n := max(0, len(r.recent)-maxRecent)
-	for n < len(r.recent) && r.recent[n].ended.Before(before) {
+	for n < len(r.recent) && r.recent[n].at.Before(before) {
 		n++
 	}
-	old := slices.Clone(r.recent[:n])
+	old := slices.DeleteFunc(slices.Clone(r.recent[:n]), func(w written) bool { return w.repeated })
 	r.recent = slices.Delete(r.recent, 0, n)
 	r.mu.Unlock()
 

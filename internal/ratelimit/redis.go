@@ -48,7 +48,7 @@ type Redis struct {
 	mu      sync.Mutex
 	running map[*call]struct{}
 	// recent holds the latest settlements that Redis has confirmed, oldest first.
-	recent []settlement
+	recent []written
 	// unconfirmed holds the settlements that Redis has not confirmed, and outageSpend the spend of calls that it never saw.
 	unconfirmed []settlement
 	outageSpend outageSpend
@@ -146,7 +146,7 @@ func (c *call) settle(tokens int, cost billing.Money) {
 		r.fallBack(s)
 		return
 	}
-	r.remember(s)
+	r.remember(false, s)
 }
 
 // end takes a call off the running list. It reports whether the settlement has been put off until Redis returns.
