@@ -106,9 +106,10 @@ func (r *Redis) sendUnconfirmed() bool {
 type outageSpend map[scopeID][]spendPart
 
 type spendPart struct {
-	scope       Scope
-	cost        billing.Money
-	made, ended time.Time
+	scope Scope
+	cost  billing.Money
+	// opened is the end of its first call, and ended that of its last.
+	made, opened, ended time.Time
 }
 
 func (a outageSpend) add(s settlement) {
@@ -123,10 +124,11 @@ func (a outageSpend) add(s settlement) {
 			continue
 		}
 		due = slices.DeleteFunc(due, func(old spendPart) bool { return old.made.Before(start) })
-		if last := len(due) - 1; last >= 0 && s.ended.Sub(due[last].ended) < time.Second {
-			due[last].cost += s.cost
+		if last := len(due) - 1; last >= 0 && s.ended.Sub(due[last].opened) < time.Second {
+			// A tally that was rebuilt within this second counts some twice, rather than miss the rest.
+			due[last].cost, due[last].ended = due[last].cost+s.cost, s.ended
 		} else {
-			due = append(due, spendPart{scope, s.cost, s.call.made, s.ended})
+			due = append(due, spendPart{scope, s.cost, s.call.made, s.ended, s.ended})
 		}
 		if len(due) > maxSpendParts {
 			due[1].cost += due[0].cost
