@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -49,6 +50,7 @@ func (r *Redis) clusterLayout(ctx context.Context, cluster *redis.ClusterClient)
 	}
 	stored, err := cluster.Get(ctx, layoutKey).Result()
 	if errors.Is(err, redis.Nil) {
+		time.Sleep(othersCatchUp) // The node may have just come back empty, under replicas that are running.
 		stored, err = proposeLayout(ctx, cluster, node)
 	}
 	switch found := layout(stored); {
