@@ -70,7 +70,7 @@ func TestBatchRunsInOrderAndDoesNothingTwice(t *testing.T) {
 		return step{verb: admitVerb, call: c, values: [4]int64{5, 5, 5}, levels: make([]level, 1)}
 	}
 	const cost = 2*billing.Dollar + 7
-	steps := []step{admission(first), admission(second), settlement{first, 0, cost, time.Now()}.step(), admission(second)}
+	steps := []step{admission(first), admission(second), settlement{call: first, tokens: 0, cost: cost, ended: time.Now()}.step(), admission(second)}
 	for range 2 {
 		run(t, r, steps)
 		wantState(t, l, key, cost, 5, 1)

@@ -92,7 +92,11 @@ func (r *Redis) keepLayout() bool {
 	ctx, pipe := context.Background(), r.conn.Client.Pipeline()
 	pipe.SetNX(ctx, layoutKey, string(r.layout), accountIdleLife)
 	pipe.Expire(ctx, layoutKey, accountIdleLife)
+	stored := pipe.Get(ctx, layoutKey)
 	_, err := pipe.Exec(ctx)
+	if err == nil && layout(stored.Val()) != r.layout {
+		r.conn.Log.Error("the limits in Redis have another layout than this replica's, so it does not share them; restart it", "layout", r.layout)
+	}
 	return err == nil
 }
 

@@ -21,7 +21,10 @@ type settlement struct {
 	call   *call
 	tokens int
 	cost   billing.Money
-	ended  time.Time
+	// ended is the call's end, and confirmed is when Redis last took the settlement.
+	ended, confirmed time.Time
+	// repeated says that an earlier copy may still be on its way, so Redis is never told to forget it.
+	repeated bool
 }
 
 func (s settlement) step() step {
@@ -93,8 +96,11 @@ func (r *Redis) sendUnconfirmed() bool {
 	pending := r.unconfirmed
 	r.unconfirmed = nil
 	r.mu.Unlock()
+	for i := range pending {
+		pending[i].repeated = true
+	}
 	sent := runAll(r, pending, settlement.step)
-	r.remember(true, pending[:sent]...)
+	r.remember(pending[:sent]...)
 	if sent < len(pending) {
 		r.fallBack(pending[sent:]...)
 	}

@@ -34,43 +34,27 @@ func (l *scopeLists) shared(scopes []Scope) []Scope {
 	return scopes
 }
 
-// written is a settlement that Redis has confirmed.
-type written struct {
-	settlement
-	at time.Time
-	// repeated says that an earlier copy may still be on its way, so Redis is never told to forget it.
-	repeated bool
-}
-
-func (r *Redis) remember(repeated bool, settlements ...settlement) {
+// remember keeps settlements that Redis has just confirmed.
+func (r *Redis) remember(settlements ...settlement) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	now := time.Now()
 	for _, s := range settlements {
-		r.recent = append(r.recent, written{s, now, repeated})
+		s.confirmed = time.Now()
+		r.recent = append(r.recent, s)
 	}
 }
 
 func (r *Redis) resendRecent() bool {
 	r.mu.Lock()
-	recent := slices.Clone(r.recent)
+	recent := r.recent
+	r.recent = nil
 	r.mu.Unlock()
-	if runAll(r, recent, written.step) == len(recent) {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		for i := range recent {
-			r.recent[i].at = time.Now()
-		}
-		return true
+	if runAll(r, recent, settlement.step) < len(recent) {
+		r.fallBack(recent...)
+		return false
 	}
-	// A copy may now be on its way, so Redis must not be told to forget them.
-	r.mu.Lock()
-	r.recent = slices.Delete(r.recent, 0, len(recent))
-	r.mu.Unlock()
-	for _, w := range recent {
-		r.fallBack(w.settlement)
-	}
-	return false
+	r.remember(recent...)
+	return true
 }
 
 // forgetSettled lets Redis forget the calls that it confirmed before a time, and those that outages left there
@@ -78,10 +62,10 @@ func (r *Redis) resendRecent() bool {
 func (r *Redis) forgetSettled(before time.Time) bool {
 	r.mu.Lock()
 	n := max(0, len(r.recent)-maxRecent)
-	for n < len(r.recent) && r.recent[n].at.Before(before) {
+	for n < len(r.recent) && r.recent[n].confirmed.Before(before) {
 		n++
 	}
-	old := slices.DeleteFunc(slices.Clone(r.recent[:n]), func(w written) bool { return w.repeated })
+	old := slices.DeleteFunc(slices.Clone(r.recent[:n]), func(s settlement) bool { return s.repeated })
 	r.recent = slices.Delete(r.recent, 0, n)
 	r.mu.Unlock()
 

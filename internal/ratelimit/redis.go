@@ -48,7 +48,7 @@ type Redis struct {
 	mu      sync.Mutex
 	running map[*call]struct{}
 	// recent holds the latest settlements that Redis has confirmed, oldest first.
-	recent []written
+	recent []settlement
 	// unconfirmed holds the settlements that Redis has not confirmed, and outageSpend the spend of calls that it never saw.
 	unconfirmed []settlement
 	outageSpend outageSpend
@@ -138,7 +138,7 @@ func (r *Redis) begin(c *call, v *verdict) {
 }
 
 func (c *call) settle(tokens int, cost billing.Money) {
-	r, s := c.store, settlement{c, tokens, cost, time.Now()}
+	r, s := c.store, settlement{call: c, tokens: tokens, cost: cost, ended: time.Now()}
 	if r.end(s) {
 		return
 	}
@@ -146,7 +146,7 @@ func (c *call) settle(tokens int, cost billing.Money) {
 		r.fallBack(s)
 		return
 	}
-	r.remember(false, s)
+	r.remember(s)
 }
 
 // end takes a call off the running list. It reports whether the settlement has been put off until Redis returns.

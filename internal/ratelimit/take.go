@@ -67,7 +67,7 @@ func (r *Redis) abort(c *call, partitions []partition, refusing int, levels []le
 	before, after := partitions[:refusing], partitions[refusing+1:]
 	err := r.run(slices.Concat(step{verb: abortVerb, call: c}.in(before), read.in(before), read.in(after)))
 	if err == nil && len(before) > 0 {
-		r.remember(false, settlement{call: c, ended: time.Now()})
+		r.remember(settlement{call: c, ended: time.Now()})
 	}
 	return err
 }

@@ -16,13 +16,13 @@ const outage = 2 * time.Second
 
 // faults is one round. Each returns once it has removed its cause.
 var faults = []func(*fleet){
-	func(f *fleet) { during(func() { f.replicas[1].Kill() }, func() { f.start(1) }) },
+	(*fleet).kill,
 	func(f *fleet) { during(f.postgres.Stop, f.postgres.Start) },
 	func(f *fleet) { during(f.redis.Freeze, f.redis.Thaw) },
 	func(f *fleet) { whileSet(&f.upstream.faulty) },
 	(*fleet).terminate,
 	func(f *fleet) { during(f.postgres.Freeze, f.postgres.Thaw) },
-	func(f *fleet) { during(f.redis.Stop, f.redis.Start) },
+	(*fleet).emptyRedis,
 	func(f *fleet) { whileSet(&f.load.faulty) },
 	(*fleet).fillDisk,
 	(*fleet).reload,
@@ -37,6 +37,18 @@ func during(begin, end func()) {
 
 func whileSet(faulty *atomic.Bool) {
 	during(func() { faulty.Store(true) }, func() { faulty.Store(false) })
+}
+
+// kill may come between a call's settlement and its record.
+func (f *fleet) kill() {
+	f.mayMove.up = true
+	during(func() { f.replicas[1].Kill() }, func() { f.start(1) })
+}
+
+// emptyRedis has the budget rebuilt from the ledger, while replicas have spend yet to store or to send.
+func (f *fleet) emptyRedis() {
+	f.mayMove.up, f.mayMove.down = true, true
+	during(f.redis.Stop, f.redis.Start)
 }
 
 func (f *fleet) terminate() {

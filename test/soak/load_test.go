@@ -26,6 +26,8 @@ type load struct {
 	clients sync.WaitGroup
 	// faulty makes some clients hang up, and others never send their body.
 	faulty atomic.Bool
+	// running is held by each call, so that locking it makes the fleet idle.
+	running sync.RWMutex
 
 	mu sync.Mutex
 	// whole maps the id of each reply that was received in full to its call's number.
@@ -58,6 +60,8 @@ func (l *load) served() int {
 }
 
 func (l *load) call(url string, call int64) {
+	l.running.RLock()
+	defer l.running.RUnlock()
 	stream, patience := call%2 == 0, time.Minute
 	var body io.Reader = strings.NewReader(fmt.Sprintf(
 		`{"model":"m","max_tokens":%d,"stream":%t,"messages":[{"role":"user","content":"%d"}]}`, mostTokens, stream, call))

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"drover/internal/billing"
 	"drover/test/harness"
 	"drover/test/testservers"
 )
@@ -42,6 +43,9 @@ type fleet struct {
 	replicas [3]*harness.Gateway
 	// urls follows the replicas, which get a new port at each start.
 	urls [3]atomic.Value
+	// excess is what the budget last had beyond the ledger, and mayMove says which way the latest fault may move that.
+	excess  billing.Money
+	mayMove struct{ up, down bool }
 }
 
 func TestSoak(t *testing.T) {
@@ -59,6 +63,7 @@ func TestSoak(t *testing.T) {
 		for _, fault := range faults {
 			fault(f)
 			f.awaitRecovery()
+			f.checkBudget()
 		}
 		heaps = append(heaps, f.liveHeap())
 		t.Logf("round %d: %d whole replies; the first replica has %.1f MiB live, %.1f MiB resident and %.0f goroutines", len(heaps), f.load.served(),
@@ -144,8 +149,29 @@ func (f *fleet) audit() {
 		f.Errorf("%d other requests were billed, but only %d were cut short", billed, f.load.cutShort)
 	}
 	f.Logf("%d whole replies checked; %d calls cut short, %d of them billed; %d refused", len(f.load.whole), f.load.cutShort, billed, len(f.load.refused))
-	usage := g.Do("GET", "/v1/usage", "")
-	f.Logf("the ledger has $%s, and the budget $%s", usage.Get("key.spend_usd.total"), usage.Get("key.budget.spent_usd"))
+}
+
+// checkBudget holds the calls back, and compares what the budget and the ledger have gained since the last fault.
+func (f *fleet) checkBudget() {
+	f.load.running.Lock()
+	defer f.load.running.Unlock()
+	f.awaitIdle()
+	usage := f.replicas[0].Do("GET", "/v1/usage", "")
+	dollars := func(path string) billing.Money {
+		amount, err := billing.ParseMoney(usage.Get(path).Raw)
+		if err != nil {
+			f.Fatal(err)
+		}
+		return amount
+	}
+	moved := dollars("key.budget.spent_usd") - dollars("key.spend_usd.total") - f.excess
+	if moved > 0 && !f.mayMove.up || moved < 0 && !f.mayMove.down {
+		f.Errorf("the budget has moved by $%v against the ledger", moved)
+	} else if moved != 0 {
+		f.Logf("the budget has moved by $%v against the ledger, as this fault allows", moved)
+	}
+	f.excess += moved
+	f.mayMove.up, f.mayMove.down = false, false
 }
 
 func (f *fleet) records() (records map[string]tokens, total tokens) {

@@ -10,8 +10,8 @@ import (
 	"drover/internal/database"
 )
 
-// blocksPerQuery bounds the blocks that a search holds.
-const blocksPerQuery = 4096
+// blocksPerQuery bounds the blocks that a search holds. Tests lower it.
+var blocksPerQuery = 4096
 
 // finder looks for the first requests after a cursor that match a search.
 type finder struct {

@@ -67,6 +67,8 @@ func idsOf(records []json.RawMessage) (ids []string) {
 }
 
 func TestSearchesPageBothWaysThroughExactlyTheirMatches(t *testing.T) {
+	defer func(usual int) { blocksPerQuery = usual }(blocksPerQuery)
+	blocksPerQuery = 7
 	l, all := variedLedger(t)
 	labels := func(name Dimension, value string) Filter { return Filter{Labels: map[Dimension]string{name: value}} }
 	for name, test := range map[string]struct {

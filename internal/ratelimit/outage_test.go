@@ -60,10 +60,9 @@ func TestReplicaThatFindsNoLayoutFollowsThoseThatRun(t *testing.T) {
 	client.Set(ctx, layoutKey, string(single), 0) // As after an upgrade.
 	running := replica(t, cluster.URL, longLease)
 	client.Del(ctx, layoutKey) // Its node has come back empty, and the next probe is yet to come.
-	time.AfterFunc(300*time.Millisecond, func() { running.fallBack() })
+	time.AfterFunc(100*time.Millisecond, func() { running.keepLayout() })
 	started := replica(t, cluster.URL, longLease)
 	equal(t, "layout", started.layout, running.layout)
-	harness.Eventually(t, "Redis is back", running.Up)
 	admit(t, running.Limiter(emptyLedger), on(key))
 	refused(t, started.Limiter(emptyLedger), Concurrency, on(key))
 }
