@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"drover/test/testservers"
 )
 
 var (
@@ -19,6 +21,7 @@ var (
 	roundLength = flag.Duration("round", 1500*time.Millisecond, "the length of a round")
 	only        = flag.String("workloads", "", "the workloads to run, with commas (default: all)")
 	plain       = flag.Bool("plain", false, "call the upstream as a local server: HTTP/1.1 without TLS")
+	inFleet     = flag.Bool("fleet", false, "profile a replica on Redis and PostgreSQL")
 	profiles    = flag.String("profiles", "", "the directory for BenchmarkProfile")
 )
 
@@ -91,7 +94,11 @@ func BenchmarkProfile(b *testing.B) {
 	}
 	upstream := canned(b)
 	for _, w := range chosen() {
-		s := startGateway(b, upstream, "")
+		var stores string
+		if *inFleet {
+			stores = fleetConfig(testservers.Redis(b), testservers.Postgres(b))
+		}
+		s := startGateway(b, upstream, stores)
 		s.round(b, w, *roundLength/4)
 		profile := make(chan string)
 		go func() { profile <- s.admin(b, fmt.Sprintf("/admin/profile/cpu?seconds=%.0f", roundLength.Seconds())) }()

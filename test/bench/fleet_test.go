@@ -15,11 +15,15 @@ import (
 	"drover/test/testservers"
 )
 
+func fleetConfig(cache *testservers.RedisServer, database *testservers.PostgresServer) string {
+	return fmt.Sprintf("redis: {url: %q}\ndatabase: {url: %q}", cache.URL, database.URL)
+}
+
 // BenchmarkFleet measures a replica on Redis and PostgreSQL, and what each request costs those two.
 func BenchmarkFleet(b *testing.B) {
 	upstream, cache, database := canned(b), testservers.Redis(b), testservers.Postgres(b)
 	baseline := startBaseline(b, upstream)
-	replica := startGateway(b, upstream, fmt.Sprintf("redis: {url: %q}\ndatabase: {url: %q}", cache.URL, database.URL))
+	replica := startGateway(b, upstream, fleetConfig(cache, database))
 	node, postgresPID := watchRedis(b, cache), postmaster(b, database.URL)
 
 	fmt.Println("\n| Fleet workload | Bare proxy µs | Replica µs | × | Redis µs | × | PostgreSQL µs | Redis reads a request |\n|---|---|---|---|---|---|---|---|")
