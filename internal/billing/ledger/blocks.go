@@ -20,12 +20,13 @@ type block struct {
 func (f *finder) blocks(ctx context.Context, last block) (blocks []block, err error) {
 	tables, where := f.blockConditions()
 	direction, later, _ := f.from.sql()
-	best, worst, edges, lastEdges := f.ceiling(len(tables)), f.floor(len(tables)), []string{"b0.high", "b0.low"}, []any{last.high, last.low}
+	edges, lastEdges := []string{"b0.high", "b0.low"}, []any{last.high, last.low}
 	if f.from.back {
-		best, worst, edges, lastEdges = worst, best, []string{"b0.low", "b0.high"}, []any{last.low, last.high}
+		edges, lastEdges = []string{"b0.low", "b0.high"}, []any{last.low, last.high}
 	}
 	value, order := "0", edges
 	if f.search.Sort != "" {
+		best, worst := f.bounds(len(tables), &where)
 		value, order, lastEdges = best, append([]string{best}, edges...), append([]any{last.best.value}, lastEdges...)
 		if f.from.id != "" {
 			where.compare([]string{worst, edges[1]}, later+"=", f.from.value, f.from.id)
@@ -75,19 +76,39 @@ func (f *finder) blockConditions() (tables []string, where conditions) {
 	return tables, where
 }
 
-// ceiling and floor are the SQL for the bounds, in the search's measure, of a block's requests that have so many terms.
-func (f *finder) ceiling(terms int) string { return f.bound(terms, "max_", "min", "LEAST") }
-func (f *finder) floor(terms int) string   { return f.bound(terms, "min_", "max", "GREATEST") }
+// bounds is the SQL for the first and the last value, in the cursor's direction, that a block may still
+// give of its requests that have so many terms. The first pages each take a block's greatest,
+// so without the greatest but one, a later page would read every such block again.
+func (f *finder) bounds(terms int, where *conditions) (best, worst string) {
+	ceiling, floor := "{max}", "{min}"
+	if f.from.id != "" {
+		cursor := "(" + where.bind("?", f.from.value) + ", " + where.bind("?", f.from.id) + ")"
+		if f.from.back {
+			floor = "CASE WHEN ({second}, b0.high) <= " + cursor + " THEN {max} ELSE {min} END"
+		} else {
+			ceiling = "CASE WHEN ({max}, b0.low) >= " + cursor + " THEN {second} ELSE {max} END"
+		}
+	}
+	ceiling, floor = f.tightest(terms, ceiling, "min", "LEAST"), f.tightest(terms, floor, "max", "GREATEST")
+	if f.from.back {
+		return floor, ceiling
+	}
+	return ceiling, floor
+}
 
-func (f *finder) bound(terms int, prefix, inSQLite, inPostgres string) string {
-	columns, tightest := ofEachTerm(terms, prefix+string(f.search.Sort)), inSQLite
+// tightest applies a function to a bound of each term, in which {max} stands for a column such as b0.max_cost.
+func (f *finder) tightest(terms int, bound, inSQLite, inPostgres string) string {
+	bounds, function := make([]string, terms), inSQLite
+	for i := range bounds {
+		bounds[i] = strings.NewReplacer("{", fmt.Sprintf("b%d.", i), "}", "_"+string(f.search.Sort)).Replace(bound)
+	}
 	if terms == 1 {
-		return columns[0]
+		return bounds[0]
 	}
 	if f.db.Shared {
-		tightest = inPostgres
+		function = inPostgres
 	}
-	return tightest + "(" + strings.Join(columns, ", ") + ")"
+	return function + "(" + strings.Join(bounds, ", ") + ")"
 }
 
 func ofEachTerm(terms int, column string) []string {

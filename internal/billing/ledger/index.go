@@ -27,7 +27,10 @@ const (
 	anyTerm, failedTerm = "", "status=error"
 )
 
-var blockColumns = []string{"term", "high", "low", "min_latency", "max_latency", "min_cost", "max_cost", "members0", "members1", "members2", "members3"}
+var blockColumns = []string{
+	"term", "high", "low", "min_latency", "second_latency", "max_latency", "min_cost", "second_cost", "max_cost",
+	"members0", "members1", "members2", "members3",
+}
 
 func labelTerm(name Dimension, value string) string { return string(name) + "=" + cleanLabel(value) }
 func statusTerm(status int) string                  { return "status=" + strconv.Itoa(status) }
@@ -148,7 +151,7 @@ func (l *Ledger) addBlocks(ctx context.Context, tx *sql.Tx, blocks [][]indexedRo
 		high, terms := after(rows[len(rows)-1].id), summarize(rows)
 		for _, term := range slices.Sorted(maps.Keys(terms)) {
 			e := terms[term]
-			values = append(values, term, high, rows[0].id, e.minLatency, e.maxLatency, e.minCost, e.maxCost)
+			values = append(values, term, high, rows[0].id, e.latency.min, e.latency.second, e.latency.max, e.cost.min, e.cost.second, e.cost.max)
 			for _, word := range e.members {
 				values = append(values, word)
 			}
@@ -161,31 +164,4 @@ func (l *Ledger) addBlocks(ctx context.Context, tx *sql.Tx, blocks [][]indexedRo
 		}
 	}
 	return nil
-}
-
-// memberWords hold a bit for each request of a block.
-const memberWords = blockRows / 64
-
-// termSummary is what a block knows of its requests that have one term.
-type termSummary struct {
-	minLatency, maxLatency, minCost, maxCost int64
-	// members tells whether two terms meet in one request, or only in the block.
-	members [memberWords]int64
-}
-
-func summarize(rows []indexedRow) map[string]*termSummary {
-	byTerm := map[string]*termSummary{}
-	for i, r := range rows {
-		for _, term := range r.terms() {
-			s := byTerm[term]
-			if s == nil {
-				s = &termSummary{minLatency: r.latency, maxLatency: r.latency, minCost: r.cost, maxCost: r.cost}
-				byTerm[term] = s
-			}
-			s.minLatency, s.maxLatency = min(s.minLatency, r.latency), max(s.maxLatency, r.latency)
-			s.minCost, s.maxCost = min(s.minCost, r.cost), max(s.maxCost, r.cost)
-			s.members[i/64] |= 1 << (i % 64)
-		}
-	}
-	return byTerm
 }

@@ -135,6 +135,26 @@ func TestASearchReadsOnlyTheBlocksThatMayMatch(t *testing.T) {
 	}
 }
 
+func TestALaterPageOfASortSkipsTheBlocksThatEarlierOnesHaveExhausted(t *testing.T) {
+	l, r := openIn(t, t.TempDir()), sample()
+	idAt := func(n int) string { return formatID(noon.UnixNano(), uint64(n)) }
+	for n := range 3 * blockRows {
+		r.ID, r.Cost = idAt(n), billing.Known(1)
+		if n%blockRows == 0 {
+			r.Cost = billing.Known(billing.Money(9000 - n))
+		}
+		check(l.Append(r))
+	}
+	check(l.Flush(t.Context()))
+	must(l.index(t.Context(), time.Now()))
+	s := Search{Sort: Cost, Limit: 1}
+	s.Cursor = must(l.Requests(t.Context(), s)).Next
+	must(l.db.Exec("UPDATE requests SET cost = 8999 WHERE id = $1", idAt(1))) // Only a search that reads the first block again sees this.
+	if got := idsOf(must(l.Requests(t.Context(), s)).Records); !slices.Equal(got, []string{idAt(blockRows)}) {
+		t.Errorf("the second page has %v", got)
+	}
+}
+
 func TestASearchSkipsABlockInWhichItsFiltersDoNotMeet(t *testing.T) {
 	l, r := openIn(t, t.TempDir()), sample()
 	for i := range blockRows {

@@ -108,7 +108,8 @@ func writeUsageJSON(w http.ResponseWriter, u usageReport) error {
 		for _, f := range figures(g) {
 			row.Key(f.name).Literal(f.value)
 		}
-		_, err := fmt.Fprintf(out, "%s%s", separator, row.EndObject().Bytes())
+		_, _ = out.WriteString(separator)
+		_, err := out.Write(row.EndObject().Bytes())
 		separator = ","
 		return err
 	})

@@ -16,13 +16,16 @@ CREATE TABLE request_blocks (
     max_latency BIGINT NOT NULL,
     min_cost    BIGINT NOT NULL,
     max_cost    BIGINT NOT NULL,
+    -- The greatest value but one, or that of an only request.
+    second_latency BIGINT NOT NULL,
+    second_cost    BIGINT NOT NULL,
     -- A bit for each of the block's requests, set if it has the term.
     members0    BIGINT NOT NULL,
     members1    BIGINT NOT NULL,
     members2    BIGINT NOT NULL,
     members3    BIGINT NOT NULL,
 
-    PRIMARY KEY (term, high, low) INCLUDE (min_latency, max_latency, min_cost, max_cost, members0, members1, members2, members3)
+    PRIMARY KEY (term, high, low) INCLUDE (min_latency, max_latency, min_cost, max_cost, second_latency, second_cost, members0, members1, members2, members3)
 );
 CREATE INDEX request_blocks_by_age ON request_blocks (high);
 

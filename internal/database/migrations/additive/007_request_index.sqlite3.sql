@@ -16,6 +16,9 @@ CREATE TABLE request_blocks (
     max_latency BIGINT NOT NULL,
     min_cost    BIGINT NOT NULL,
     max_cost    BIGINT NOT NULL,
+    -- The greatest value but one, or that of an only request.
+    second_latency BIGINT NOT NULL,
+    second_cost    BIGINT NOT NULL,
     -- A bit for each of the block's requests, set if it has the term.
     members0    BIGINT NOT NULL,
     members1    BIGINT NOT NULL,
