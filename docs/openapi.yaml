@@ -427,6 +427,7 @@ paths:
           in: query
           explode: false
           schema: {type: array, default: [model], items: {enum: [model, provider, tier, key, team, user, tag, prompt, route, task, day, hour]}}
+        - {name: top, in: query, description: "Only so many groups, the dearest first.", schema: {type: integer, minimum: 1, maximum: 1000}}
         - {name: format, in: query, schema: {enum: [json, csv, xlsx], default: json}}
       responses:
         "200":

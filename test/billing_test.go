@@ -30,6 +30,8 @@ func TestEveryKindOfTokenIsBilledExactlyAndSurvivesACrash(t *testing.T) {
 	g.Record(last.Header).Want(200, "user", "ann", "tags", `["red","blue"]`, "steps.0.type", "model")
 	g.Admin("GET", "/admin/usage?by=user&tag=red", "").Want(200,
 		"data.0.group", "ann", "data.0.requests", "3", "data.0.cached_tokens", "600", "data.0.cost_usd", "0.0021047")
+	g.Admin("GET", "/admin/usage?by=user&top=1", "").Want(200, "data.#", "1", "data.0.group", "ann", "data.0.cost_usd", "0.0021047")
+	g.Admin("GET", "/admin/usage?top=0", "").Want(400, "error.param", "top")
 }
 
 func TestMissingUsageIsEstimatedAndAMissingPriceIsNull(t *testing.T) {

@@ -72,7 +72,10 @@ var ledgerQuestions = []struct {
 		"usage?by=day&route=route-1&from={365d}", "usage?by=day&user=user-0-0&from={365d}", "usage?by=model,route&user=user-1-0&from={365d}",
 		"usage?by=model,route&tag=tag-1&from={365d}",
 	}},
-	{"usage of many end users", []ledgerQuery{"usage?by=user&from={30d}", "usage?by=user&key=key-150&from={365d}"}},
+	{"usage of many end users", []ledgerQuery{
+		"usage?by=user&top=51&from={30d}", "usage?by=user&top=51&from={90d}", "usage?by=user&top=51&from={365d}",
+		"usage?by=user&from={30d}", "usage?by=user&key=key-150&from={365d}",
+	}},
 }
 
 const teamAdmins = `

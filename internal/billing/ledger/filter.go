@@ -13,6 +13,9 @@ type Filter struct {
 	// Labels holds the values that a request must have.
 	Labels map[Dimension]string
 	Teams  Teams
+
+	// users, if there are any, confines a report to them.
+	users []string
 }
 
 // Teams confines a read to the requests that were made in some teams. Nil is no bound, and empty selects nothing.

@@ -51,7 +51,7 @@ func (l *Ledger) Report(ctx context.Context, by []Dimension, f Filter) (groups [
 }
 
 func (l *Ledger) eachGroup(ctx context.Context, by []Dimension, f Filter, limit int, do func(values []string, c *counts) error) error {
-	query, args := l.reportQuery(by, f, countColumns[:]...)
+	query, args := l.reportQuery(by, f, "", countColumns[:]...)
 	groups := 0
 	return l.db.Report(ctx, fmt.Sprint(query, " LIMIT ", limit+1), args, func(rows *sql.Rows) error {
 		if groups++; groups > limit {
@@ -81,7 +81,7 @@ func (l *Ledger) Spent(ctx context.Context, account billing.Account, since time.
 	labels := map[Dimension]string{Team: account.Team, Key: account.Key, User: account.User, Provider: account.Provider, Model: account.Model}
 	maps.DeleteFunc(labels, func(_ Dimension, value string) bool { return value == "" })
 	var spent billing.Money
-	query, args := l.reportQuery(nil, Filter{From: since, Labels: labels}, countColumns[cost])
+	query, args := l.reportQuery(nil, Filter{From: since, Labels: labels}, "", countColumns[cost])
 	if err := l.db.Urgent.QueryRowContext(ctx, query, args...).Scan((*int64)(&spent)); err != nil {
 		return 0, err
 	}

@@ -25,7 +25,7 @@ func TestReportsAgreeWithTheRecordsWhicheverRollupsTheyRead(t *testing.T) {
 	for range 300 {
 		r := sample()
 		r.Time, r.Cost = noon.Add(time.Duration(random.IntN(96))*time.Hour), billing.Known(billing.Money(1+random.IntN(1000)))
-		r.Model, r.User, r.Route, r.Task = oneOf("a", "B", "é"), oneOf("", "ann"), oneOf("", "auto"), oneOf("", "chat")
+		r.Model, r.User, r.Route, r.Task = oneOf("a", "B", "é"), oneOf("", "ann", "bo"), oneOf("", "auto"), oneOf("", "chat")
 		r.Tags = []string{"x", "y"}[:random.IntN(3)]
 		check(l.Append(r))
 		all = append(all, r)
@@ -35,7 +35,7 @@ func TestReportsAgreeWithTheRecordsWhicheverRollupsTheyRead(t *testing.T) {
 		return cmp.Or(r.Time.Truncate(time.Hour).Format(d.Layout()), map[Dimension]string{Model: r.Model, User: r.User, Route: r.Route, Task: r.Task}[d])
 	}
 	hour := func(n time.Duration) time.Time { return noon.Truncate(24 * time.Hour).Add(n * time.Hour) }
-	for _, by := range [][]Dimension{{Model}, {Day}, {Hour, Route}, {Model, Route}, {Task, Day, User}} {
+	for _, by := range [][]Dimension{{Model}, {User}, {Day}, {Hour, Route}, {Model, Route}, {Task, Day, User}} {
 		for _, labels := range []map[Dimension]string{nil, {User: "ann"}, {Route: "auto"}, {Tag: "y"}} {
 			for _, span := range [][2]time.Time{{}, {hour(15)}, {{}, hour(50)}, {hour(15), hour(80)}, {hour(20), hour(30)}, {hour(24), hour(72)}} {
 				sums := map[string]billing.Money{}
@@ -61,6 +61,15 @@ func TestReportsAgreeWithTheRecordsWhicheverRollupsTheyRead(t *testing.T) {
 				}
 				if !slices.Equal(got, want) {
 					t.Fatalf("by %v, with %v, in %v:\n got %q\nwant %q", by, labels, span, got, want)
+				}
+				var dearest []billing.Money
+				check(must(l.Dearest(t.Context(), by, Filter{From: span[0], To: span[1], Labels: labels}, 2)).Each(func(g Group) error {
+					dearest = append(dearest, g.Cost.Amount)
+					return nil
+				}))
+				costs := slices.SortedFunc(maps.Values(sums), func(a, b billing.Money) int { return cmp.Compare(b, a) })
+				if !slices.Equal(dearest, costs[:min(2, len(costs))]) {
+					t.Fatalf("by %v, with %v, in %v, the dearest are %v of %v", by, labels, span, dearest, costs)
 				}
 			}
 		}

@@ -19,7 +19,8 @@ type reportSQL struct {
 	where conditions
 }
 
-func (l *Ledger) reportQuery(by []Dimension, f Filter, counts ...string) (query string, args []any) {
+// reportQuery sorts the groups by their values, after any terms of order.
+func (l *Ledger) reportQuery(by []Dimension, f Filter, order string, counts ...string) (query string, args []any) {
 	q := reportSQL{by: by, filter: f, counts: counts}
 	if l.db.Shared {
 		q.collation = ` COLLATE "C"`
@@ -28,6 +29,9 @@ func (l *Ledger) reportQuery(by []Dimension, f Filter, counts ...string) (query 
 		if value, filtered := f.Labels[name]; filtered {
 			q.where.add(name.column()+" = ?", cleanLabel(value))
 		}
+	}
+	if f.users != nil {
+		q.where.terms = append(q.where.terms, User.column()+" IN "+q.where.list(f.users...))
 	}
 	q.where.addTeamsOfTotals(f.Teams)
 	if !q.uses(Tag) {
@@ -41,7 +45,7 @@ func (l *Ledger) reportQuery(by []Dimension, f Filter, counts ...string) (query 
 	default:
 		query = q.sumTable(allTotals)
 	}
-	return query + q.byDimensions(" ORDER BY "), q.where.args
+	return query + q.byDimensions(" ORDER BY "+order), q.where.args
 }
 
 func (q *reportSQL) uses(d Dimension) bool {

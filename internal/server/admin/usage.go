@@ -49,7 +49,7 @@ func figures(g ledger.Group) []figure {
 }
 
 func (a API) usage(w http.ResponseWriter, r *http.Request) error {
-	filter, query, err := readQuery(r, "by", "format")
+	filter, query, err := readQuery(r, "by", "format", "top")
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,15 @@ func (a API) usage(w http.ResponseWriter, r *http.Request) error {
 	default:
 		return chat.Invalid("format", "must be json, csv or xlsx")
 	}
-	groups, err := a.Ledger.Export(r.Context(), by, filter, limit)
+	top, err := readInt(query, "top", 1, maxPage)
+	if err != nil {
+		return err
+	}
+	report := a.Ledger.Export
+	if top > 0 {
+		report, limit = a.Ledger.Dearest, top
+	}
+	groups, err := report(r.Context(), by, filter, limit)
 	if err != nil {
 		return err
 	}

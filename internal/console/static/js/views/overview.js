@@ -23,8 +23,9 @@ export async function overview({ query, signal }) {
   const [by, byName] = [...dimensions].find(([name]) => name === query.get("by")) ?? ["model", "Model"];
   const narrowed = Object.fromEntries([...query].filter(([name]) => dimensions.has(name)));
   const filter = { ...narrowed, ...range.filter };
-  const [overTime, groups, pairs] = await Promise.all([range.by, by, "model,route"].map((grouping) => report({ ...filter, by: grouping })));
-  groups.sort((a, b) => (b.cost_usd ?? 0) - (a.cost_usd ?? 0) || b.requests - a.requests);
+  const [overTime, groups, pairs] = await Promise.all([
+    report({ ...filter, by: range.by }), report({ ...filter, by, top: String(maxRows + 1) }), report({ ...filter, by: "model,route" }),
+  ]);
   // A report for each leader stays small, however many end users there are.
   const leaders = await Promise.all(groups.filter((g) => g.group).slice(0, maxSeries).map(async ({ group }) =>
     ({ name: group, slots: range.spread(await report({ ...filter, [by]: group, by: range.by })) })));
@@ -51,7 +52,7 @@ export async function overview({ query, signal }) {
     all.requests === 0 ? firstSteps() : [
       headline(all, pairs),
       charts(range.labels, range.spread(overTime), leaders, leaders.length < groups.length),
-      card(`By ${byName.toLowerCase()}`, breakdown(groups, by, byName, filter, pairs)),
+      card(`By ${byName.toLowerCase()}`, breakdown(groups, all.cost, by, byName, filter, pairs)),
       by !== "route" && routeSavings(pairs),
     ],
     prices);
@@ -112,13 +113,13 @@ function charts(labels, slots, leaders, hasOthers) {
 
 /**
  * @param {Usage[]} groups
+ * @param {Cost} spend That of all groups, of which these are the dearest.
  * @param {string} by
  * @param {string} byName
  * @param {Record<string, string>} filter
  * @param {Usage[]} pairs
  */
-function breakdown(groups, by, byName, filter, pairs) {
-  const spend = total(groups).cost;
+function breakdown(groups, spend, by, byName, filter, pairs) {
   return [
     table(groups.slice(0, maxRows), [
       [byName, (g) => (g.group ? h("a", { href: linkWith({ [by]: g.group }) }, clipped(g.group)) : muted("None"))],
@@ -129,7 +130,7 @@ function breakdown(groups, by, byName, filter, pairs) {
       ["Errors", (g) => count(g.errors), "number"],
       ["Mean latency", (g) => duration(mean(g.latency_ms_sum, g.requests)), "number"],
     ]),
-    groups.length > maxRows && note(`The ${maxRows} that spent most, of ${count(groups.length)}. The export has them all.`),
+    groups.length > maxRows && note(`The ${maxRows} that spent most. The export has them all.`),
   ];
 }
 
