@@ -49,9 +49,10 @@ dist: ## Build an archive for each of PLATFORMS in dist/, with checksums (needs 
 
 # The race detector would make the router's training slow, and a count of allocations wrong.
 # In test/ only the gateway gets it, since the providers' SDKs take minutes to compile with it.
+# Those tests mostly wait, so more run at once than a small machine has cores.
 test: ## Run the Go tests, with the race detector where there is a C compiler
 	$(if $(RACE),CGO_ENABLED=1) $(GO_TEST) $(RACE) -skip '^TestTrainingRebuilds|^TestACostlySchemaGoesUnchecked' ./cmd/... ./internal/...
-	$(GO_TEST) -count 1 ./test/... ./internal/router/training ./internal/schema
+	$(GO_TEST) -count 1 -parallel 4 ./test/... ./internal/router/training ./internal/schema
 	$(if $(RACE),DROVER_RACE=1 $(GO_TEST) -count 1 -run '$(RACED)' ./test)
 
 test-clients: build ## Run real SDKs and coding agents against fake providers (needs python3, npm, unshare, ip)
