@@ -53,10 +53,13 @@ func (l *Ledger) Forget(ctx context.Context, user string, audit func(*sql.Tx) er
 }
 
 func unindexUser(ctx context.Context, tx *sql.Tx, user, before string) error {
+	var where conditions
+	where.add("term = ?", labelTerm(User, user))
+	where.add("low < ?", before)
 	// One block may also hold requests that the user has made since.
-	_, err := tx.ExecContext(ctx, `DELETE FROM request_blocks WHERE term = $1 AND low < $2 AND (high <= $2 OR NOT EXISTS
-		(SELECT 1 FROM requests WHERE id >= $2 AND id < request_blocks.high AND replace(labels, $3, '') <> labels))`,
-		labelTerm(User, user), before, labelLine(User, user))
+	byUser := where.bind(hasLabel, labelLine(User, user))
+	where.add("(high <= ? OR NOT EXISTS (SELECT 1 FROM requests WHERE id >= ? AND id < request_blocks.high AND "+byUser+"))", before)
+	_, err := tx.ExecContext(ctx, "DELETE FROM request_blocks"+where.clause(), where.args...)
 	return err
 }
 
